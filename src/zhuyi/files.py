@@ -1,0 +1,85 @@
+"""Where Zhuyi keeps things, and writes that either happen whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import platformdirs
+
+from zhuyi.errors import ZhuyiError
+
+PathLike = str | os.PathLike[str]
+
+
+def data_home() -> Path:
+    """Holds installed models and downloaded corpora."""
+    home = os.environ.get("ZHUYI_HOME")
+    return Path(home).expanduser() if home else platformdirs.user_data_path("zhuyi", appauthor=False)
+
+
+def cache_home() -> Path:
+    """Holds what can be rebuilt without a network."""
+    home = os.environ.get("ZHUYI_HOME")
+    if home:
+        return Path(home).expanduser() / "cache"
+    return platformdirs.user_cache_path("zhuyi", appauthor=False)
+
+
+def _hidden_sibling(path: Path) -> Path:
+    # Beside the destination, because a rename is atomic only within one file system.
+    return path.with_name(f".{path.name[:40]}.{secrets.token_hex(4)}.partial")
+
+
+def _cannot_write(path: Path, error: OSError) -> ZhuyiError:
+    return ZhuyiError(
+        f"Could not write {path}: {error.strerror or error}. "
+        "Check that the disk has room and that you may write there."
+    )
+
+
+@contextmanager
+def atomic_file(path: Path) -> Iterator[BinaryIO]:
+    """Yield a binary file that replaces `path` once the block has ended without an error."""
+    if path.is_symlink():
+        path = path.resolve()
+    partial = _hidden_sibling(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with partial.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if path.exists():
+                shutil.copymode(path, partial)
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Replace `path` with `content`; text is written as UTF-8 with its line ends untouched."""
+    with atomic_file(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """Yield an empty folder that becomes `path`, which must be absent or empty, when the block ends."""
+    partial = _hidden_sibling(path)
+    try:
+        partial.mkdir(parents=True)
+        yield partial
+        if path.is_dir():
+            path.rmdir()
+        partial.rename(path)
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""File parsers that corpora and documents share."""

@@ -1,0 +1,1 @@
+"""Text without a model: encodings, languages, sentences, spans and subwords."""

@@ -1,0 +1,47 @@
+"""Simplified and Traditional Chinese: telling them apart and converting between them."""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+
+import regex
+
+HAN = regex.compile(r"\p{Han}")
+
+
+@cache
+def _converter(conversion: str) -> Callable[[str], str]:
+    import opencc
+
+    convert: Callable[[str], str] = opencc.OpenCC(conversion).convert
+    return convert
+
+
+def to_script(text: str, script: str) -> str:
+    """Write `text` in `Hans` or `Hant` characters. Words stay as they are."""
+    if not HAN.search(text):
+        return text
+    if script == "Hant":
+        return _converter("s2tw")(text)
+    # Taiwan writes 著 for 着, which only the Taiwanese table knows; but that table would also rewrite
+    # the 著 and 么 of text that is Simplified already.
+    return _converter("tw2s")(text) if script_of(text) == "Hant" else text
+
+
+@lru_cache(maxsize=20_000)
+def _is_traditional_only(character: str) -> bool:
+    # GB 2312 is the Simplified repertoire: what it holds (乾, 著) is no evidence of Traditional text.
+    return not character.encode("gb2312", "ignore") and _converter("tw2s")(character) != character
+
+
+@lru_cache(maxsize=20_000)
+def _is_simplified_only(character: str) -> bool:
+    # Likewise Big5 for Traditional (台, 后, 里).
+    return not character.encode("big5", "ignore") and _converter("s2tw")(character) != character
+
+
+def script_of(text: str) -> str:
+    """`Hant` if any character is Traditional only, else `Hans` if any is Simplified only, else empty."""
+    characters = HAN.findall(text)
+    if any(map(_is_traditional_only, characters)):
+        return "Hant"
+    return "Hans" if any(map(_is_simplified_only, characters)) else ""
