@@ -1,8 +1,19 @@
 """Token packing. Only attention needs a rectangle; all else works a token at a time and can skip padding."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor
+
+
+def pad_rows(rows: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
+    """Rows of ids as a rectangle [B, T], and the mask of its real tokens. No model needs a padding id."""
+    lengths = torch.tensor([len(row) for row in rows])
+    is_real = torch.arange(int(lengths.max())) < lengths[:, None]
+    ids = torch.zeros(is_real.shape, dtype=torch.long)
+    ids[is_real] = torch.tensor([token for row in rows for token in row])
+    return ids.to(device), is_real.to(device)
 
 
 @dataclass(frozen=True)

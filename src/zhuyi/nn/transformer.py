@@ -152,7 +152,9 @@ class Transformer(nn.Module):
         is_real = torch.ones_like(source, dtype=torch.bool) if source_mask is None else source_mask
         x = embed(source, self.source_embedding or self.embedding, self.config, 0, layout, observer)
         memory = self.encoder(x, is_real, layout, observer)
-        attentions = (layer.cross_attention for layer in self.decoder.modules() if type(layer) is DecoderLayer)
+        attentions = (
+            layer.cross_attention for layer in self.decoder.modules() if type(layer) is DecoderLayer
+        )
         keys_values = tuple(attention.keys_values(memory, layout) for attention in attentions)
         return DecoderState(keys_values, _as_offsets(is_real[:, None, None, :], like=memory))
 

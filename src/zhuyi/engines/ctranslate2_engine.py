@@ -1,0 +1,160 @@
+"""The fast engine. It never imports torch."""
+
+import math
+import secrets
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import ctranslate2
+import numpy as np
+
+from zhuyi.config import Decoding
+from zhuyi.engines.protocol import Hypothesis, Request, length_sorted_batches, sampling_seed
+from zhuyi.errors import ZhuyiError
+from zhuyi.models.ctranslate2_cache import converted
+from zhuyi.models.folder import ModelFolder
+
+_BATCH_TOKENS = {"cpu": 1024, "cuda": 8192}
+_BATCH_SIZE = {"cpu": 32, "cuda": 256}
+_MOST_CPU_WORKERS = 8
+
+# CTranslate2 has one seed for the whole process.
+_SEED_LOCK = threading.Lock()
+
+
+def _names(ids: Sequence[int]) -> list[str]:
+    """The converted copy calls each token by its id, so no text can be mistaken for a control token."""
+    return list(map(str, ids))
+
+
+def _find_device(name: str) -> tuple[str, int]:
+    gpus = 0 if name == "cpu" else ctranslate2.get_cuda_device_count()
+    if name == "auto":
+        name = "cuda" if gpus else "cpu"
+    choices = {"cpu": ("cpu", 0)} | {f"cuda:{index}": ("cuda", index) for index in range(gpus)}
+    found = choices.get("cuda:0" if name == "cuda" else name)
+    if found is None:
+        raise ZhuyiError(f"CTranslate2 has no device {name!r} here. Choose from: auto, {', '.join(choices)}.")
+    return found
+
+
+class CTranslate2Engine:
+    name = "ctranslate2"
+
+    def __init__(self, model: ModelFolder, precision: str, device: str, threads: int) -> None:
+        self._device, self._device_index = _find_device(device)
+        precisions = ctranslate2.get_supported_compute_types(self._device, self._device_index)
+        if precision not in precisions:
+            raise ZhuyiError(
+                f"CTranslate2 cannot compute in {precision!r} on this {self._device}. "
+                f"Choose from: {', '.join(sorted(precisions))}."
+            )
+        self._precision = precision
+        self._end = str(model.settings.target.end_id)
+        self._vocabulary_size = model.settings.architecture.target_vocab_size
+        self._suppressed = [[str(index)] for index in model.settings.suppressed_ids]
+        # Batches side by side, a thread each, beat one batch spread over all the threads.
+        self._workers = min(threads, _MOST_CPU_WORKERS) if self._device == "cpu" else 1
+        quantization = "int8" if precision.startswith("int8") else "float32"
+        self._path = converted(model, quantization)
+        try:
+            self._translator = self._load(self._workers, threads // self._workers)
+        except (RuntimeError, ValueError, MemoryError):  # a damaged copy
+            self._path = converted(model, quantization, rebuild=True)
+            self._translator = self._load(self._workers, threads // self._workers)
+
+    def _load(self, workers: int, threads_each: int) -> Any:
+        return ctranslate2.Translator(
+            str(self._path),
+            device=self._device,
+            device_index=self._device_index,
+            compute_type=self._precision,
+            inter_threads=workers,
+            intra_threads=threads_each,
+            max_queued_batches=workers,  # what is queued must finish before Ctrl-C can end the process
+        )
+
+    def decode(
+        self, requests: Sequence[Request], options: Decoding, *, attention: bool = False
+    ) -> list[list[Hypothesis]]:
+        if options.sample and options.seed is not None:
+            results = [self._sample_seeded(request, options, options.seed, attention) for request in requests]
+        else:
+            results = self._in_batches(
+                [len(request.source) for request in requests],
+                [request.max_length for request in requests],
+                lambda batch: self._submit(
+                    self._translator, [requests[i] for i in batch], options, attention
+                ),
+            )
+        return [self._hypotheses(result, attention) for result in results]
+
+    def score(self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]) -> list[list[float]]:
+        results = self._in_batches(
+            [len(source) + len(target) for source, target in zip(sources, targets, strict=True)],
+            [0] * len(sources),
+            lambda batch: self._translator.score_batch(
+                [_names(sources[index]) for index in batch],
+                [_names(targets[index]) for index in batch],
+                max_input_length=0,
+                asynchronous=True,
+            ),
+        )
+        return [result.log_probs for result in results]
+
+    def _in_batches(
+        self, lengths: list[int], limits: list[int], submit: Callable[[list[int]], list[Any]]
+    ) -> list[Any]:
+        """Hand the batches to the workers, then collect the results in the order of `lengths`."""
+        size = min(_BATCH_SIZE[self._device], math.ceil(len(lengths) / self._workers))
+        pending: dict[int, Any] = {}
+        for batch in length_sorted_batches(lengths, limits, _BATCH_TOKENS[self._device], size):
+            pending.update(zip(batch, submit(batch), strict=True))
+        return [pending[index].result() for index in range(len(lengths))]
+
+    def _sample_seeded(self, request: Request, options: Decoding, seed: int, attention: bool) -> Any:
+        # A worker thread reads the seed once, when it first draws; only a new worker starts afresh.
+        with _SEED_LOCK:
+            ctranslate2.set_random_seed(sampling_seed(seed, request))
+            try:
+                worker = self._load(workers=1, threads_each=1)
+                return self._submit(worker, [request], options, attention)[0].result()
+            finally:
+                ctranslate2.set_random_seed(secrets.randbits(31))
+
+    def _submit(self, translator: Any, batch: list[Request], options: Decoding, attention: bool) -> list[Any]:
+        search: dict[str, float] = {"beam_size": options.width}
+        if options.sample:
+            search = {
+                "beam_size": 1,
+                "sampling_topk": options.top_k if options.top_k < self._vocabulary_size else 0,
+                "sampling_topp": options.top_p,
+                "sampling_temperature": options.temperature,
+            }
+        has_prefix = any(request.prefix for request in batch)
+        pending: list[Any] = translator.translate_batch(
+            [_names(request.source) for request in batch],
+            [_names(request.prefix) or None for request in batch] if has_prefix else None,
+            asynchronous=True,
+            num_hypotheses=options.n_best,
+            length_penalty=options.length_penalty,
+            no_repeat_ngram_size=options.no_repeat_ngram,
+            suppress_sequences=self._suppressed,
+            max_input_length=0,  # by default it cuts long sources without a word
+            max_decoding_length=batch[0].max_length,
+            return_end_token=True,
+            return_scores=True,
+            return_attention=attention,
+            **search,
+        )
+        return pending
+
+    def _hypotheses(self, result: Any, attention: bool) -> list[Hypothesis]:
+        hypotheses = []
+        for rank, (names, score) in enumerate(zip(result.hypotheses, result.scores, strict=True)):
+            finished = not names or names[-1] == self._end
+            tokens = list(map(int, names[:-1] if finished else names))
+            weights = np.array(result.attention[rank][: len(tokens)], np.float32) if attention else None
+            hypotheses.append(Hypothesis(tokens, score, finished, weights))
+        return hypotheses

@@ -1,0 +1,61 @@
+"""What an engine does: token ids in, hypotheses out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zhuyi.config import Decoding
+
+
+@dataclass(frozen=True)
+class Request:
+    source: Sequence[int]  # all that the encoder reads, language tag and end token included
+    max_length: int  # of a hypothesis, prefix and end token included
+    prefix: Sequence[int] = ()  # tokens that every hypothesis must begin with
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    tokens: list[int]  # the prefix included, the end token not
+    score: float  # sum of log-probabilities / length^length_penalty, the end token counting in both
+    finished: bool  # False where it ran into max_length
+    attention: NDArray[np.float32] | None = None  # [len(tokens), len(source)], of the alignment heads
+
+
+class Engine(Protocol):
+    name: str
+
+    def decode(
+        self, requests: Sequence[Request], options: Decoding, *, attention: bool = False
+    ) -> list[list[Hypothesis]]:
+        """For each request, up to `options.n_best` hypotheses, the best first."""
+
+    def score(self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]) -> list[list[float]]:
+        """For each pair, the log-probability of every target token and then of the end token."""
+
+
+def length_sorted_batches(
+    lengths: Sequence[int], limits: Sequence[int], max_tokens: int, max_size: int
+) -> Iterator[list[int]]:
+    """Indices in batches of like length, longest first, so that little is padding and workers end together.
+
+    A batch has one length limit; mixing limits would let a sentence's result depend on its neighbours.
+    """
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lambda i: (limits[i], lengths[i]), reverse=True):
+        if batch:
+            is_full = len(batch) >= max_size or (len(batch) + 1) * lengths[batch[0]] > max_tokens
+            if is_full or limits[index] != limits[batch[0]]:
+                yield batch
+                batch = []
+        batch.append(index)
+    if batch:
+        yield batch
+
+
+def sampling_seed(seed: int, request: Request) -> int:
+    """A seed for this sentence alone, so its sample depends neither on its batch nor on the threads."""
+    return int(np.random.SeedSequence([seed, *request.source]).generate_state(1)[0]) >> 1

@@ -1,0 +1,164 @@
+"""Greedy search, sampling and beam search over a network with a key/value cache.
+
+Shapes:  B sentences still being decoded   W hypotheses for each   V vocabulary
+"""
+
+import math
+import secrets
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from zhuyi.config import Decoding
+from zhuyi.engines.protocol import Hypothesis, Request, sampling_seed
+from zhuyi.models.settings import ModelSettings
+from zhuyi.nn import Transformer
+from zhuyi.nn.layout import pad_rows
+
+
+class Continuations:
+    """A batch of growing hypotheses, and the log-probability of each token that may follow them."""
+
+    def __init__(
+        self, network: Transformer, settings: ModelSettings, requests: Sequence[Request], options: Decoding
+    ) -> None:
+        self.device = network.output_weight.device
+        self.end_id = settings.target.end_id
+        self.sentences = list(range(len(requests)))  # [B] which requests are still being decoded
+        self._network = network
+        self._options = options
+        self._suppressed = settings.suppressed_ids
+        self._prefixes = [request.prefix for request in requests]
+        self._state = network.encode(*pad_rows([request.source for request in requests], self.device))
+        self._inputs = torch.full((len(requests), 1), settings.start_id, device=self.device)
+
+    def written(self, row: int) -> list[int]:
+        return self._inputs[row, 1:].tolist()
+
+    def log_probs(self) -> Tensor:
+        """[B, W, V], with W = 1 before the first token. Forbidden tokens have -inf."""
+        step = self._state.length
+        all_logits, self._state = self._network.step(self._inputs[:, -1:], self._state)
+        logits = all_logits[:, 0].float()  # [B * W, V]
+        logits[:, self._suppressed] = -math.inf
+        if step == 0:
+            logits[:, self.end_id] = -math.inf  # an empty translation is never the answer
+        unrestricted = logits.view(len(self.sentences), -1, logits.shape[1])
+        log_probs = self._without_repeats(logits).log_softmax(-1).view(unrestricted.shape)
+        for row, sentence in enumerate(self.sentences):
+            if step < len(self._prefixes[sentence]):
+                forced = self._prefixes[sentence][step]
+                log_probs[row] = -math.inf
+                log_probs[row, :, forced] = unrestricted[row].log_softmax(-1)[:, forced].clamp(min=-100)
+        return log_probs
+
+    def _without_repeats(self, logits: Tensor) -> Tensor:
+        size, written = self._options.no_repeat_ngram, self._inputs[:, 1:]
+        if not 0 < size <= written.shape[1]:
+            return logits
+        ngrams = written.unfold(1, size, 1)  # [B * W, count, size]
+        would_repeat = (ngrams[:, :, :-1] == written[:, None, written.shape[1] - size + 1 :]).all(2)
+        return logits.scatter_add(1, ngrams[:, :, -1], torch.where(would_repeat, -math.inf, 0.0))
+
+    def advance(self, parents: Tensor, tokens: Tensor, going_on: list[int]) -> None:
+        """Extend the rows `parents` [B, W] by `tokens` [B, W], keeping only the sentences `going_on`."""
+        kept = torch.tensor(going_on, device=self.device)
+        rows = parents[kept].flatten()
+        self._state = self._state.select(rows, kept if len(going_on) < len(self.sentences) else None)
+        self._inputs = torch.cat([self._inputs[rows], tokens[kept].view(-1, 1)], 1)
+        self.sentences = [self.sentences[row] for row in going_on]
+
+    def hypothesis(self, row: int, last_token: int, log_prob: float) -> Hypothesis:
+        """score = log P / length^alpha. Undivided, shorter would always win: each token costs something."""
+        tokens = self.written(row)
+        score = log_prob / (len(tokens) + 1) ** self._options.length_penalty
+        finished = last_token == self.end_id
+        return Hypothesis(tokens if finished else [*tokens, last_token], score, finished)
+
+
+def _best_first(found: list[list[Hypothesis]], count: int) -> list[list[Hypothesis]]:
+    return [sorted(hypotheses, key=lambda hypothesis: -hypothesis.score)[:count] for hypotheses in found]
+
+
+def beam_search(
+    batch: Continuations, requests: Sequence[Request], options: Decoding
+) -> list[list[Hypothesis]]:
+    """Keep the W likeliest beginnings of each sentence, until W of them have ended."""
+    width, limit = options.width, requests[0].max_length
+    found: list[list[Hypothesis]] = [[] for _ in requests]
+    totals = torch.zeros(len(requests), 1, device=batch.device)  # [B, W] log P of each hypothesis
+    for length in range(1, limit + 1):
+        log_probs = batch.log_probs()
+        count, alive, vocabulary = log_probs.shape
+        # At most W candidates are end tokens, so among 2W there are always W that go on.
+        candidates = (totals[:, :, None] + log_probs).flatten(1)
+        totals, choices = candidates.topk(min(2 * width, candidates.shape[1]))
+        tokens = choices % vocabulary
+        parents = choices // vocabulary + alive * torch.arange(count, device=batch.device)[:, None]
+        ends = (tokens == batch.end_id) | (length == limit)
+        for row, rank in (ends & totals.isfinite())[:, :width].nonzero().tolist():
+            hypothesis = batch.hypothesis(
+                int(parents[row, rank]), int(tokens[row, rank]), float(totals[row, rank])
+            )
+            found[batch.sentences[row]].append(hypothesis)
+        totals, ranks = totals.masked_fill(ends, -math.inf).topk(min(width, totals.shape[1]))
+        can_go_on = totals[:, 0].isfinite().tolist()
+        going_on = [
+            row for row in range(count) if can_go_on[row] and len(found[batch.sentences[row]]) < width
+        ]
+        if not going_on:
+            break
+        batch.advance(parents.gather(1, ranks), tokens.gather(1, ranks), going_on)
+        totals = totals[going_on]
+    return _best_first(found, options.n_best)
+
+
+def draw(batch: Continuations, requests: Sequence[Request], options: Decoding) -> list[list[Hypothesis]]:
+    """Write W independent translations, taking at each step the likeliest token or else a random one."""
+    width, limit = options.width, requests[0].max_length
+    found: list[list[Hypothesis]] = [[] for _ in requests]
+    dice = _roll_dice(requests, options).to(batch.device) if options.sample else None  # [all, W, limit]
+    totals = torch.zeros(len(requests), width, device=batch.device)
+    ended = torch.zeros_like(totals, dtype=torch.bool)
+    for step in range(limit):
+        log_probs = batch.log_probs()
+        count, alive, _ = log_probs.shape
+        parents = torch.arange(count * alive, device=batch.device).view(count, alive).expand(count, width)
+        log_probs = log_probs.expand(count, width, -1)
+        if dice is None:
+            tokens = log_probs.max(-1).indices
+        else:
+            tokens = _sample(log_probs, dice[batch.sentences, :, step], options)
+        totals = totals + log_probs.gather(2, tokens[:, :, None]).squeeze(2)
+        ends = ((tokens == batch.end_id) | (step + 1 == limit)) & ~ended
+        for row, rank in ends.nonzero().tolist():
+            hypothesis = batch.hypothesis(
+                int(parents[row, rank]), int(tokens[row, rank]), float(totals[row, rank])
+            )
+            found[batch.sentences[row]].append(hypothesis)
+        ended = ended | ends
+        going_on = (~ended.all(1)).nonzero().flatten().tolist()
+        if not going_on:
+            break
+        batch.advance(parents, tokens, going_on)
+        totals, ended = totals[going_on], ended[going_on]
+    return _best_first(found, options.n_best)
+
+
+def _roll_dice(requests: Sequence[Request], options: Decoding) -> Tensor:
+    seed = secrets.randbits(63) if options.seed is None else options.seed
+    generators = (np.random.default_rng(sampling_seed(seed, request)) for request in requests)
+    shape = (options.width, requests[0].max_length)
+    return torch.from_numpy(np.stack([generator.random(shape, np.float32) for generator in generators]))
+
+
+def _sample(log_probs: Tensor, dice: Tensor, options: Decoding) -> Tensor:
+    """For uniform `dice` [B, W], tokens drawn from softmax(log P / temperature) cut to top-k and top-p."""
+    ranked, tokens = log_probs.topk(min(options.top_k or log_probs.shape[-1], log_probs.shape[-1]))
+    probabilities = ((ranked - ranked[:, :, :1]) / options.temperature).softmax(-1)
+    mass_before = probabilities.cumsum(-1) - probabilities
+    cumulative = probabilities.masked_fill(mass_before >= options.top_p, 0).cumsum(-1)
+    ranks = (cumulative < dice[:, :, None] * cumulative[:, :, -1:]).sum(-1, keepdim=True)
+    return tokens.gather(2, ranks).squeeze(2)

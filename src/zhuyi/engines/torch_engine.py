@@ -1,0 +1,102 @@
+"""The reference engine: zhuyi.nn's network, on any device."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from zhuyi.config import Decoding
+from zhuyi.engines.protocol import Hypothesis, Request, length_sorted_batches
+from zhuyi.engines.search import Continuations, beam_search, draw
+from zhuyi.errors import ZhuyiError
+from zhuyi.hardware import thread_count, torch_device
+from zhuyi.models.folder import ModelFolder
+from zhuyi.models.settings import ModelSettings
+from zhuyi.nn import Observer, Transformer
+from zhuyi.nn.layout import pad_rows
+
+_PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
+_BATCH_TOKENS = 4096  # source tokens times hypotheses
+_BATCH_SIZE = 256
+
+
+def load_network(model: ModelFolder) -> Transformer:
+    """The model's network in float32 on the CPU, ready to evaluate."""
+    weights = {name: torch.from_numpy(array) for name, array in model.weights().items()}
+    with torch.random.fork_rng(devices=[]):  # initialising must not disturb the caller's random numbers
+        network = Transformer(model.settings.architecture)
+    network.load_state_dict(weights, assign=True)
+    return network.eval()
+
+
+class TorchEngine:
+    name = "torch"
+
+    def __init__(self, network: Transformer, settings: ModelSettings) -> None:
+        self.network = network
+        self._settings = settings
+        self._device = network.output_weight.device
+
+    @classmethod
+    def open(cls, model: ModelFolder, precision: str, device: str, threads: int | None) -> "TorchEngine":
+        if precision not in _PRECISIONS:
+            raise ZhuyiError(
+                f"The torch engine cannot compute in {precision!r}. "
+                f"Choose from {', '.join(_PRECISIONS)}, or use --engine ctranslate2."
+            )
+        # Torch's thread count belongs to the whole process, so unless asked, it is only ever lowered.
+        torch.set_num_threads(
+            thread_count(threads) if threads else min(thread_count(), torch.get_num_threads())
+        )
+        return cls(load_network(model).to(torch_device(device), _PRECISIONS[precision]), model.settings)
+
+    @torch.inference_mode()
+    def decode(
+        self, requests: Sequence[Request], options: Decoding, *, attention: bool = False
+    ) -> list[list[Hypothesis]]:
+        search = draw if options.sample or options.width == 1 else beam_search
+        lengths = [len(request.source) for request in requests]
+        limits = [request.max_length for request in requests]
+        results: dict[int, list[Hypothesis]] = {}
+        for indices in length_sorted_batches(lengths, limits, _BATCH_TOKENS // options.width, _BATCH_SIZE):
+            batch = [requests[index] for index in indices]
+            found = search(Continuations(self.network, self._settings, batch, options), batch, options)
+            if attention:
+                found = [self._with_attention(*pair) for pair in zip(batch, found, strict=True)]
+            results.update(zip(indices, found, strict=True))
+        return [results[index] for index in range(len(requests))]
+
+    @torch.inference_mode()
+    def score(self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]) -> list[list[float]]:
+        lengths = [len(source) + len(target) for source, target in zip(sources, targets, strict=True)]
+        scores: dict[int, list[float]] = {}
+        for batch in length_sorted_batches(lengths, [0] * len(lengths), _BATCH_TOKENS // 2, _BATCH_SIZE):
+            logits = self._force([sources[i] for i in batch], [targets[i] for i in batch], Observer())
+            expected, _ = pad_rows([[*targets[i], self._settings.target.end_id] for i in batch], self._device)
+            log_probs = logits.float().log_softmax(-1).gather(2, expected[:, :, None]).squeeze(2)  # [B, T]
+            for index, row in zip(batch, log_probs.tolist(), strict=True):
+                scores[index] = row[: len(targets[index]) + 1]
+        return [scores[index] for index in range(len(lengths))]
+
+    def _force(
+        self, sources: list[Sequence[int]], targets: list[Sequence[int]], observer: Observer
+    ) -> Tensor:
+        """The logits [B, T + 1, V] with the decoder reading the given targets."""
+        source, source_mask = pad_rows(sources, self._device)
+        shifted, _ = pad_rows([[self._settings.start_id, *target] for target in targets], self._device)
+        return self.network.forward(source, shifted, source_mask, observer=observer)
+
+    def _with_attention(self, request: Request, hypotheses: list[Hypothesis]) -> list[Hypothesis]:
+        # The decoder is causal, so reading a finished hypothesis again repeats what the search computed.
+        settings = self._settings
+        seen: dict[str, Tensor] = {}
+        targets: list[Sequence[int]] = [hypothesis.tokens for hypothesis in hypotheses]
+        self._force([request.source] * len(targets), targets, Observer(seen.__setitem__))
+        layer = settings.alignment_layer % settings.architecture.decoder_layers
+        weights = seen[f"decoder.{layer}.cross_attention.weights"]  # [hypotheses, H, T + 1, S]
+        heads = list(settings.alignment_heads or range(settings.architecture.heads))
+        attention = weights[:, heads].mean(1).float().cpu().numpy()
+        return [
+            Hypothesis(found.tokens, found.score, found.finished, rows[: len(found.tokens)])
+            for found, rows in zip(hypotheses, attention, strict=True)
+        ]

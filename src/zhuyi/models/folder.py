@@ -1,0 +1,114 @@
+"""Reading and writing a model folder: settings, weights, tokenizers and a card."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from zhuyi.errors import ZhuyiError
+from zhuyi.files import PathLike, write_atomically
+from zhuyi.models.settings import FORMAT, ModelSettings, TokenizerFiles
+from zhuyi.models.weights import Weights, content_hash, expected_shapes, read_header, write_weights
+from zhuyi.text.tokenizer import Tokenizer
+
+SETTINGS_FILE = "model.json"
+WEIGHTS_FILE = "model.safetensors"
+CARD_FILE = "README.md"
+
+
+def holds_model(path: Path) -> bool:
+    return (path / SETTINGS_FILE).is_file()
+
+
+@contextmanager
+def _reading(file: Path) -> Iterator[Path]:
+    """Turns whatever goes wrong while reading `file` into one message that names it."""
+    remedy = "Copy, download or train the model again."
+    try:
+        yield file
+    except FileNotFoundError:
+        raise ZhuyiError(f"{file} is missing from the model folder. {remedy}") from None
+    except (OSError, ValueError, RuntimeError, TypeError, SafetensorError, ZhuyiError) as error:
+        raise ZhuyiError(f"{file} is damaged: {str(error).rstrip('.')}. {remedy}") from None
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+class ModelFolder:
+    """A model on disk. Opening it reads the settings only; the rest is read, and checked, when needed."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path)
+        with _reading(self.path / SETTINGS_FILE) as file:
+            text = file.read_text("utf-8-sig")
+            version = msgspec.json.decode(text, type=_Version).format
+        if version > FORMAT:
+            raise ZhuyiError(
+                f"{file} is in format {version}, from a newer Zhuyi; this one reads up to format {FORMAT}. "
+                "Upgrade Zhuyi to use it."
+            )
+        with _reading(file):
+            self.settings = msgspec.json.decode(text, type=ModelSettings)
+
+    @cached_property
+    def source_tokenizer(self) -> Tokenizer:
+        return self._read_tokenizer(self.settings.source, self.settings.architecture.source_vocab_size)
+
+    @cached_property
+    def target_tokenizer(self) -> Tokenizer:
+        if self.settings.target == self.settings.source:
+            return self.source_tokenizer
+        return self._read_tokenizer(self.settings.target, self.settings.architecture.target_vocab_size)
+
+    def _read_tokenizer(self, files: TokenizerFiles, size: int) -> Tokenizer:
+        with _reading(self.path / files.vocabulary) as file:
+            pieces = msgspec.json.decode(file.read_text("utf-8-sig"), type=list[str])
+            if len(pieces) != size:
+                raise ValueError(f"it has {len(pieces)} pieces, but {SETTINGS_FILE} says {size}")
+        with _reading(self.path / files.model) as file:
+            if not (model := file.read_bytes()):
+                raise ValueError("it is empty")
+            return Tokenizer(model, pieces, files.unknown_id, files.control_ids)
+
+    def weights_hash(self) -> str:
+        """Identifies the weights, from the file's header alone unless another program wrote the file."""
+        with _reading(self.path / WEIGHTS_FILE) as file:
+            return self._check_header(file) or content_hash(load_file(file))
+
+    def weights(self) -> Weights:
+        """Fresh float32 copies of all the tensors."""
+        with _reading(self.path / WEIGHTS_FILE) as file:
+            stored_hash = self._check_header(file)
+            weights = load_file(file)
+            if stored_hash not in (None, content_hash(weights)):
+                raise ValueError("its numbers do not match their stored hash")
+        return {name: array.astype(np.float32, copy=False) for name, array in weights.items()}
+
+    def _check_header(self, file: Path) -> str | None:
+        shapes, stored_hash = read_header(file)
+        expected = expected_shapes(self.settings.architecture)
+        for name in sorted(shapes.keys() | expected.keys()):
+            if shapes.get(name) != expected.get(name):
+                found, due = shapes.get(name, "absent"), expected.get(name, "absent")
+                raise ValueError(f"{name} is {found}, but by {SETTINGS_FILE} it should be {due}")
+        return stored_hash
+
+
+def write_model(
+    path: Path, settings: ModelSettings, weights: Weights, tokenizers: tuple[Tokenizer, Tokenizer], card: str
+) -> None:
+    """Write, or update, the model in `path`. The settings go last: until they exist, it is no model."""
+    for files, tokenizer in dict(zip((settings.source, settings.target), tokenizers, strict=True)).items():
+        write_atomically(path / files.model, tokenizer.model)
+        write_atomically(path / files.vocabulary, json.dumps(tokenizer.pieces, ensure_ascii=False) + "\n")
+    write_weights(path / WEIGHTS_FILE, weights)
+    write_atomically(path / CARD_FILE, card)
+    write_atomically(path / SETTINGS_FILE, msgspec.json.format(msgspec.json.encode(settings)) + b"\n")

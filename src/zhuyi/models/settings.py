@@ -1,0 +1,86 @@
+"""What model.json records. docs/model-folder.md describes each field.
+
+A saved folder must open in every later release: a new field needs a default that means "as before",
+and any other change needs a new FORMAT with a migration.
+"""
+
+import re
+from typing import Literal
+
+from zhuyi.config import Architecture, Decoding, Settings
+from zhuyi.text.languages import Language, parse_language
+
+FORMAT = 1
+
+
+class TokenizerFiles(Settings, frozen=True, kw_only=True):
+    kind: Literal["sentencepiece"] = "sentencepiece"
+    model: str = "tokenizer.spm"
+    vocabulary: str = "vocabulary.json"  # a list of the pieces, by id
+    unknown_id: int
+    end_id: int
+    control_ids: tuple[int, ...]  # the end, padding, language tags: whatever is no text
+
+    def __post_init__(self) -> None:
+        for name in ("model", "vocabulary"):
+            self._require("a plain file name", bool(re.fullmatch(r"\w[\w.-]*", getattr(self, name))), name)
+
+
+class Direction(Settings, frozen=True, kw_only=True):
+    """One way that a model translates. `zh-Hans` is a model that knows that script alone; `zh`, both."""
+
+    sources: tuple[str, ...]
+    target: str
+    prefix_ids: tuple[int, ...] = ()  # put before the source: a language tag, or T5's task prefix
+    longest_source: int = 128  # in tokens; training saw few longer ones, so those are split
+    length_ratio: float = 1.0  # target tokens per source token
+
+    def __post_init__(self) -> None:
+        self._require("a list of languages", bool(self.sources), "sources")
+        self._require_positive("longest_source", "length_ratio")
+
+    @property
+    def source_languages(self) -> list[Language]:
+        return [parse_language(tag) for tag in self.sources]
+
+    @property
+    def target_language(self) -> Language:
+        return parse_language(self.target)
+
+
+class ModelSettings(Settings, frozen=True, kw_only=True):
+    format: int = FORMAT
+    name: str
+    origin: str = ""  # the checkpoint that it was imported or fine-tuned from
+    architecture: Architecture
+    source: TokenizerFiles
+    target: TokenizerFiles
+    start_id: int  # the decoder's first input
+    directions: tuple[Direction, ...]
+    normalisation: Literal["nfc"] = "nfc"  # zhuyi.text.normalise, before the tokenizer's own rules
+    placeholders: tuple[str, ...] = ()  # strings that the model was taught to copy
+    # The cross-attention that best says which source word a target word came from.
+    alignment_layer: int = -1
+    alignment_heads: tuple[int, ...] = ()  # averaged; empty: all
+    decoding: Decoding = Decoding()
+
+    def __post_init__(self) -> None:
+        network, source, target = self.architecture, self.source, self.target
+        self._require("a list of at least one", bool(self.directions), "directions")
+        layers = range(-network.decoder_layers, network.decoder_layers)
+        self._require("a decoder layer", self.alignment_layer in layers, "alignment_layer")
+        heads_exist = set(self.alignment_heads) <= set(range(network.heads))
+        self._require("heads of the model", heads_exist, "alignment_heads")
+        self._require("in the vocabulary", 0 <= self.start_id < network.target_vocab_size, "start_id")
+        prefixes = [index for direction in self.directions for index in direction.prefix_ids]
+        for name, side, others, size in (
+            ("source", source, prefixes, network.source_vocab_size),
+            ("target", target, [], network.target_vocab_size),
+        ):
+            ids = [side.unknown_id, side.end_id, *side.control_ids, *others]
+            self._require(f"numbered from 0 to {size - 1}", 0 <= min(ids) <= max(ids) < size, name)
+
+    @property
+    def suppressed_ids(self) -> list[int]:
+        """Tokens that the decoder may never write."""
+        return sorted({self.target.unknown_id, *self.target.control_ids} - {self.target.end_id})
