@@ -17,6 +17,7 @@ def open_engine(
     precision: str | None = None,
     device: str = "auto",
     threads: int | None = None,
+    prune: bool = True,
 ) -> Engine:
     """The named engine; for `auto`, CTranslate2 wherever it can run this model on this device."""
     obstacle = setting_in_the_way(model.settings.architecture)
