@@ -1,0 +1,192 @@
+"""Finding the model that a user named, or one for the languages that they asked for."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from zhuyi.errors import ZhuyiError
+from zhuyi.files import PathLike, data_home
+from zhuyi.models.directions import find_direction, language_pairs
+from zhuyi.models.folder import SETTINGS_FILE, ModelFolder, holds_model
+from zhuyi.text.languages import Language
+
+BUILTIN = Path(__file__).resolve().parent.parent / "builtin" / "en-zh"
+BUILTIN_NAME = "builtin"
+ENGLISH = Language("en")
+
+Notify = Callable[[str], None]
+
+_BUILTIN_PARTNER = {"en": Language("zh"), "zh": ENGLISH}
+_HUB_ID = re.compile(r"[A-Za-z0-9][\w-]*/\w[\w.-]*", re.ASCII)
+
+
+def models_home() -> Path:
+    return data_home() / "models"
+
+
+def installed_path(name: str) -> Path:
+    """Where the model of this name, or of this Hugging Face id, is or would be installed."""
+    return models_home() / name.replace("/", "--").lower()
+
+
+def installed_paths() -> list[Path]:
+    home = models_home()
+    entries = sorted(home.iterdir()) if home.is_dir() else []
+    return [path for path in entries if path.is_dir() and not path.name.startswith(".")]
+
+
+def installed_models(notify: Notify | None = None) -> list[ModelFolder]:
+    """The models that were pulled, without the built-in one. A damaged one must not hide the others."""
+    models = []
+    for path in installed_paths():
+        try:
+            models.append(ModelFolder(path))
+        except ZhuyiError as error:
+            if notify:
+                notify(
+                    f"Passing over an installed model: {error} To delete it: zhuyi models remove {path.name}"
+                )
+    return models
+
+
+def find_installed(name: str) -> Path | None:
+    """The installed model with this Hugging Face id, or with this name after the id's slash."""
+    wanted = name.replace("/", "--").lower()
+    paths = installed_paths()
+    matches = [path for path in paths if path.name == wanted]
+    matches = matches or [path for path in paths if path.name.partition("--")[2] == wanted]
+    if len(matches) > 1:
+        choices = ", ".join(path.name.replace("--", "/", 1) for path in matches)
+        raise ZhuyiError(f"Several installed models are called {name}. Choose from: {choices}.")
+    return matches[0] if matches else None
+
+
+def find_model(model: PathLike, *, notify: Notify, download: bool = True) -> ModelFolder:
+    """Open a model folder, an installed model, a Hugging Face folder or a Hugging Face id."""
+    name, path = os.fspath(model), Path(model).expanduser()
+    if not name.strip():
+        raise ZhuyiError("The model's name is empty. Give a model folder, or a name from: zhuyi models list")
+    if holds_model(path):
+        return ModelFolder(path)
+    if is_checkpoint(path):
+        from zhuyi.models.install import import_local
+
+        return import_local(path, notify)
+    if name == BUILTIN_NAME:
+        return ModelFolder(BUILTIN)
+    if installed := find_installed(name):
+        return ModelFolder(installed)
+    if not is_hub_id(model):
+        raise no_such_model(name)
+    if not download:
+        raise ZhuyiError(f"{name} is not installed. To download it, run: zhuyi models pull {name}")
+    from zhuyi.models.install import pull_model
+
+    return pull_model(name, notify)
+
+
+def is_checkpoint(path: Path) -> bool:
+    """Whether `path` is a model in Hugging Face's layout."""
+    return (path / "config.json").is_file()
+
+
+def is_hub_id(model: PathLike) -> bool:
+    """`owner/name` is a mistyped path, not an id, where there is a folder called `owner`."""
+    return isinstance(model, str) and bool(_HUB_ID.fullmatch(model)) and not Path(model).parent.exists()
+
+
+def no_such_model(name: str) -> ZhuyiError:
+    path = Path(name).expanduser()
+    if path.is_dir():
+        return ZhuyiError(
+            f"The folder {path} holds no model: it has neither Zhuyi's {SETTINGS_FILE} nor Hugging Face's "
+            "config.json. Give the folder that holds one of those."
+        )
+    if path.exists():
+        return ZhuyiError(f"{path} is a file, but a model is a folder. Give the folder that holds the model.")
+    if path.name != name:
+        return ZhuyiError(f"There is no folder {path.absolute()}. Check the model's path.")
+    names = ", ".join([BUILTIN_NAME, *(model.settings.name for model in installed_models())])
+    return ZhuyiError(
+        f"There is no folder or installed model called {name}. Installed: {names}. "
+        "A Hugging Face id needs its owner too, as in Helsinki-NLP/opus-mt-en-de."
+    )
+
+
+def find_models(
+    model: PathLike | None,
+    source: Language | None,
+    target: Language | None,
+    *,
+    notify: Notify,
+    download: bool = True,
+) -> list[ModelFolder]:
+    """One model, or two where the way leads through English. With no `model`, the languages choose."""
+    if model is not None:
+        return [find_model(model, notify=notify, download=download)]
+    given = [language for language in (source, target) if language]
+    if not given:
+        return [ModelFolder(BUILTIN)]
+    installed = installed_models(notify)
+    if all(language.code in _BUILTIN_PARTNER for language in given):
+        partner = _BUILTIN_PARTNER[given[0].code]
+        return [best_model(installed, source or partner, target or partner) or ModelFolder(BUILTIN)]
+    if source is None or target is None:
+        return [_only_choice(installed, source, target)]
+    if direct := best_model(installed, source, target):
+        return [direct]
+    if source.code == target.code:
+        raise ZhuyiError(f"--from and --to are both {source.name}. Give two different languages.")
+    route = _route_through_english(installed, source, target)
+    if route is None:
+        if not download:
+            raise ZhuyiError(
+                f"No installed model translates {source.name} to {target.name}. "
+                f"To download one, run: zhuyi models pull --from {source} --to {target}"
+            )
+        from zhuyi.models.install import pull_pair
+
+        route = pull_pair(source, target, notify)
+    if len(route) > 1:
+        notify(
+            f"Translating {source.name} to {target.name} through English, with {route[0].settings.name} and "
+            f"{route[1].settings.name}, because no installed model does it directly."
+        )
+    return route
+
+
+def best_model(models: Sequence[ModelFolder], source: Language, target: Language) -> ModelFolder | None:
+    """Of the models for this direction, the one that spreads itself over the fewest languages."""
+
+    def breadth(model: ModelFolder) -> int:
+        return len({(read.code, written.code) for read, written in language_pairs(model.settings)})
+
+    able = [model for model in models if find_direction(model.settings, source, target)]
+    return min(able, key=breadth, default=None)
+
+
+def _route_through_english(
+    installed: Sequence[ModelFolder], source: Language, target: Language
+) -> list[ModelFolder] | None:
+    first, second = best_model(installed, source, ENGLISH), best_model(installed, ENGLISH, target)
+    return [first, second] if first and second else None
+
+
+def _only_choice(
+    installed: Sequence[ModelFolder], source: Language | None, target: Language | None
+) -> ModelFolder:
+    """With one language given, the installed models must leave no doubt about the other."""
+    pairs = {
+        (read.code, written.code): (source or read, target or written)
+        for model in installed
+        for read, written in language_pairs(model.settings)
+        if read.code == (source or read).code and written.code == (target or written).code
+    }
+    with suppress(ValueError):
+        (pair,) = pairs.values()
+        if model := best_model(installed, *pair):
+            return model
+    missing = "the text is in, with --from" if source is None else "to translate into, with --to"
+    raise ZhuyiError(f"Say which language {missing}, so that a model can be chosen.")
