@@ -132,7 +132,7 @@ def test_lines_do_not_depend_on_how_a_pipe_delivers_them(lines, encoding, size):
 
 def test_a_line_is_answered_while_the_pipe_is_still_open():
     reading, writing = os.pipe()
-    with open(reading, "rb") as source, open(writing, "wb", buffering=0) as sink:
+    with os.fdopen(reading, "rb") as source, os.fdopen(writing, "wb", buffering=0) as sink:
         lines = iter_lines(source, name="pipe")
         for line in ("a\n", "你好\n", "b\n"):
             sink.write(line.encode("gbk"))

@@ -1,5 +1,6 @@
 """XML parsing that expands no entities and fetches nothing."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO
@@ -8,7 +9,9 @@ from lxml import etree
 
 from zhuyi import limits
 from zhuyi.errors import ZhuyiError
-from zhuyi.text.encoding import decode
+from zhuyi.formats.archives import peek
+from zhuyi.text.encoding import decode, iter_text
+from zhuyi.text.encoding_guess import is_utf8
 
 Element = etree._Element
 
@@ -37,31 +40,44 @@ def parse_xml(data: bytes | str, *, name: str, encoding: str | None = None) -> E
 
 
 def decode_xml(data: bytes, *, name: str, encoding: str | None = None) -> str:
-    """The text of an XML file. An editor that changes the encoding leaves the old declaration behind."""
-    declared = _DECLARED_ENCODING.match(data)
-    label = declared[1].decode().lower() if declared else "utf"
-    if encoding is None and not label.startswith("utf"):
-        for candidate in ("utf-8", _SUPERSETS.get(label, label)):
-            try:
-                return data.decode(candidate)
-            except (UnicodeError, LookupError):
-                continue
-    return decode(data, name=name, encoding=encoding).text
+    return decode(data, name=name, encoding=encoding or _declared_encoding(data)).text
 
 
-def iter_elements(stream: BinaryIO, tag: str, *, name: str) -> Iterator[Element]:
-    """Yield each `tag` element, in any namespace, of a file too large to hold; then forget it."""
+def iter_elements(stream: BinaryIO, tag: str, *, name: str, encoding: str | None = None) -> Iterator[Element]:
+    """Yield each `tag` element, in any namespace, of a seekable file too large to hold; then forget it."""
+    encoding = encoding or _declared_encoding(peek(stream, 1 << 20))
+    parser: Any = etree.XMLPullParser(tag="{*}" + tag, encoding="utf-8", **_SAFE)  # type: ignore[attr-defined]
+    checked = False
     try:
-        for count, (_, element) in enumerate(etree.iterparse(stream, tag="{*}" + tag, **_SAFE)):
-            if not count:
-                _refuse_declared_entities(element, name)
-            _check(element, name)
-            yield element
-            element.clear()
-            while element.getprevious() is not None and element.getparent() is not None:
-                del element.getparent()[0]
+        for number, text in enumerate(iter_text(stream, name=name, encoding=encoding)):
+            parser.feed((text if number else text.lstrip()).encode())
+            for _, element in parser.read_events():
+                if not checked:
+                    _refuse_declared_entities(element, name)
+                    checked = True
+                _check(element, name)
+                yield element
+                element.clear()
+                while element.getprevious() is not None and element.getparent() is not None:
+                    del element.getparent()[0]
+        parser.close()
     except etree.XMLSyntaxError as error:
         raise _malformed(error, name) from error
+
+
+def _declared_encoding(start: bytes) -> str | None:
+    """None unless it is believable: an editor that changes the encoding leaves the old declaration behind."""
+    declared = _DECLARED_ENCODING.match(start)
+    label = declared[1].decode().lower() if declared else "utf"
+    if label.startswith(("utf", "ucs")) or (is_utf8(start) and not start.isascii()):
+        return None
+    label = _SUPERSETS.get(label, label)
+    try:
+        "".encode(label)
+        codecs.getincrementaldecoder(label)().decode(start)
+    except (UnicodeError, LookupError):
+        return None
+    return label
 
 
 def local_name(element: Element) -> str:

@@ -81,12 +81,17 @@ def decode(data: bytes, *, name: str, encoding: str | None = None) -> Decoded:
     return Decoded(text, reader.encoding or "utf-8", reader.bom)
 
 
+def iter_text(stream: BinaryIO, *, name: str, encoding: str | None = None) -> Iterator[str]:
+    """Like `decode`, a piece at a time."""
+    return iter(_TextReader(stream, name, encoding))
+
+
 def iter_lines(stream: BinaryIO, *, name: str, encoding: str | None = None) -> Iterator[str]:
     r"""Yield each line with its line end, as soon as it has arrived.
 
     A line ends at `\n`. A lone `\r` ends lines only in a file that has no `\n`.
     """
-    return split_lines(_TextReader(stream, name, encoding), name=name)
+    return _split_lines(iter_text(stream, name=name, encoding=encoding), name=name)
 
 
 def read_lines(path: Path, encoding: str | None = None) -> list[str]:
@@ -95,7 +100,7 @@ def read_lines(path: Path, encoding: str | None = None) -> list[str]:
         return [line.rstrip("\r\n") for line in iter_lines(stream, name=str(path), encoding=encoding)]
 
 
-def split_lines(pieces: Iterable[str], *, name: str) -> Iterator[str]:
+def _split_lines(pieces: Iterable[str], *, name: str) -> Iterator[str]:
     """The lines, by the rules of `iter_lines`, of text that arrives in pieces."""
     pending, count, returns_end_lines = "", 0, False
     for piece in pieces:

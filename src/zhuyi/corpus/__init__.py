@@ -1,0 +1,1 @@
+"""Sentence pairs: finding, reading, cleaning and batching them."""

@@ -1,0 +1,105 @@
+"""Which two columns of a table hold the source and the target, judged by what is in them."""
+
+import re
+from collections.abc import Sequence
+from itertools import permutations
+
+from zhuyi.corpus import identify
+from zhuyi.corpus.pairs import Request, Row
+from zhuyi.errors import ZhuyiError
+from zhuyi.text.languages import Language
+
+# Numbers and dates, keys such as menu.open or s12, credits and addresses.
+_BOOKKEEPING = re.compile(
+    r"[\W\d_TZ]*|[A-Za-z\d]+(?:[._:/#-]*\d+|[._:/][A-Za-z]+)[\w.:/#-]*|.*(?:CC[- ]BY|://).*"
+)
+
+# Nats by which the detector must prefer a reading before it counts. Single words rarely reach it.
+_CLEAR_MARGIN = 8.0
+_FEWEST_LETTERS = 6
+
+Column = list[str]
+
+
+def choose_columns(rows: Sequence[Row], request: Request, name: str) -> tuple[int, int]:
+    """The source's and target's columns, from 0. With nothing to go by, the first two."""
+    width = max((len(row.cells) for row in rows), default=0)
+    columns = {place: column for place in range(min(width, 100)) if (column := column_at(rows, place))}
+    if len(columns) < 2:
+        return (0, 1)
+    texts = _text_columns(columns)
+    first, second, *others = texts
+    if others:
+        sources, targets = (_likeliest(texts, language) for language in (request.source, request.target))
+        choices = [(i, j) for i, j in permutations(texts, 2) if i in sources and j in targets]
+        leading = [choice for choice in choices if set(choice) == {first, second}]
+        if not leading and len(choices) != 1:
+            raise ZhuyiError(
+                f"{name} has {len(texts)} columns of text and no heading that says which are "
+                f"{request.source.name} and {request.target.name}. Give their numbers, source first, "
+                f"as in --columns {first + 1},{second + 1}."
+            )
+        first, second = sorted((leading or choices)[0])
+        if len(leading or choices) == 1:
+            return (leading or choices)[0]
+    return (second, first) if are_swapped(columns[first], columns[second], request) else (first, second)
+
+
+def column_at(rows: Sequence[Row], place: int) -> Column:
+    """The cells of a column that are not empty."""
+    return [cell for row in rows if place < len(row.cells) and (cell := row.cells[place].strip())]
+
+
+def are_swapped(first: Column, second: Column, request: Request) -> bool:
+    """Whether the evidence is clear that `first` is in the target language and `second` in the source's."""
+    source, target = request.source, request.target
+    if source.usual_script != target.usual_script:
+        lead = sum(
+            sign * (identify.script_share(first, language) - identify.script_share(second, language))
+            for sign, language in ((1, source), (-1, target))
+        )
+        if abs(lead) > 0.2 or (source.usual_script and target.usual_script):
+            return lead < -0.2
+    if source.code == target.code or first == second or min(map(_letters, (first, second))) < _FEWEST_LETTERS:
+        return False
+    gains, doubts = [], []
+    for language, expected, other in ((source, first, second), (target, second, first)):
+        if identify.is_detectable(language):
+            doubts.append(_doubt(other, language))
+            gains.append(_doubt(expected, language) - doubts[-1])
+    # In a made-up language one order still fits less badly, so the other order must also fit well.
+    needed = _CLEAR_MARGIN * (2 if len(gains) == 2 else 3)
+    return bool(gains) and min(gains) > 0 and sum(gains) > needed and max(doubts) < _CLEAR_MARGIN
+
+
+def _text_columns(columns: dict[int, Column]) -> dict[int, Column]:
+    """Set aside, for as long as two remain, columns that are sparse, bookkeeping or all alike."""
+    height = max(map(len, columns.values()))
+    tests = (
+        lambda column: len(column) * 2 <= height,
+        lambda column: sum(bool(_BOOKKEEPING.fullmatch(cell[:200])) for cell in column) > len(column) * 0.8,
+        lambda column: column in (list(map(str, range(n, n + len(column)))) for n in (0, 1)),
+        lambda column: len(column) > 2 and len(set(column)) == 1,
+    )
+    for is_unlike_text in tests:
+        rest = {place: column for place, column in columns.items() if not is_unlike_text(column)}  # type: ignore[no-untyped-call]
+        columns = rest if len(rest) >= 2 else columns
+    return columns
+
+
+def _likeliest(columns: dict[int, Column], language: Language) -> list[int]:
+    """The columns that could be in `language`."""
+    places = [place for place in columns if identify.script_share(columns[place], language) > 0.4]
+    places = places or list(columns)
+    if len(places) == 1 or not identify.is_detectable(language):
+        return places
+    doubts = {place: _doubt(columns[place], language) for place in places}
+    return [place for place in places if doubts[place] < min(doubts.values()) + _CLEAR_MARGIN]
+
+
+def _doubt(column: Column, language: Language) -> float:
+    return identify.doubt(" ".join(column), language)
+
+
+def _letters(column: Column) -> int:
+    return sum(map(str.isalpha, "".join(column)[:1000]))

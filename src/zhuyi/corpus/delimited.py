@@ -1,0 +1,177 @@
+"""The rows of TSV, CSV and their relatives.
+
+The csv module would let a quotation mark that never closes swallow the lines after it, and cannot tell a
+spreadsheet's quoting from a sentence that is a quotation. Corpora are full of both.
+"""
+
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from itertools import chain, islice
+
+from zhuyi.corpus.pairs import Row
+from zhuyi.errors import ZhuyiError
+
+_SAMPLE_LINES = 1000
+_MOST_LINES_IN_A_CELL = 200
+
+# Rarest in prose first. Only those that spreadsheets write go with quoting.
+_SEPARATORS = ("\t", "|||", ";", "|", ",", "=>", "->", "→", "=", "，")
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_QUOTED = re.compile(r' *"((?:[^"]|"")*+)"')
+_CLOSING_QUOTE = re.compile(r'(?:[^"]|"")*+"')
+_MARKDOWN_RULE = re.compile(r"\|?(?: *:?-{3,}:? *\|)+(?: *:?-{3,}:? *)?\s*")
+
+
+class _Quoting(Enum):
+    NONE = auto()  # quotation marks are text
+    FULL = auto()
+    UNSURE = auto()  # they are text, except where they double another or enclose a line break
+
+
+def read_rows(lines: Iterator[str], *, name: str, suffix: str, separator: str | None) -> Iterator[Row]:
+    """Split lines, which still have their ends, into cells. A blank line is a row of no cells."""
+    head = list(islice(lines, _SAMPLE_LINES))
+    if head and (hint := _EXCEL_HINT.fullmatch(head[0])):
+        separator, head[0] = separator or hint[1], ""
+    if separator:
+        separator = _SEPARATOR_NAMES.get(separator.lower(), separator)
+    else:
+        separator = _find_separator(head, name, suffix)
+    if separator == "|":
+        head = ["" if _MARKDOWN_RULE.fullmatch(line) else line for line in head]
+    quoting = _Quoting.FULL if separator in ",;" else _find_quoting(head, separator)
+    rows = _split(chain(head, lines), separator, quoting)
+    if separator not in ",;，":
+        return rows
+    return _refuse_split_sentences(rows, _usual_width(_split(head, separator, quoting))[0], separator, name)
+
+
+def _find_separator(head: list[str], name: str, suffix: str) -> str:
+    lines = [line for line in head if line.strip()]
+    text = "".join(head)
+    with_tabs = sum("\t" in line.strip() for line in lines)
+    if not lines or (with_tabs and suffix in (".tsv", ".tab")):
+        return "\t"
+    scores: dict[str, tuple[int, bool]] = {}
+    for separator in (separator for separator in _SEPARATORS if separator in text):
+        rows = [row for row in _split(head, separator, _Quoting.FULL) if row.cells]
+        split = [row for row in rows if len(row.cells) > 1]
+        # Punctuation in prose has a space after it, and comes a different number of times in each line.
+        spaced = sum(row.cells[1].startswith(" ") for row in split) > len(split) / 2
+        like_prose = separator == "，" or (separator in ",;" and spaced)
+        regular = _usual_width(split)[1] if like_prose or separator in ",;" else len(split)
+        titles = min(5, rows.index(split[0])) if split else 0
+        if split and regular >= (len(rows) - titles) * (0.9 if like_prose else 0.5):
+            scores[separator] = (regular, not like_prose)
+    if "\t" in scores and (suffix != ".csv" or scores["\t"][0] >= max(scores.values())[0]):
+        return "\t"
+    if not scores:
+        raise ZhuyiError(
+            f"{name} does not have two columns. Put a tab between each text and its translation, or name "
+            "the separator with --separator. If this is one of two aligned files, both must be named "
+            "after their languages, like train.en and train.de."
+        )
+    return max(scores, key=lambda separator: scores[separator])
+
+
+def _usual_width(rows: Iterable[Row]) -> tuple[int, int]:
+    """The commonest number of cells, and how many rows have it."""
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    return widths.most_common(1)[0] if widths else (2, 0)
+
+
+def _find_quoting(head: list[str], separator: str) -> _Quoting:
+    """A program that quotes cells does so for a reason, and leaves no bare quotation mark elsewhere."""
+    rows = list(_split(head, separator, _Quoting.FULL, keep_quotes=True))
+    cells = [cell.strip(" ") for row in rows if len(row.cells) > 1 for cell in row.cells]
+    quoted = [cell[1:-1] for cell in cells if _QUOTED.fullmatch(cell)]
+    bare = [cell for cell in cells if not _QUOTED.fullmatch(cell)]
+    if any('"' in cell for cell in bare):
+        return _Quoting.NONE
+    if not quoted:
+        return _Quoting.UNSURE
+    all_text_quoted = len(quoted) > 2 and not any(map(str.isalpha, "".join(bare)))
+    commas_quoted = all("," in cell or ";" in cell for cell in quoted) and "," not in "".join(bare)
+    escapes = any(mark in cell for cell in quoted for mark in ('"', "\n", separator))
+    return _Quoting.FULL if all_text_quoted or commas_quoted or escapes else _Quoting.UNSURE
+
+
+def _split(
+    lines: Iterable[str], separator: str, quoting: _Quoting, keep_quotes: bool = False
+) -> Iterator[Row]:
+    source = iter(lines)
+    ahead: deque[str] = deque()
+    number = 1
+    width = 2
+    while (line := ahead.popleft() if ahead else next(source, None)) is not None:
+        text, used = line.rstrip("\r\n"), 0
+        if not text.strip(" \u3000\x1a") and separator != " ":
+            cells = []
+        elif quoting is _Quoting.NONE or '"' not in text:
+            cells = text.split(separator)
+        else:
+            ahead.extend(islice(source, _MOST_LINES_IN_A_CELL - len(ahead)))
+            # Where tabs separate, a line with all its cells is a row, whatever it leaves open.
+            whole = separator == "\t" and text.count("\t") + 1 >= width and ahead and "\t" in ahead[0]
+            cells, used = _split_quoted(text, () if whole else ahead, separator, quoting, keep_quotes)
+        yield Row(cells, number)
+        width = len(cells) if len(cells) > 1 else width
+        number += 1 + used
+        for _ in range(used):
+            ahead.popleft()
+
+
+def _split_quoted(
+    text: str, ahead: Iterable[str], separator: str, quoting: _Quoting, keep_quotes: bool
+) -> tuple[list[str], int]:
+    """The cells of the row that starts with `text`, and how many of the lines `ahead` it takes up."""
+    cells, position, used = [], 0, 0
+    while position <= len(text):
+        longer, taken = text, 0
+        match = _QUOTED.match(text, position)
+        if not match and text[position : position + 3].lstrip(" ").startswith('"'):
+            for taken, line in enumerate(islice(ahead, used, None), 1):  # noqa: B007
+                longer += "\n" + line.rstrip("\r\n")
+                if _CLOSING_QUOTE.match(line):
+                    match = _QUOTED.match(longer, position)
+                    break
+        end = _cell_end(longer, match.end(), separator) if match else -1
+        if match and end == match.end() + _spaces(longer, match.end(), end):
+            escapes = '"' in match[1] or "\n" in match[1]
+            swallows = (
+                separator == "\t" and "\t" in match[1] and (taken or len(cells) + (end < len(longer)) < 1)
+            )
+            if not swallows and (escapes or quoting is _Quoting.FULL):
+                cells.append(match[0] if keep_quotes else match[1].replace('""', '"'))
+                text, position, used = longer, end + len(separator), used + taken
+                continue
+        end = _cell_end(text, position, separator)
+        cells.append(text[position:end])
+        position = end + len(separator)
+    return cells, used
+
+
+def _cell_end(text: str, position: int, separator: str) -> int:
+    end = text.find(separator, position)
+    return len(text) if end < 0 else end
+
+
+def _spaces(text: str, start: int, end: int) -> int:
+    return text.count(" ", start, end)
+
+
+def _refuse_split_sentences(rows: Iterator[Row], width: int, separator: str, name: str) -> Iterator[Row]:
+    """A row with too many cells, one of which follows ", " unlike the first, is a sentence cut at a comma."""
+    started = False
+    for row in rows:
+        too_wide = started and any(row.cells[width:])
+        if too_wide and any(cell.startswith(" ") or separator == "，" for cell in row.cells[1:]):
+            raise ZhuyiError(
+                f"{name}, line {row.line}: {len(row.cells)} cells where other rows have {width}. Put "
+                f'"quotation marks" round text that contains {separator!r}, or separate the columns by tabs.'
+            )
+        started = started or len(row.cells) == width
+        yield row

@@ -1,0 +1,149 @@
+"""Fetching a public corpus that the user has named."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPException, HTTPResponse, IncompleteRead
+from itertools import product
+from pathlib import Path
+from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import urlencode, urlsplit
+from urllib.request import Request, urlopen
+
+from zhuyi import __version__, limits
+from zhuyi.corpus.pairs import Notify
+from zhuyi.errors import ZhuyiError
+from zhuyi.files import atomic_file, data_home
+from zhuyi.text.languages import Language
+
+OPUS_URL = "https://opus.nlpl.eu/opusapi/"
+MULTI30K_URL = "https://raw.githubusercontent.com/multi30k/dataset/master/data/task1/raw/"
+
+_MULTI30K_LANGUAGES = ("cs", "de", "en", "fr")
+_MULTI30K_SPLITS = {"train": "train", "val": "val", "test2016": "test_2016_flickr"}
+
+# Each OPUS corpus spells Chinese in its own way.
+_OPUS_CHINESE = {
+    "Hans": ("zh", "cmn", "zh_CN", "zh_cn", "zh_Hans", "zhs"),
+    "Hant": ("zh_TW", "zh_tw", "zh_Hant", "zht", "cmn", "zh"),
+}
+_NAME = re.compile(r"\w[\w.+-]{0,99}", re.ASCII)
+_SIGNATURES = {".zip": b"PK", ".gz": b"\x1f\x8b"}
+_TIMEOUT_SECONDS = 60
+_PROGRESS_BYTES = 100 * limits.MEGABYTE
+
+
+def get_corpus(
+    corpus: str, source: Language, target: Language, *, folder: Path | None, release: str, notify: Notify
+) -> list[Path]:
+    """Download `corpus` unless it is there already. Returns the DATA of each of its parts."""
+    for name in (corpus, release):
+        if not _NAME.fullmatch(name):
+            raise ZhuyiError(f"{name!r} names no corpus or release. Try Tatoeba, Europarl or Multi30k.")
+    folder = folder or data_home() / "corpora" / corpus.lower()
+    if corpus.lower() != "multi30k":
+        return [_get_opus(corpus, source, target, folder, release, notify)]
+    if release != "latest":
+        raise ZhuyiError("Multi30k has only one release. Leave out --release.")
+    return _get_multi30k(source, target, folder, notify)
+
+
+def _get_multi30k(source: Language, target: Language, folder: Path, notify: Notify) -> list[Path]:
+    for language in (source, target):
+        if language.code not in _MULTI30K_LANGUAGES:
+            raise ZhuyiError(
+                f"Multi30k has no {language.name}. Choose from {', '.join(_MULTI30K_LANGUAGES)}."
+            )
+    base = (os.environ.get("ZHUYI_MULTI30K_URL") or MULTI30K_URL).rstrip("/")
+    for (split, remote), language in product(_MULTI30K_SPLITS.items(), (source, target)):
+        _download(f"{base}/{remote}.{language.code}.gz", folder / f"{split}.{language.code}.gz", notify)
+    return [folder / split for split in _MULTI30K_SPLITS]
+
+
+def _get_opus(
+    corpus: str, source: Language, target: Language, folder: Path, release: str, notify: Notify
+) -> Path:
+    api = os.environ.get("ZHUYI_OPUS_URL") or OPUS_URL
+    notify(f"Looking up {corpus} at {api}")
+    # OPUS minds capitals in names, so list what it has for the languages and compare here.
+    offered: set[str] = set()
+    for codes in product(_opus_codes(source), _opus_codes(target)):
+        first, second = sorted(codes)
+        for entry in _list_opus(api, source=first, target=second, version=release):
+            if not str(entry.get("url")).endswith(f"/{first}-{second}.txt.zip"):
+                continue
+            offered.add(name := str(entry.get("corpus")))
+            if name.lower() == corpus.lower():
+                version = re.sub(r"[^\w.-]", "_", str(entry.get("version")))
+                path = folder / f"{name}-{version}.{first}-{second}.zip"
+                _download(entry["url"], path, notify)
+                notify(f"{name} has its own licence and asks to be cited: see the README in the archive.")
+                return path
+    others = f"It has: {', '.join(sorted(offered))}." if offered else "Check --from, --to and --release."
+    raise ZhuyiError(f"OPUS has no {corpus} corpus for {source.name} and {target.name}. {others}")
+
+
+def _opus_codes(language: Language) -> tuple[str, ...]:
+    if language.code == "zh":
+        return _OPUS_CHINESE.get(language.usual_script, ("zh",))
+    regional = f"{language.code}_{language.region}"
+    return (regional, regional.lower(), language.code) if language.region else (language.code,)
+
+
+def _list_opus(api: str, **query: str) -> list[dict[str, Any]]:
+    with _fetching(f"{api}?{urlencode({**query, 'preprocessing': 'moses'})}") as response:
+        reply = response.read(20 * limits.MEGABYTE)
+    try:
+        return [dict(entry) for entry in json.loads(reply)["corpora"]]
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise ZhuyiError(
+            f"{api} did not answer with a list of corpora. Try later, or set ZHUYI_OPUS_URL to its new address."
+        ) from error
+
+
+def _download(url: str, path: Path, notify: Notify) -> None:
+    if path.is_file():
+        notify(f"{path} is already here.")
+        return
+    with atomic_file(path) as file:
+        for number, block in enumerate(_blocks(url, notify)):
+            if not number and not block.startswith(_SIGNATURES[path.suffix]):
+                raise ZhuyiError(
+                    f"{url} sent something other than an archive. Is a proxy or a login in the way?"
+                )
+            file.write(block)
+
+
+def _blocks(url: str, notify: Notify) -> Iterator[bytes]:
+    """The body of `url`; at least one block, even if empty."""
+    with _fetching(url) as response:
+        size = f" ({response.length / limits.MEGABYTE:,.1f} MB)" if response.length else ""
+        notify(f"Downloading {url}{size}")
+        received = 0
+        while True:
+            yield (block := response.read(limits.MEGABYTE))
+            received += len(block)
+            if not block:
+                break
+            if received % _PROGRESS_BYTES == 0:
+                notify(f"{received // limits.MEGABYTE:,} MB so far")
+        if response.length:  # what the server promised and did not send
+            raise IncompleteRead(b"", response.length)
+
+
+@contextmanager
+def _fetching(url: str) -> Iterator[HTTPResponse]:
+    try:
+        if urlsplit(url).scheme not in ("http", "https"):
+            raise ValueError("not a web address")
+        request = Request(url, headers={"User-Agent": f"zhuyi/{__version__}"})
+        with urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
+            yield response
+    except (OSError, HTTPException, ValueError) as error:
+        cause = error if isinstance(error, HTTPError) else getattr(error, "reason", error)
+        if isinstance(error, IncompleteRead):
+            cause = "the download was cut short"
+        raise ZhuyiError(f"Could not fetch {url}: {cause}. Check the network and try again.") from error

@@ -1,0 +1,61 @@
+"""Evidence of what language a text is in: its script, which is free, and a detector, which is slow to load."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import regex
+
+from zhuyi.text.languages import Language
+
+_UNICODE_SCRIPTS = {
+    "Hans": ["Han"],
+    "Hant": ["Han"],
+    "Jpan": ["Han", "Hiragana", "Katakana"],
+    "Kore": ["Hangul", "Han"],
+}
+_DETECTOR_CODES = {"nb": "no", "fil": "tl"}
+_LONGEST_SAMPLE = 2000
+
+
+@cache
+def script_pattern(language: Language) -> regex.Pattern[str] | None:
+    """Matches a letter of the script that `language` is written in; None if that is not known."""
+    scripts = _UNICODE_SCRIPTS.get(language.usual_script, [language.usual_script])
+    try:
+        return regex.compile("[" + "".join(rf"\p{{Script={script}}}" for script in scripts) + "]")
+    except regex.error:
+        return None
+
+
+def script_share(texts: Sequence[str], language: Language) -> float:
+    """How much of the writing in `texts` is in the script of `language`, from 0 to 1."""
+    pattern = script_pattern(language)
+    letters = "".join(filter(str.isalpha, "".join(texts)[: _LONGEST_SAMPLE * 5]))
+    if pattern is None or not letters:
+        return 0.0
+    return len("".join(pattern.findall(letters)).encode()) / len(letters.encode())
+
+
+@cache
+def _detector() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE)
+
+
+def is_detectable(language: Language) -> bool:
+    """Whether the detector knows `language`, in the script asked for."""
+    usual = Language(language.code).usual_script
+    same_script = language.usual_script == usual or language.code == "zh"
+    return (
+        bool(usual)
+        and same_script
+        and _DETECTOR_CODES.get(language.code, language.code) in _detector().labels
+    )
+
+
+def doubt(text: str, language: Language) -> float:
+    """How much likelier, in nats, the likeliest language of `text` is than `language`. 0 if it is that."""
+    ranking: list[tuple[str, float]] = _detector().rank(text[:_LONGEST_SAMPLE])
+    return ranking[0][1] - dict(ranking)[_DETECTOR_CODES.get(language.code, language.code)]
