@@ -2,69 +2,45 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import PathLike, data_home
-from zhuyi.models.directions import find_direction, language_pairs
+from zhuyi.files import PathLike
+from zhuyi.models.directions import language_pairs
 from zhuyi.models.folder import SETTINGS_FILE, ModelFolder, holds_model
+from zhuyi.models.installed import (
+    ENGLISH,
+    Notify,
+    best_model,
+    find_installed,
+    installed_models,
+    installed_name,
+)
 from zhuyi.text.languages import Language
+
+__all__ = ["BUILTIN", "BUILTIN_NAME", "find_model", "find_models", "installed_models"]
 
 BUILTIN = Path(__file__).resolve().parent.parent / "builtin" / "en-zh"
 BUILTIN_NAME = "builtin"
-ENGLISH = Language("en")
-
-Notify = Callable[[str], None]
 
 _BUILTIN_PARTNER = {"en": Language("zh"), "zh": ENGLISH}
 _HUB_ID = re.compile(r"[A-Za-z0-9][\w-]*/\w[\w.-]*", re.ASCII)
 
 
-def models_home() -> Path:
-    return data_home() / "models"
+def find_model(
+    model: PathLike,
+    *,
+    notify: Notify,
+    download: bool = True,
+    source: Language | None = None,
+    target: Language | None = None,
+) -> ModelFolder:
+    """Open a model folder, an installed model, a Hugging Face folder or a Hugging Face id.
 
-
-def installed_path(name: str) -> Path:
-    """Where the model of this name, or of this Hugging Face id, is or would be installed."""
-    return models_home() / name.replace("/", "--").lower()
-
-
-def installed_paths() -> list[Path]:
-    home = models_home()
-    entries = sorted(home.iterdir()) if home.is_dir() else []
-    return [path for path in entries if path.is_dir() and not path.name.startswith(".")]
-
-
-def installed_models(notify: Notify | None = None) -> list[ModelFolder]:
-    """The models that were pulled, without the built-in one. A damaged one must not hide the others."""
-    models = []
-    for path in installed_paths():
-        try:
-            models.append(ModelFolder(path))
-        except ZhuyiError as error:
-            if notify:
-                notify(
-                    f"Passing over an installed model: {error} To delete it: zhuyi models remove {path.name}"
-                )
-    return models
-
-
-def find_installed(name: str) -> Path | None:
-    """The installed model with this Hugging Face id, or with this name after the id's slash."""
-    wanted = name.replace("/", "--").lower()
-    paths = installed_paths()
-    matches = [path for path in paths if path.name == wanted]
-    matches = matches or [path for path in paths if path.name.partition("--")[2] == wanted]
-    if len(matches) > 1:
-        choices = ", ".join(path.name.replace("--", "/", 1) for path in matches)
-        raise ZhuyiError(f"Several installed models are called {name}. Choose from: {choices}.")
-    return matches[0] if matches else None
-
-
-def find_model(model: PathLike, *, notify: Notify, download: bool = True) -> ModelFolder:
-    """Open a model folder, an installed model, a Hugging Face folder or a Hugging Face id."""
+    The languages matter only when importing a checkpoint that does not name its own.
+    """
     name, path = os.fspath(model), Path(model).expanduser()
     if not name.strip():
         raise ZhuyiError("The model's name is empty. Give a model folder, or a name from: zhuyi models list")
@@ -73,7 +49,7 @@ def find_model(model: PathLike, *, notify: Notify, download: bool = True) -> Mod
     if is_checkpoint(path):
         from zhuyi.models.install import import_local
 
-        return import_local(path, notify)
+        return import_local(path, notify, (source, target))
     if name == BUILTIN_NAME:
         return ModelFolder(BUILTIN)
     if installed := find_installed(name):
@@ -84,7 +60,12 @@ def find_model(model: PathLike, *, notify: Notify, download: bool = True) -> Mod
         raise ZhuyiError(f"{name} is not installed. To download it, run: zhuyi models pull {name}")
     from zhuyi.models.install import pull_model
 
-    return pull_model(name, notify)
+    try:
+        return pull_model(name, notify, (source, target))
+    except ZhuyiError as error:  # it may as well have been meant as a path
+        raise ZhuyiError(
+            f"There is no folder {name}, so it was taken for a Hugging Face id. {error}"
+        ) from None
 
 
 def is_checkpoint(path: Path) -> bool:
@@ -108,7 +89,7 @@ def no_such_model(name: str) -> ZhuyiError:
         return ZhuyiError(f"{path} is a file, but a model is a folder. Give the folder that holds the model.")
     if path.name != name:
         return ZhuyiError(f"There is no folder {path.absolute()}. Check the model's path.")
-    names = ", ".join([BUILTIN_NAME, *(model.settings.name for model in installed_models())])
+    names = ", ".join([BUILTIN_NAME, *(installed_name(model.path) for model in installed_models())])
     return ZhuyiError(
         f"There is no folder or installed model called {name}. Installed: {names}. "
         "A Hugging Face id needs its owner too, as in Helsinki-NLP/opus-mt-en-de."
@@ -125,7 +106,7 @@ def find_models(
 ) -> list[ModelFolder]:
     """One model, or two where the way leads through English. With no `model`, the languages choose."""
     if model is not None:
-        return [find_model(model, notify=notify, download=download)]
+        return [find_model(model, notify=notify, download=download, source=source, target=target)]
     given = [language for language in (source, target) if language]
     if not given:
         return [ModelFolder(BUILTIN)]
@@ -146,7 +127,7 @@ def find_models(
                 f"No installed model translates {source.name} to {target.name}. "
                 f"To download one, run: zhuyi models pull --from {source} --to {target}"
             )
-        from zhuyi.models.install import pull_pair
+        from zhuyi.models.opus_mt import pull_pair
 
         route = pull_pair(source, target, notify)
     if len(route) > 1:
@@ -155,16 +136,6 @@ def find_models(
             f"{route[1].settings.name}, because no installed model does it directly."
         )
     return route
-
-
-def best_model(models: Sequence[ModelFolder], source: Language, target: Language) -> ModelFolder | None:
-    """Of the models for this direction, the one that spreads itself over the fewest languages."""
-
-    def breadth(model: ModelFolder) -> int:
-        return len({(read.code, written.code) for read, written in language_pairs(model.settings)})
-
-    able = [model for model in models if find_direction(model.settings, source, target)]
-    return min(able, key=breadth, default=None)
 
 
 def _route_through_english(
