@@ -32,7 +32,7 @@ class Cleaned:
 def clean_pairs(
     pairs: Iterable[Pair], source: Language, target: Language, *, thorough: bool = False
 ) -> Cleaned:
-    """Normalise `pairs` and drop the clearly bad. `thorough` checks the language of every line, not just suspects."""
+    """Normalise `pairs` and drop the clearly bad. `thorough` checks every line's language."""
     sources: list[str] = []
     targets: list[str] = []
     lines: list[int] = []
@@ -93,9 +93,7 @@ def _unify_script(texts: list[str], language: Language, report: Report) -> tuple
         converted = to_script("\n".join(texts[place] for place in strays), script).split("\n")
         for place, text in zip(strays, converted, strict=True):
             texts[place] = text
-        report.notes.append(
-            f"The Chinese mixes two scripts: converted {counted(len(strays), 'line')} to {_SCRIPT_NAMES[script]}."
-        )
+        report.notes.append(f"The Chinese mixes two scripts; converted it all to {_SCRIPT_NAMES[script]}.")
     elif language.script and script != asked:
         report.notes.append(
             f"The Chinese is {_SCRIPT_NAMES[script]}, not {_SCRIPT_NAMES[asked]}; left as it is."

@@ -1,7 +1,7 @@
 """Which two columns of a table hold the source and the target, judged by what is in them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import permutations
 
 from zhuyi.corpus import identify
@@ -75,14 +75,14 @@ def are_swapped(first: Column, second: Column, request: Request) -> bool:
 def _text_columns(columns: dict[int, Column]) -> dict[int, Column]:
     """Set aside, for as long as two remain, columns that are sparse, bookkeeping or all alike."""
     height = max(map(len, columns.values()))
-    tests = (
+    tests: tuple[Callable[[Column], bool], ...] = (
         lambda column: len(column) * 2 <= height,
         lambda column: sum(bool(_BOOKKEEPING.fullmatch(cell[:200])) for cell in column) > len(column) * 0.8,
         lambda column: column in (list(map(str, range(n, n + len(column)))) for n in (0, 1)),
         lambda column: len(column) > 2 and len(set(column)) == 1,
     )
     for is_unlike_text in tests:
-        rest = {place: column for place, column in columns.items() if not is_unlike_text(column)}  # type: ignore[no-untyped-call]
+        rest = {place: column for place, column in columns.items() if not is_unlike_text(column)}
         columns = rest if len(rest) >= 2 else columns
     return columns
 

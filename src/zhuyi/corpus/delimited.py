@@ -9,18 +9,21 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from itertools import chain, islice
+from typing import NamedTuple
 
 from zhuyi.corpus.pairs import Row
 from zhuyi.errors import ZhuyiError
 
 _SAMPLE_LINES = 1000
+_MOST_TITLE_LINES = 5
 _MOST_LINES_IN_A_CELL = 200
 
-# Rarest in prose first. Only those that spreadsheets write go with quoting.
+# Where two fit equally well the earlier is taken, being the rarer in prose.
 _SEPARATORS = ("\t", "|||", ";", "|", ",", "=>", "->", "→", "=", "，")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _QUOTED = re.compile(r' *"((?:[^"]|"")*+)"')
+_OPENING_QUOTE = re.compile(r' *"')
 _CLOSING_QUOTE = re.compile(r'(?:[^"]|"")*+"')
 _MARKDOWN_RULE = re.compile(r"\|?(?: *:?-{3,}:? *\|)+(?: *:?-{3,}:? *)?\s*")
 
@@ -49,32 +52,46 @@ def read_rows(lines: Iterator[str], *, name: str, suffix: str, separator: str | 
     return _refuse_split_sentences(rows, _usual_width(_split(head, separator, quoting))[0], separator, name)
 
 
+class _Fit(NamedTuple):
+    """How well a separator explains a file. Compared field by field; more is better."""
+
+    regular_share: float  # of the rows
+    sound_quoting: int  # minus the cells left with an unpaired quotation mark
+    unlike_prose: bool
+
+
 def _find_separator(head: list[str], name: str, suffix: str) -> str:
-    lines = [line for line in head if line.strip()]
+    lines = [line.strip() for line in head if line.strip()]
+    if not lines or (suffix in (".tsv", ".tab") and any("\t" in line for line in lines)):
+        return "\t"
     text = "".join(head)
-    with_tabs = sum("\t" in line.strip() for line in lines)
-    if not lines or (with_tabs and suffix in (".tsv", ".tab")):
-        return "\t"
-    scores: dict[str, tuple[int, bool]] = {}
-    for separator in (separator for separator in _SEPARATORS if separator in text):
-        rows = [row for row in _split(head, separator, _Quoting.FULL) if row.cells]
-        split = [row for row in rows if len(row.cells) > 1]
-        # Punctuation in prose has a space after it, and comes a different number of times in each line.
-        spaced = sum(row.cells[1].startswith(" ") for row in split) > len(split) / 2
-        like_prose = separator == "，" or (separator in ",;" and spaced)
-        regular = _usual_width(split)[1] if like_prose or separator in ",;" else len(split)
-        titles = min(5, rows.index(split[0])) if split else 0
-        if split and regular >= (len(rows) - titles) * (0.9 if like_prose else 0.5):
-            scores[separator] = (regular, not like_prose)
-    if "\t" in scores and (suffix != ".csv" or scores["\t"][0] >= max(scores.values())[0]):
-        return "\t"
-    if not scores:
+    fits = {mark: fit for mark in _SEPARATORS if mark in text and (fit := _fit(head, mark))}
+    if not fits:
         raise ZhuyiError(
             f"{name} does not have two columns. Put a tab between each text and its translation, or name "
             "the separator with --separator. If this is one of two aligned files, both must be named "
             "after their languages, like train.en and train.de."
         )
-    return max(scores, key=lambda separator: scores[separator])
+    best = max(fits, key=fits.__getitem__)
+    # Prose hardly ever has tabs, so they need not explain the file best.
+    tabs_will_do = "\t" in fits and fits["\t"].regular_share > fits[best].regular_share / 2
+    return "\t" if tabs_will_do and suffix != ".csv" else best
+
+
+def _fit(head: list[str], separator: str) -> _Fit | None:
+    rows = [row for row in _split(head, separator, _Quoting.FULL, keep_quotes=True) if row.cells]
+    split = [row for row in rows if len(row.cells) > 1]
+    if not split:
+        return None
+    # Punctuation in prose has a space after it, and comes a different number of times in each line.
+    spaced = sum(row.cells[1].startswith(" ") for row in split) > len(split) / 2
+    like_prose = separator == "，" or (separator in ",;" and spaced)
+    regular = _usual_width(split)[1] if separator in ",;，" else len(split)
+    titles = min(_MOST_TITLE_LINES, rows.index(split[0]))
+    if regular < (len(rows) - titles) * (0.9 if like_prose else 0.5):
+        return None
+    unpaired = sum(cell.count('"') % 2 for row in rows for cell in row.cells)
+    return _Fit(regular / len(rows), -unpaired, not like_prose)
 
 
 def _usual_width(rows: Iterable[Row]) -> tuple[int, int]:
@@ -128,25 +145,20 @@ def _split_quoted(
     text: str, ahead: Iterable[str], separator: str, quoting: _Quoting, keep_quotes: bool
 ) -> tuple[list[str], int]:
     """The cells of the row that starts with `text`, and how many of the lines `ahead` it takes up."""
-    cells, position, used = [], 0, 0
+    cells: list[str] = []
+    position = used = 0
     while position <= len(text):
-        longer, taken = text, 0
-        match = _QUOTED.match(text, position)
-        if not match and text[position : position + 3].lstrip(" ").startswith('"'):
-            for taken, line in enumerate(islice(ahead, used, None), 1):  # noqa: B007
-                longer += "\n" + line.rstrip("\r\n")
-                if _CLOSING_QUOTE.match(line):
-                    match = _QUOTED.match(longer, position)
-                    break
-        end = _cell_end(longer, match.end(), separator) if match else -1
-        if match and end == match.end() + _spaces(longer, match.end(), end):
-            escapes = '"' in match[1] or "\n" in match[1]
-            swallows = (
-                separator == "\t" and "\t" in match[1] and (taken or len(cells) + (end < len(longer)) < 1)
-            )
-            if not swallows and (escapes or quoting is _Quoting.FULL):
+        match, taken = _match_quoted(text, position, islice(ahead, used, None))
+        if match:
+            end = _cell_end(match.string, match.end(), separator)
+            fills_cell = not match.string[match.end() : end].strip(" ")
+            meant = quoting is _Quoting.FULL or '"' in match[1] or taken
+            # A quotation that runs over a tab and a line end, or over a whole row, is just a quotation.
+            is_whole_row = not cells and end == len(match.string)
+            runs_over = separator == "\t" and "\t" in match[1] and (taken or is_whole_row)
+            if fills_cell and meant and not runs_over:
                 cells.append(match[0] if keep_quotes else match[1].replace('""', '"'))
-                text, position, used = longer, end + len(separator), used + taken
+                text, position, used = match.string, end + len(separator), used + taken
                 continue
         end = _cell_end(text, position, separator)
         cells.append(text[position:end])
@@ -154,17 +166,25 @@ def _split_quoted(
     return cells, used
 
 
+def _match_quoted(text: str, position: int, ahead: Iterable[str]) -> tuple[re.Match[str] | None, int]:
+    """The quotation that opens at `position`, and how many more lines it needs in order to close."""
+    if (match := _QUOTED.match(text, position)) or not _OPENING_QUOTE.match(text, position):
+        return match, 0
+    lines = [text]
+    for line in ahead:
+        lines.append(line.rstrip("\r\n"))
+        if _CLOSING_QUOTE.match(line):
+            return _QUOTED.match("\n".join(lines), position), len(lines) - 1
+    return None, 0
+
+
 def _cell_end(text: str, position: int, separator: str) -> int:
     end = text.find(separator, position)
     return len(text) if end < 0 else end
 
 
-def _spaces(text: str, start: int, end: int) -> int:
-    return text.count(" ", start, end)
-
-
 def _refuse_split_sentences(rows: Iterator[Row], width: int, separator: str, name: str) -> Iterator[Row]:
-    """A row with too many cells, one of which follows ", " unlike the first, is a sentence cut at a comma."""
+    """A row with too many cells, one of which starts with a space, is a sentence cut at its own comma."""
     started = False
     for row in rows:
         too_wide = started and any(row.cells[width:])

@@ -80,7 +80,7 @@ def _get_opus(
                 version = re.sub(r"[^\w.-]", "_", str(entry.get("version")))
                 path = folder / f"{name}-{version}.{first}-{second}.zip"
                 _download(entry["url"], path, notify)
-                notify(f"{name} has its own licence and asks to be cited: see the README in the archive.")
+                notify(f"{name} has its own licence: see the README in the archive.")
                 return path
     others = f"It has: {', '.join(sorted(offered))}." if offered else "Check --from, --to and --release."
     raise ZhuyiError(f"OPUS has no {corpus} corpus for {source.name} and {target.name}. {others}")
@@ -100,7 +100,7 @@ def _list_opus(api: str, **query: str) -> list[dict[str, Any]]:
         return [dict(entry) for entry in json.loads(reply)["corpora"]]
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise ZhuyiError(
-            f"{api} did not answer with a list of corpora. Try later, or set ZHUYI_OPUS_URL to its new address."
+            f"{api} did not answer with a list of corpora. Try later, or set ZHUYI_OPUS_URL."
         ) from error
 
 
@@ -111,9 +111,7 @@ def _download(url: str, path: Path, notify: Notify) -> None:
     with atomic_file(path) as file:
         for number, block in enumerate(_blocks(url, notify)):
             if not number and not block.startswith(_SIGNATURES[path.suffix]):
-                raise ZhuyiError(
-                    f"{url} sent something other than an archive. Is a proxy or a login in the way?"
-                )
+                raise ZhuyiError(f"{url} sent something other than an archive. Is a login page in the way?")
             file.write(block)
 
 

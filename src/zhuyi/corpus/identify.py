@@ -1,4 +1,4 @@
-"""Evidence of what language a text is in: its script, which is free, and a detector, which is slow to load."""
+"""Evidence of a text's language: its script, which is free, and a detector, which is slow to load."""
 
 from collections.abc import Sequence
 from functools import cache

@@ -13,7 +13,7 @@ from zhuyi.corpus.labels import closeness, language_of_code
 from zhuyi.corpus.pairs import Request
 from zhuyi.errors import ZhuyiError
 from zhuyi.formats.archives import COMPRESSED_SUFFIXES, ZipArchive, decompressed, is_zip, peek
-from zhuyi.text.encoding import open_binary, read_whole
+from zhuyi.text.encoding import can_rewind, open_binary, read_whole
 from zhuyi.text.languages import Language
 
 _PAIR_SUFFIXES = {
@@ -38,7 +38,7 @@ def open_inputs(data: Path, request: Request, stack: ExitStack) -> list[Input]:
 
     def opened(name: str, filename: str, opener: Callable[[], BinaryIO]) -> Input:
         stream = stack.enter_context(opener())
-        if not stream.seekable():  # a named pipe, or a shell's <(command)
+        if not can_rewind(stream):  # a named pipe, or a shell's <(command)
             stream = BytesIO(read_whole(stream, name=name))
         return Input(name, _suffix(filename), stack.enter_context(decompressed(stream, name=name)))
 
@@ -63,6 +63,8 @@ def locate(data: Path, request: Request) -> list[Path]:
 def _locate(data: Path, request: Request) -> list[Path]:
     if data.exists() and not data.is_dir():
         return _with_partner(data, request)
+    if data.name.endswith(".") and not data.is_dir():  # as a shell completes it
+        data = data.with_name(data.name[:-1])
     siblings = [name for name in _files_in(data.parent) if re.match(re.escape(data.name) + r"[._-]", name)]
     couples = _aligned(siblings, request)
     if data.name in couples:

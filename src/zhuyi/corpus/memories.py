@@ -10,7 +10,7 @@ from zhuyi.corpus.locating import Input
 from zhuyi.corpus.pairs import Pair, Request, counted
 from zhuyi.errors import ZhuyiError
 from zhuyi.formats.bilingual import BilingualFile
-from zhuyi.formats.xml import XML_LANG, Element, iter_elements, local_name
+from zhuyi.formats.xml import XML_LANG, Element, iter_elements, line_of, local_name
 from zhuyi.text.languages import Language
 
 # What these hold is the original format's own code, not prose.
@@ -33,7 +33,7 @@ def read_tmx(file: Input, request: Request) -> list[Pair]:
             lacking += 1
             continue
         source, target = (variants[place] for place in places)
-        pairs.append(Pair(_segment(source), _segment(target), unit.sourceline or 0))
+        pairs.append(Pair(_segment(source), _segment(target), line_of(unit)))
         dates.append(max(_date(unit), _date(source), _date(target)))
     if lacking and not pairs:
         raise _other_languages(file.name, ", ".join(sorted(tags)), request)
@@ -75,7 +75,7 @@ def _other_languages(name: str, held: str, request: Request) -> ZhuyiError:
 
 
 def _language(tag: str) -> Language | None:
-    """Files add variants and character sets (sr@latin, de-DE-1996, pt_BR.UTF-8); drop what is not understood."""
+    """Drops the variants and character sets that files add: sr@latin, de-DE-1996, pt_BR.UTF-8."""
     parts = re.split(r"[-_@.]", tag)[:3]
     return next(filter(None, (language_of_code("-".join(parts[:end])) for end in (3, 2, 1))), None)
 

@@ -19,6 +19,8 @@ _WINDOW = 30
 _PADDING = 8  # bytes added to every length, since the ratio of two short lengths is mostly noise
 _LOOSE_SHARE = 0.05  # of good pairs, those that are free translations
 _ODDS_AGAINST_CHANCE = 10.0  # nats, beyond the logarithm of the number of places a run could start
+_STRANGERS_CORRELATION = 0.2
+_TRUE_PAIRS_CORRELATION = 0.5
 _GROSS_RATIO = 2.8
 _SPREAD_PER_DEVIATION = 1.4826  # a normal distribution's, per median absolute deviation
 
@@ -58,9 +60,7 @@ class Alignment:
 
     def seems_unrelated(self) -> bool:
         """Whether lengths vary, yet a long source makes a long target no likelier."""
-        if self._size < 100 or min(self._source.std(), self._target.std()) < 0.1:
-            return False
-        return bool(np.corrcoef(self._source, self._target)[0, 1] < 0.2)
+        return self._size >= 100 and self._correlation(0, self._size, 0) < _STRANGERS_CORRELATION
 
     def shifted_runs(self) -> list[Run]:
         if self._size < _FEWEST_PAIRS:
@@ -96,9 +96,30 @@ class Alignment:
         for _, run in sorted(found, reverse=True):
             free = np.flatnonzero(~taken[run.start : run.stop]) + run.start
             if len(free) >= _FEWEST_PAIRS and free[-1] - free[0] < len(free):
-                runs.append(Run(int(free[0]), int(free[-1]) + 1, run.shift))
-                taken[free] = True
+                rest = Run(int(free[0]), int(free[-1]) + 1, run.shift)
+                if self._is_confirmed(rest):
+                    runs.append(rest)
+                    taken[free] = True
         return sorted(runs)
+
+    def _is_confirmed(self, run: Run) -> bool:
+        """A stretch of unusually wordy translations fits badly too, but its lengths still correlate."""
+        in_place = self._correlation(run.start, run.stop, 0)
+        if in_place > _TRUE_PAIRS_CORRELATION:
+            return False
+        if run.shift:
+            return self._correlation(run.start, run.stop, run.shift) > in_place + _STRANGERS_CORRELATION
+        return in_place < _STRANGERS_CORRELATION
+
+    def _correlation(self, start: int, stop: int, shift: int) -> float:
+        """Of the two sides' lengths; not a number, so neither high nor low, where lengths hardly vary."""
+        places = np.arange(start, stop)
+        sources, targets = self._source[places], self._target[(places + shift) % self._size]
+        return (
+            float(np.corrcoef(sources, targets)[0, 1])
+            if min(sources.std(), targets.std()) > 0.1
+            else math.nan
+        )
 
     def _gaps(self, shift: int) -> Floats:
         gaps: Floats = np.roll(self._target, -shift) - self._source

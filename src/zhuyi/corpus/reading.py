@@ -71,6 +71,8 @@ def _format(file: Input) -> str:
         return root[1]
     if root and text.startswith("<?xml"):
         raise ZhuyiError(f"{file.name} is XML, but neither TMX nor XLIFF. Export it as one of those, or CSV.")
+    if _FORMAT_OF_SUFFIX.get(file.suffix) == "json lines" and re.match(r"\[\s*{", text):
+        return "json"
     if file.suffix in _FORMAT_OF_SUFFIX:
         return _FORMAT_OF_SUFFIX[file.suffix]
     if re.search(r'^msgid ".*^msgstr', text, re.MULTILINE | re.DOTALL):

@@ -82,12 +82,12 @@ def _pairs(records: Iterator[Record], request: Request, name: str) -> Iterator[P
     )
 
     def row(record: Any, line: int) -> Row:
+        values = list(map(_flatten(record).get, keys)) if isinstance(record, dict) else record
         if not isinstance(record, dict if keys else list):
             raise ZhuyiError(
                 f'{name}, line {line}: not a pair. Write each like {{"{request.source}": "...", '
                 f'"{request.target}": "..."}}.'
             )
-        values = map(_flatten(record).get, keys) if keys else record
         return Row(list(map(_cell, values)), line)
 
     for pair in pairs_from_rows((row(*record) for record in chain(head, records)), request, name, keys):

@@ -14,7 +14,7 @@ FINDINGS = {
     "wrong_language": (True, "in the wrong language"),
     "length_mismatch": (True, "with sides of very different lengths"),
     "numbers_differ": (False, "whose numbers differ"),
-    "other_script": (False, "in the other Chinese script"),
+    "other_script": (False, "written in the other Chinese script"),
 }
 
 

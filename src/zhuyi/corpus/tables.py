@@ -110,13 +110,20 @@ def _columns(header: Row | None, body: list[Row], request: Request, name: str) -
         return choose_columns(body, request, name)
     labels = [label or Label() for label in _labels(header, request)]
     matches = closest_two([label.language for label in labels], request.source, request.target)
-    if len(matches) > 1:  # en, en_comment: prefer those also called source and target, then the plainest
-        matches.sort(key=lambda places: sum(len(header.cells[place].strip()) for place in places))
-        if sorted(matches[0]) == sorted(matches[1]) or _differ_in_length(header, *matches[:2]):
-            return matches[0]
+    # Between `English` and `English text 2`, the plainer heading.
+    lengths = [sum(len(header.cells[place].strip()) for place in places) for places in matches]
+    matches = [places for places, length in zip(matches, lengths, strict=True) if length == min(lengths)]
+    if len({frozenset(places) for places in matches}) > 1:
         raise _unclear(header, request, name, "more than one column for")
     if matches:
         return matches[0]
+    return _columns_by_role(header, labels, body, request, name)
+
+
+def _columns_by_role(
+    header: Row, labels: list[Label], body: list[Row], request: Request, name: str
+) -> tuple[int, int]:
+    """For a header that does not name both languages."""
     sides = (request.source, request.target)
     foreign = {
         place
@@ -143,11 +150,6 @@ def _columns(header: Row | None, body: list[Row], request: Request, name: str) -
     if any(header.cells[place].strip().lower() != "id" for place in foreign):
         raise _unclear(header, request, name, "no column for")
     return choose_columns(body, request, name)
-
-
-def _differ_in_length(header: Row, one: tuple[int, int], other: tuple[int, int]) -> bool:
-    lengths = [sum(len(header.cells[place].strip()) for place in places) for places in (one, other)]
-    return lengths[0] != lengths[1]
 
 
 def _unclear(header: Row, request: Request, name: str, problem: str) -> ZhuyiError:
@@ -185,7 +187,7 @@ def _pick(
     for cells, line in rows:
         if not cells:
             continue
-        if cells == headings or (len(cells) == 1 and cells[0].startswith("#")):
+        if cells == headings or (len(cells) == 1 and cells[0].startswith(("#", "```"))):
             remarks.setdefault("skipped a comment or a repeated header", []).append(line)
             continue
         if len(cells) <= max(places):

@@ -46,7 +46,7 @@ def decode_xml(data: bytes, *, name: str, encoding: str | None = None) -> str:
 def iter_elements(stream: BinaryIO, tag: str, *, name: str, encoding: str | None = None) -> Iterator[Element]:
     """Yield each `tag` element, in any namespace, of a seekable file too large to hold; then forget it."""
     encoding = encoding or _declared_encoding(peek(stream, 1 << 20))
-    parser: Any = etree.XMLPullParser(tag="{*}" + tag, encoding="utf-8", **_SAFE)  # type: ignore[attr-defined]
+    parser: Any = etree.XMLPullParser(tag="{*}" + tag, encoding="utf-8", **_SAFE)
     checked = False
     try:
         for number, text in enumerate(iter_text(stream, name=name, encoding=encoding)):
@@ -78,6 +78,11 @@ def _declared_encoding(start: bytes) -> str | None:
     except (UnicodeError, LookupError):
         return None
     return label
+
+
+def line_of(element: Element) -> int:
+    line: Any = element.sourceline
+    return int(line or 0)
 
 
 def local_name(element: Element) -> str:

@@ -1,7 +1,9 @@
 """Bytes to text and text to lines, for files as people really save them."""
 
 import codecs
+import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
@@ -63,6 +65,14 @@ def open_binary(path: Path) -> BinaryIO:
         if path.is_dir():
             raise ZhuyiError(f"{path} is a folder. Name a file in it.") from error
         raise _cannot_read(str(path), error) from error
+
+
+def can_rewind(stream: BinaryIO) -> bool:
+    try:
+        # On Windows a pipe calls itself seekable.
+        return stream.seekable() and stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
+    except OSError:  # no descriptor: it is in memory, or inside an archive
+        return stream.seekable()
 
 
 def read_whole(stream: BinaryIO, *, name: str) -> bytes:
@@ -173,7 +183,7 @@ class _TextReader:
 
     def _settle_encoding(self, block: bytes) -> bytes:
         """Choose the encoding at the first block beyond ASCII. Returns the block, perhaps lengthened."""
-        seekable = self._stream.seekable()
+        seekable = can_rewind(self._stream)
         while not seekable and b"\n" not in block[len(block.rstrip(bytes(range(128)))) :]:
             # On a pipe, the rest of this line is all the evidence that can be waited for.
             if len(block) > _BLOCK_BYTES or not (more := next(self._blocks, b"")):

@@ -186,13 +186,15 @@ def _character_price(character: str, candidate: _Candidate) -> int:
 @lru_cache(maxsize=1 << 16)
 def _neighbour_price(previous: str, character: str) -> int:
     """What is odd about two characters side by side: a change of script or case inside a word."""
+    if "\uff00" < previous < "\uff20" and "a" <= character <= "z":  # full-width punctuation, then half a word
+        return 4
     if (previous + character).isascii() or not (previous.isalpha() and character.isalpha()):
         return 0
     scripts = {_script(previous), _script(character)}
     if scripts <= {"CJK", "HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "HANGUL"}:
         return 0
     if len(scripts) > 1:
-        return 5 if "CJK" in scripts else 9
+        return 7 if "CJK" in scripts else 9
     accents_in_a_row = scripts == {"LATIN"} and not previous.isascii() and not character.isascii()
     return 3 * accents_in_a_row + (8 if previous.islower() else 1) * character.isupper()
 
