@@ -48,19 +48,20 @@ class Unit:
         return not (is_copy and self.state in {"new", "needs-translation", "initial"})
 
 
+def line_of(element: Element) -> int:
+    line: object = element.sourceline
+    return line if isinstance(line, int) else 0
+
+
 def inherited(element: Element, attribute: str) -> str | None:
     """The nearest value of `attribute`, on `element` or above it."""
     values = (node.get(attribute) for node in (element, *element.iterancestors()))
     return next((value for value in values if value is not None), None)
 
 
-def parse_xliff(data: bytes | str, *, name: str, encoding: str | None = None) -> Element:
-    root = parse_xml(data, name=name, encoding=encoding)
+def check_root(root: Element, name: str) -> None:
     if local_name(root) != "xliff":
-        raise ZhuyiError(
-            f"{name} is not XLIFF: it starts with <{local_name(root)}>, not <xliff>. Export it as XLIFF again."
-        )
-    return root
+        raise ZhuyiError(f"{name} is not XLIFF: it starts with <{local_name(root)}>. Export it again.")
 
 
 def is_version_2(root: Element) -> bool:
@@ -106,7 +107,9 @@ def _sentences(unit: Unit, target: Element) -> list[tuple[Element, Element]]:
 
 def read_xliff_units(data: bytes, *, name: str, encoding: str | None = None) -> BilingualFile:
     """The finished translations of an XLIFF file."""
-    units = list(iter_units(parse_xliff(data, name=name, encoding=encoding)))
+    root = parse_xml(data, name=name, encoding=encoding)
+    check_root(root, name)
+    units = list(iter_units(root))
     languages = {declared_languages(unit.element) for unit in units if unit.has_translation}
     if len({str(pair).lower() for pair in languages if all(pair)}) > 1:
         listed = ", ".join(sorted(f"{source} to {target}" for source, target in languages))
@@ -125,7 +128,7 @@ def read_xliff_units(data: bytes, *, name: str, encoding: str | None = None) -> 
                 if not unit.keeps_space:
                     source, target = (re.sub(r"[ \t\r\n]+", " ", text).strip() for text in (source, target))
                 if target.strip():
-                    found.units.append(TranslatedUnit(source, target, sentence[0].sourceline or 0))
+                    found.units.append(TranslatedUnit(source, target, line_of(sentence[0])))
                 else:
                     found.skipped["untranslated"] += 1
     return found

@@ -1,0 +1,35 @@
+"""The keyboard shortcuts of menus and buttons: `&File`, `E&xit`, `_Open`."""
+
+import re
+
+import regex
+
+from zhuyi.documents.tokens import UNSPACED
+
+# R&D, &amp; and snake_case hold none.
+_ACCELERATOR = re.compile(
+    r"(?<![\w&])&(?=[A-Za-z])(?!\w+[;=])|(?<=[A-Za-z])&(?=[a-z])(?!\w+[;=])|(?<!\S)_(?=[A-Z][a-z]*\b)"
+)
+_NOT_A_WORD = r"%[\w()$.]+|\{[^{}]*\}|<[^<>]*>|&\w+;"
+_MOST_WORDS_IN_A_LABEL = 8
+
+
+def split_accelerator(label: str) -> tuple[str, str]:
+    """`label` without its marker, which would hide a word from the model, and the marker with its key."""
+    found = list(_ACCELERATOR.finditer(label))
+    if len(found) != 1 or len(label.split()) > _MOST_WORDS_IN_A_LABEL or re.search(r"://|\n", label):
+        return label, ""
+    start = found[0].start()
+    return label[:start] + label[start + 1 :], label[start : start + 2]
+
+
+def with_accelerator(label: str, accelerator: str) -> str:
+    """Mark the same key if the translation has it, else its first letter; in Chinese, add `(&F)`."""
+    marker, key = accelerator[0], accelerator[1]
+    words = re.sub(_NOT_A_WORD, lambda found: " " * len(found[0]), label)
+    if not regex.search(f"[{UNSPACED}\\p{{Hangul}}]", words):
+        found = re.search(key, words, re.IGNORECASE) or re.search(r"[^\W\d_]", words)
+        if found:
+            return label[: found.start()] + marker + label[found.start() :]
+    end = len(label.rstrip(".…。:： "))
+    return f"{label[:end]}({marker}{key.upper()}){label[end:]}"

@@ -1,0 +1,72 @@
+"""Plain text: line for line, in constant memory."""
+
+import io
+import tempfile
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+from zhuyi.documents.draft import SAMPLE_CHARACTERS, DocumentTranslator, Progress, directed
+from zhuyi.documents.results import FileResult, FileWarning
+from zhuyi.documents.tokens import has_letters
+from zhuyi.text.encoding import _split_lines, _TextReader
+
+_SPOOL_BYTES = 1 << 22
+_MOST_SAMPLE_LINES = 10_000
+
+
+def translate_stream(
+    translator: DocumentTranslator,
+    source: BinaryIO,
+    output: BinaryIO,
+    name: str,
+    encoding: str | None,
+    progress: Progress | None,
+) -> FileResult:
+    """`output` must be seekable. Progress is counted in the source's bytes, and only where it has a size."""
+    size = 0
+    if source.seekable():
+        size = source.seek(0, io.SEEK_END)
+        source.seek(0)
+    reader = _TextReader(source, name, encoding)
+    lines = _split_lines(reader, name=name)
+    opening = list(_opening_lines(lines))
+    sample = list(filter(has_letters, opening))
+    warnings: list[FileWarning] = []
+    translated = 0
+    # Which encoding the source is in, and whether that can hold the translation, is known only at the end.
+    with tempfile.SpooledTemporaryFile(_SPOOL_BYTES, "w+", encoding="utf-8", newline="") as spool:
+        if not sample and len(opening) < _MOST_SAMPLE_LINES:
+            spool.writelines(opening)
+        else:
+            results = directed(translator, sample).translate_lines(chain(opening, lines))
+            for number, result in enumerate(results, 1):
+                spool.write(result.text)
+                translated += has_letters(result.text)
+                warnings += (
+                    FileWarning(warning.kind, warning.message, number) for warning in result.warnings
+                )
+                if progress and size:
+                    progress(source.tell(), size)
+        for bom, output_encoding in ((reader.bom, reader.encoding or "utf-8"), (b"", "utf-8")):
+            spool.seek(0)
+            output.seek(0)
+            output.truncate()
+            output.write(bom)
+            try:
+                while block := spool.read(1 << 16):
+                    output.write(block.encode(output_encoding))
+            except UnicodeEncodeError:
+                continue
+            break
+    return FileResult(Path(name), None, translated, 0, output_encoding, tuple(warnings))
+
+
+def _opening_lines(lines: Iterator[str]) -> Iterator[str]:
+    length = 0
+    for count, line in enumerate(lines, 1):
+        yield line
+        length += len(line) * has_letters(line)
+        if length >= SAMPLE_CHARACTERS or count >= _MOST_SAMPLE_LINES:
+            return

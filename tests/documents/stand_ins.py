@@ -1,0 +1,108 @@
+"""Translators whose output is known, so that a test can say what the file should hold."""
+
+import random
+from types import SimpleNamespace
+
+from zhuyi.documents import translate_bytes
+from zhuyi.text.languages import parse_language
+from zhuyi.text.markup import Atom, Close, Open, plain_text
+
+HOSTILE = [
+    "<script>alert(1)</script>",
+    "# a *b* _c_ `d` | e ~~f~~",
+    "1. a --> b ]]> & &amp; c",
+    "- [a](b) ![c](d) [^e] \\",
+    "> \"a\" 'b' <!-- c",
+    "=== {{a}} $b$ {\\an8} %s #",
+    "a: http://b.example/c_d_ !",
+]
+
+
+class Rewriter:
+    """Applies `change` to each string, and records what it was given."""
+
+    def __init__(self, change=str, source="en", target="de", warn_of=None):
+        self.change, self.warn_of = change, warn_of
+        self.source, self.target = (tag and parse_language(tag) for tag in (source, target))
+        self.seen = []
+
+    @property
+    def texts(self):
+        return [plain_text(segment) for segment in self.seen]
+
+    def rewrite(self, segment):
+        return tuple(self.change(part) if isinstance(part, str) else part for part in segment)
+
+    def _warnings(self, text):
+        return (SimpleNamespace(kind="odd", message="odd"),) if self.warn_of and self.warn_of in text else ()
+
+    def translate_segments(self, segments):
+        self.seen += segments
+        return [
+            SimpleNamespace(content=self.rewrite(segment), warnings=self._warnings(plain_text(segment)))
+            for segment in segments
+        ]
+
+    def translate_lines(self, lines):
+        for line in lines:
+            text = line.rstrip("\r\n")
+            translation = self.change(text) if text.strip() else text
+            yield SimpleNamespace(text=translation + line[len(text) :], warnings=self._warnings(text))
+
+
+class Shuffler(Rewriter):
+    """Reorders everything as far as the contract on segments allows: marks stay inside their pairs."""
+
+    def __init__(self, change=str.upper, seed=None, **languages):
+        super().__init__(change, **languages)
+        self.reorder = list.reverse if seed is None else random.Random(seed).shuffle
+
+    def rewrite(self, segment):
+        levels = [[]]
+        for part in super().rewrite(segment):
+            if isinstance(part, Open):
+                levels.append([])
+            elif isinstance(part, Close):
+                inner = levels.pop()
+                self.reorder(inner)
+                levels[-1].append([Open(part.key), *(each for group in inner for each in group), part])
+            else:
+                levels[-1].append([part])
+        (groups,) = levels
+        self.reorder(groups)
+        return tuple(part for group in groups for part in group)
+
+
+def upper(**options):
+    return Rewriter(str.upper, **options)
+
+
+def writing(text, **options):
+    """A translator that answers every stretch of words with `text`."""
+    return Rewriter(lambda words: text if words.strip() else words, **options)
+
+
+def translate(translator, text, name):
+    return translate_bytes(translator, text.encode(), name)[0].decode()
+
+
+def warnings_of(translator, text, name):
+    return [
+        (warning.kind, warning.line)
+        for warning in translate_bytes(translator, text.encode(), name)[1].warnings
+    ]
+
+
+def marked(segment):
+    """A segment as text, with its pairs in ‹› and its atoms in ⟦⟧."""
+    signs = {Open: "‹", Close: "›"}
+    return "".join(
+        part if isinstance(part, str) else f"⟦{part.text}⟧" if isinstance(part, Atom) else signs[type(part)]
+        for part in segment
+    )
+
+
+def segments_of(text, name):
+    translator = Rewriter()
+    assert translate(translator, text, name) == text or name.endswith((".po", ".xlf"))
+    return list(map(marked, translator.seen))

@@ -1,0 +1,154 @@
+import html5lib
+import pytest
+from documents.stand_ins import (
+    HOSTILE,
+    Rewriter,
+    Shuffler,
+    segments_of,
+    translate,
+    upper,
+    warnings_of,
+    writing,
+)
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from zhuyi.documents import translate_bytes, translate_html
+from zhuyi.errors import ZhuyiError
+
+PAGE = """\
+<!DOCTYPE html>
+<HTML lang=en-GB>
+<head><meta charset='utf-8'><title>«A title»</title>
+<meta name="description" content="«About us»"><meta name="viewport" content="width=device-width">
+<style>p > b { content: "<p>text" }</style><script>if (a<b) alert("</p>hello")</script>
+</head>
+<body>
+  <!-- a comment -->
+  <nav>
+    <a href="/a?b=1&amp;c">«Home»</a> &middot;
+    <a href=/b title='«The shop»'>«Shop»</a>
+  </nav>
+  <p>«Turn <b>the red lamp</b> off with »<code>lamp --off</code>
+  <p translate="no">Brand <i>name</i>
+  <p>«Ask »<span class="x notranslate">Acme <b>Ltd</b></span>« &amp; see.»
+  <div translate=no><img alt="logo"><p translate="yes">«But this»</p> not this</div>
+  <ul><li>«One»<li translate="no">Two<li>«Three»</ul>
+  <pre>some code</pre><textarea placeholder="«Your name»">typed</textarea>
+  <input type="submit" value="«Send»"><input type="text" value="data">
+  {% if user %}«Hello »{{ user.name }}{% endif %} <?php echo "a > b" ?>
+  <p>&copy; 2020
+"""
+
+
+def parsed(markup):
+    return html5lib.parse(markup, namespaceHTMLElements=False)
+
+
+def test_only_the_prose_changes():
+    pieces = PAGE.replace("»", "«").split("«")
+    source = "".join(pieces)
+    expected = "".join(piece.upper() if index % 2 else piece for index, piece in enumerate(pieces))
+    expected = (
+        expected.replace("<B>", "<b>")
+        .replace("</B>", "</b>")
+        .replace("&AMP;", "&amp;")
+        .replace("lang=en-GB", 'lang="de"')
+    )
+    assert translate(Rewriter(), source, "a.html") == source
+    assert translate(upper(), source, "a.html") == expected
+
+
+@pytest.mark.parametrize(
+    ("markup", "segments"),
+    [
+        ("Turn <b>the red\n  lamp</b> off.", ["Turn ‹the red lamp› off."]),
+        ("<p><i class=icon></i> <b>Whole &eacute;</b></p>", ["Whole é"]),
+        ("Ann Lee<br>High Street", ["Ann Lee", "High Street"]),
+        ("It goes<br>on here.", ["It goes ⟦⟧on here."]),
+        ("Run <a href=u><code>ls</code></a> now <b>or not", ["Run ⟦ls⟧ now ⟦⟧or not"]),
+    ],
+)
+def test_segments(markup, segments):
+    assert segments_of(markup, "a.html") == segments
+
+
+@pytest.mark.parametrize("hostile", HOSTILE)
+def test_model_output_stays_text(hostile):
+    page = parsed(translate_html(writing(hostile), "<title>a</title><p title='b' alt=c>d</p>"))
+    assert [each.tag for each in page.iter()] == ["html", "head", "title", "body", "p"]
+    assert page.find(".//p").attrib == {"title": hostile, "alt": hostile}
+    assert list(page.itertext()) == [hostile, hostile]
+
+
+@pytest.mark.parametrize(
+    ("head", "encoding", "translation", "expected"),
+    [
+        ('<meta charset="iso-8859-1">', "latin-1", "grün", "windows-1252"),
+        ('<meta charset="iso-8859-1">', "latin-1", "绿色", "utf-8"),
+        ('<meta charset="iso-8859-1">', "utf-8", "grün", "utf-8"),
+        ('<meta http-equiv=Content-Type content="text/html; charset=gb2312">', "gbk", "größer", "utf-8"),
+        ("", "utf-8", "绿色", "utf-8"),
+        ("", "utf-16", "绿色", "utf-16le"),
+    ],
+)
+@pytest.mark.parametrize("word", ["green", "café"])
+def test_a_browser_reads_the_output_rightly(head, encoding, translation, expected, word):
+    data = f"<html><head>{head}</head><p>{word}".encode(encoding)
+    output, _ = translate_bytes(writing(translation), data, "a.html")
+    parser = html5lib.HTMLParser(namespaceHTMLElements=False)
+    assert parser.parse(output, useChardet=False).find(".//p").text == translation
+    if word == "café":
+        assert parser.documentEncoding == expected
+
+
+def test_language_and_direction():
+    output = translate_html(upper(target="ar"), '<html><p lang="en">a</p><p lang="fr">b</p>')
+    assert output == '<html lang="ar" dir="rtl"><p lang="ar">A</p><p lang="fr">B</p>'
+
+
+def test_warnings_name_the_line():
+    assert warnings_of(
+        Rewriter(warn_of="here"), "<p\nid=a>fine\n<script>\n</script><p>\n  here", "a.html"
+    ) == [("odd", 5)]
+
+
+def test_nesting_has_a_limit():
+    with pytest.raises(ZhuyiError, match="nested more than"):
+        translate_html(upper(), "<b>a" * 5000 + "</b>" * 5000)
+
+
+FRAGMENTS = st.recursive(
+    st.sampled_from(["red lamp ", "Off. ", "&lt;", "\n ", "<img alt='a b'>", "<code>x</code>", "<!-- c -->"]),
+    lambda inner: st.tuples(st.sampled_from(["b", "span", "em", "div"]), st.lists(inner, max_size=4)).map(
+        lambda element: f"<{element[0]}>{''.join(element[1])}</{element[0]}>"
+    ),
+    max_leaves=12,
+)
+
+
+def ancestry(element, above=()):
+    here = (*above, str(element.tag))
+    return sorted([here, *(path for child in element for path in ancestry(child, here))])
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.lists(FRAGMENTS, max_size=4).map("".join), st.integers(0, 99))
+def test_tags_stay_nested_in_any_word_order(markup, seed):
+    markup = "<body>" + markup
+    assert translate_html(Rewriter(), markup) == markup
+    output = parsed(translate_html(Shuffler(seed=seed), markup))
+    assert ancestry(output) == ancestry(parsed(markup))
+    assert sorted("".join("".join(output.itertext()).upper().split())) == sorted(
+        "".join("".join(parsed(markup).itertext()).upper().split())
+    )
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    st.lists(st.sampled_from([*"a <>/=\"'&;!-\n", "<p", "<b>", "</b>", " alt", "<code>", "<script>"])).map(
+        "".join
+    )
+)
+def test_any_tag_soup_round_trips(markup):
+    assert translate_html(Rewriter(), markup) == markup

@@ -1,0 +1,233 @@
+import html5lib
+import pytest
+from documents.stand_ins import (
+    HOSTILE,
+    Rewriter,
+    Shuffler,
+    segments_of,
+    translate,
+    upper,
+    warnings_of,
+    writing,
+)
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from zhuyi.errors import ZhuyiError
+
+PAGE = """\
+---
+title: Keep me
+---
+A title
+=======
+
+## Getting *started* ##  
+
+> [!NOTE]
+> A sentence that is
+> wrapped, with `some code` and [a link](https://example.org/a_b "the title").
+
+1. First item
+   - [x] Nested task[^note]
+
+     More of it.  
+     New line.
+
+```python
+print("code")
+```
+
+    indented code
+
+| Name | Use |
+|:--|--:|
+| a \\| b | see `x \\| y` too |
+
+![a red lamp](lamp.png) and [the manual] or <https://example.org> or https://example.org/x_y.
+
+<div align="center">
+  <b>Some html</b>
+</div>
+
+!!! tip "Good to know"
+    Press <kbd>Ctrl</kbd> for $x_1$ in {{ site.name }}.
+
+[the manual]: https://example.org/manual
+[^note]: Footnote
+"""
+
+UPPER_PAGE = """\
+---
+title: Keep me
+---
+A TITLE
+=======
+
+## GETTING *STARTED* ##  
+
+> [!NOTE]
+> A SENTENCE THAT IS WRAPPED, WITH `some code` AND [A LINK](https://example.org/a_b "THE TITLE").
+
+1. FIRST ITEM
+   - [x] NESTED TASK[^note]
+
+     MORE OF IT.  
+     NEW LINE.
+
+```python
+print("code")
+```
+
+    indented code
+
+| NAME | USE |
+|:--|--:|
+| A \\| B | SEE `x \\| y` TOO |
+
+![A RED LAMP](lamp.png) AND [THE MANUAL][the manual] OR <https://example.org> OR https://example.org/x_y.
+
+<div align="center">
+  <b>SOME HTML</b>
+</div>
+
+!!! tip "GOOD TO KNOW"
+    PRESS <kbd>Ctrl</kbd> FOR $x_1$ IN {{ site.name }}.
+
+[the manual]: https://example.org/manual
+[^note]: FOOTNOTE
+"""
+
+
+def rendered(markdown):
+    page = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(markdown)
+    return html5lib.parse(page, namespaceHTMLElements=False)
+
+
+def elements(markdown):
+    tags = (
+        ("del" if each.tag == "s" else each.tag, each.get("href", "")) for each in rendered(markdown).iter()
+    )
+    return sorted(tag for tag in tags if tag[0] != "br")
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_only_the_prose_changes(newline):
+    page = PAGE.replace("\n", newline)
+    assert translate(Rewriter(), page, "a.md") == page
+    assert translate(upper(), page, "a.md") == UPPER_PAGE.replace("\n", newline)
+
+
+def test_a_wrapped_sentence_is_one_segment():
+    assert segments_of("- Turn **the red\n  lamp** off with `x`.\n", "a.md") == [
+        "Turn ‹the red lamp› off with ⟦x⟧."
+    ]
+    assert segments_of("这是一个\n句子。\n", "a.md") == ["这是一个句子。"]
+
+
+def test_a_row_of_links_is_not_a_sentence():
+    assert segments_of("[Home](a) | [About us](b)\n", "a.md") == ["Home", "About us"]
+
+
+def test_a_page_that_opens_with_a_rule_has_no_front_matter():
+    assert translate(upper(), "---\n\nSome text.\n\n---\n", "a.md") == "---\n\nSOME TEXT.\n\n---\n"
+
+
+def test_html_can_shield_markdown():
+    page = '<div translate="no">\n\nKeep this.\n\n</div>\n\nNot this.\n'
+    assert translate(upper(), page, "a.md") == page.replace("Not this", "NOT THIS")
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("**Note:** read", "**注意**：请读"),
+        ("_Note:_ read", "*注意*：请读"),
+        ("**Quote** read", "<strong>“引文”</strong>请读"),
+        ("https://example.org read", "https://example.org 请读"),
+    ],
+)
+def test_markup_still_works_beside_chinese(source, expected):
+    words = {"Note:": "注意：", "Quote": "“引文”", " read": "请读"}
+    assert translate(Rewriter(words.get), source, "a.md") == expected
+
+
+@pytest.mark.parametrize("hostile", HOSTILE)
+@pytest.mark.parametrize(
+    "page", ["Text", "# Text", "Text\n---", "> - Text", "| Text |\n|---|", "[Text](u)", "*Text*"]
+)
+def test_model_output_stays_text(page, hostile):
+    output = translate(writing(hostile), page, "a.md")
+    assert elements(output) == elements(page)
+    assert "".join(rendered(output).itertext()).strip() == hostile
+
+
+@pytest.mark.parametrize("hostile", HOSTILE)
+def test_model_output_stays_inside_a_title(hostile):
+    (image,) = rendered(translate(writing(hostile), '![Text](u "Text")', "a.md")).iter("img")
+    assert (image.get("src"), image.get("title")) == ("u", hostile)
+
+
+def test_warnings_name_the_line():
+    assert warnings_of(Rewriter(warn_of="New line"), PAGE, "a.md") == [("odd", 17)]
+
+
+def test_nesting_has_a_limit():
+    with pytest.raises(ZhuyiError, match="nested more than"):
+        translate(upper(), ">" * 5000 + " deep", "a.md")
+
+
+INLINE = st.lists(
+    st.sampled_from(
+        [
+            *("red lamp", "Off.", "中文", "*one*", "**two, too**", "_three_", "~~four~~", "***five* six**"),
+            *(
+                "`c*de`",
+                "[link **text**](http://u/v)",
+                "[ref]",
+                "![alt](i.png)",
+                "<b>bold</b>",
+                "<http://a.b>",
+            ),
+            *("\\*", "&amp;", "(aside)", "a\nb", "then  \nmore"),
+        ]
+    ),
+    min_size=1,
+    max_size=6,
+).map(" ".join)
+
+
+@st.composite
+def blocks(draw):
+    text = draw(INLINE)
+    line = " ".join(text.split())
+    return draw(
+        st.sampled_from(
+            [
+                text,
+                f"## {line}",
+                f"{text}\n===",
+                "> " + text.replace("\n", "\n> "),
+                "1. " + text.replace("\n", "\n   ") + f"\n\t- {line}",
+                f"| {line} | b |\n|---|---|\n| c | {line} |",
+                f"```\n{text}\n```",
+            ]
+        )
+    )
+
+
+@settings(derandomize=True, deadline=None, max_examples=80)
+@given(st.lists(blocks(), min_size=1, max_size=3), st.integers(0, 99))
+def test_structure_survives_any_word_order(parts, seed):
+    page = "\n\n".join([*parts, "[ref]: http://r"])
+    assert translate(Rewriter(), page, "a.md") == page
+    assert elements(translate(Shuffler(seed=seed), page, "a.md")) == elements(page)
+    assert warnings_of(Shuffler(seed=seed), page, "a.md") == []
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.text("ab \t\n\r*_`[]()<>!#|-\\&:$1.^{}\xa0\u2028", max_size=40))
+def test_any_text_round_trips(page):
+    assert translate(Rewriter(), page, "a.md") == page
+    assert translate(upper(), page, "a.md").count("`") >= page.count("`")

@@ -1,0 +1,182 @@
+import re
+
+import pytest
+from documents.stand_ins import HOSTILE, Rewriter, Shuffler, segments_of, translate, upper, writing
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lxml import etree
+
+from zhuyi.documents import translate_bytes, translate_file
+from zhuyi.errors import ZhuyiError
+from zhuyi.formats.xliff import read_xliff_units
+
+MACHINE = ' state="needs-review-translation" state-qualifier="mt-suggestion"'
+
+
+def version_1(*units):
+    body = "".join(f"\n  <trans-unit id='{index}'>{unit}</trans-unit>" for index, unit in enumerate(units))
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n<!-- <a> -->\n'
+        '<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">'
+        f'<file original="a" source-language="en"><body>{body}\n</body></file></xliff>\n'
+    )
+
+
+def version_2(*units):
+    body = "".join(
+        f"\n<unit id='u{index}'><segment>{unit}</segment></unit>" for index, unit in enumerate(units)
+    )
+    return (
+        '<xliff version="2.0" xmlns="urn:oasis:names:tc:xliff:document:2.0" srcLang="en">'
+        f'<file id="f">{body}</file></xliff>'
+    )
+
+
+def targets(text):
+    return re.findall(r"<target[^>]*(?<!/)>(.*?)</target>", text, re.DOTALL)
+
+
+def test_only_targets_and_the_language_are_added():
+    source = version_1(
+        "\n   <source>Hello</source>%s\n   <note>a note</note>", "<source>a</source><target>b</target>"
+    )
+    expected = (source % f"\n   <target{MACHINE}>HELLO</target>").replace(
+        '"en">', '"en" target-language="de">'
+    )
+    assert translate(upper(), source % "", "a.xlf") == expected
+
+
+def test_version_2_marks_the_segment():
+    output = translate(upper(), version_2("<source>Hello</source><target/>"), "a.xlf")
+    assert 'trgLang="de"' in output
+    assert (
+        '<segment state="translated" subState="zhuyi:mt"><source>Hello</source><target>HELLO</target>'
+        in output
+    )
+
+
+@pytest.mark.parametrize(
+    ("wrap", "content", "segments"),
+    [
+        (
+            version_1,
+            'Turn <g id="1">the lamp</g> off<x id="2" ctype="lb"/> now',
+            ["Turn ‹the lamp› off⟦⟧ now"],
+        ),
+        (
+            version_1,
+            'A <bpt id="1">&lt;b></bpt>red<ept id="1">&lt;/b></ept> <ph id="2">%s</ph>',
+            ["A ‹red› ⟦%s⟧"],
+        ),
+        (
+            version_1,
+            'Ask <mrk mtype="protected">Acme</mrk> <x id="I" equiv-text="{{n}}"/>',
+            ["Ask ⟦Acme⟧ ⟦{{n}}⟧"],
+        ),
+        (version_1, 'A <x id="START_BOLD_TEXT"/>red<x id="CLOSE_BOLD_TEXT"/> lamp', ["A ‹red› lamp"]),
+        (version_1, "<![CDATA[<p>A <b>red</b> lamp</p>]]>", ["A ‹red› lamp"]),
+        (version_2, "A sentence\n     that is wrapped", ["A sentence that is wrapped"]),
+        (
+            version_2,
+            'A <pc id="1">red</pc> <sc id="2"/>lamp<ec startRef="2"/> <ph id="3"/>',
+            ["A ‹red› ‹lamp› ⟦{3}⟧"],
+        ),
+    ],
+)
+def test_inline_codes(wrap, content, segments):
+    source = wrap(f"<source>{content}</source>")
+    assert segments_of(source, "a.xlf") == segments
+    assert targets(translate(Rewriter(), source, "a.xlf")) == [content]
+
+
+def test_a_segmented_source_gives_a_segmented_target():
+    marks = '<mrk mtype="seg" mid="1">{}</mrk> <mrk mtype="seg" mid="2">{}</mrk>'
+    source = version_1(f"<source>One. Two.</source><seg-source>{marks.format('One.', 'Two.')}</seg-source>")
+    output = translate(Shuffler(), source, "a.xlf")
+    assert f"</seg-source><target{MACHINE}>{marks.format('ONE.', 'TWO.')}</target>" in output
+    reviewed = read_xliff_units(output.replace(MACHINE, "").encode(), name="a.xlf")
+    assert [unit[:2] for unit in reviewed.units] == [("One.", "ONE."), ("Two.", "TWO.")]
+
+
+def test_a_target_that_only_copies_the_source_is_translated():
+    source = version_1(
+        '<source>Hi</source><target state="new">Hi</target>', "<source>Ok</source><target>Ok</target>"
+    )
+    assert targets(translate(upper(), source, "a.xlf")) == ["HI", "Ok"]
+
+
+@pytest.mark.parametrize("hostile", [*HOSTILE, "a\x00\x0bb"])
+def test_model_output_stays_text(hostile):
+    output = translate(
+        writing(hostile), version_1("<source>a</source>", '<source><x id="1"/>a</source>'), "a.xlf"
+    )
+    written = ["".join(target.itertext()) for target in etree.fromstring(output.encode()).iter("{*}target")]
+    assert written == [re.sub("[\x00\x0b]", " ", hostile)] * 2
+
+
+@pytest.mark.parametrize("encoding", ["ISO-8859-1", "UTF-16"])
+def test_the_declared_encoding_stays_true(encoding):
+    data = version_1("<source>café</source>").replace("UTF-8", encoding).encode(encoding)
+    output, _ = translate_bytes(writing("咖啡"), data, "a.xlf")
+    assert etree.fromstring(output).findtext(".//{*}target") == "咖啡"
+
+
+@pytest.mark.parametrize("wrap", [version_1, version_2])
+def test_a_rerun_keeps_peoples_work(tmp_path, wrap):
+    source, output = tmp_path / "a.xlf", tmp_path / "de.xlf"
+    source.write_text(wrap("<source>One</source>", "<source>Two</source>"), encoding="utf-8")
+    translate_file(upper(), source, output)
+    first = output.read_text(encoding="utf-8")
+    assert read_xliff_units(first.encode(), name="de.xlf").skipped == {"fuzzy": 2}
+    translate_file(writing("never"), source, output)
+    assert output.read_text(encoding="utf-8") == first
+
+    edited = re.sub(f'{MACHINE}| state="translated" subState="zhuyi:mt"', ' state="final"', first)
+    output.write_text(edited.replace("ONE", "Eins").replace("TWO", "Zwei"), encoding="utf-8")
+    source.write_text(wrap("<source>New</source>", "<source>One</source>"), encoding="utf-8")
+    result = translate_file(upper(), source, output)
+    assert targets(output.read_text(encoding="utf-8")) == ["NEW", "Eins"]
+    assert [unit[:2] for unit in read_xliff_units(output.read_bytes(), name="de.xlf").units] == [
+        ("One", "Eins")
+    ]
+    assert [(warning.kind, "Zwei" in warning.message) for warning in result.warnings] == [("dropped", True)]
+
+
+@pytest.mark.parametrize(("name", "added"), [("en-xx.xlf", 4), ("ex.9.5.xlf", 6)])
+def test_real_files(shared, name, added):
+    source = (shared / "formats" / name).read_bytes().decode()
+    output = translate(Rewriter(), source, name)
+    assert len(list(filter(None, targets(output)))) == len(list(filter(None, targets(source)))) + added
+    ours = r'\s*<target.*?</target>| (state|subState|trgLang|target-language|approved)="[^"]*"'
+    assert re.sub(ours, "", output, flags=re.DOTALL) == re.sub(ours, "", source, flags=re.DOTALL)
+    assert translate(upper(), output, name) == output
+
+
+def test_entities_and_other_xml_are_refused():
+    with pytest.raises(ZhuyiError, match="entities are never expanded"):
+        translate(upper(), '<!DOCTYPE xliff [<!ENTITY a "b">]>' + version_2("<source>&a;</source>"), "a.xlf")
+    with pytest.raises(ZhuyiError, match="not XLIFF"):
+        translate(upper(), "<tmx/>", "a.xlf")
+
+
+CONTENT = st.recursive(
+    st.sampled_from(
+        ["red ", "&amp;", "\n", '<x id="1"/>', '<bx id="2"/>', '<ex id="2"/>', '<ph id="3">&lt;</ph>']
+    ),
+    lambda inner: st.tuples(
+        st.sampled_from(["<g id='4'>%s</g>", "<mrk mtype='seg'>%s</mrk>"]), st.lists(inner, max_size=4)
+    ).map(lambda element: element[0] % "".join(element[1])),
+    max_leaves=10,
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=100)
+@given(st.lists(CONTENT, max_size=4).map("".join), st.integers(0, 99))
+def test_codes_survive_any_word_order(content, seed):
+    source = version_1(f"<source>A {content}</source>")
+    assert targets(translate(Rewriter(), source, "a.xlf")) == [f"A {content}"]
+    root = etree.fromstring(translate(Shuffler(seed=seed), source, "a.xlf").encode())
+    codes = [
+        sorted(code.tag for code in side.iterdescendants()) for side in root.iter("{*}source", "{*}target")
+    ]
+    assert codes[0] == codes[1]
