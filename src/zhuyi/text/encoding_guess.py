@@ -188,7 +188,9 @@ def _neighbour_price(previous: str, character: str) -> int:
     """What is odd about two characters side by side: a change of script or case inside a word."""
     if "\uff00" < previous < "\uff20" and "a" <= character <= "z":  # full-width punctuation, then half a word
         return 4
-    if (previous + character).isascii() or not (previous.isalpha() and character.isalpha()):
+    if previous.isalpha() and character in "¡¿§":  # these stand before a word, never inside one
+        return 8
+    if (previous + character).isascii() or not (_is_letter(previous) and _is_letter(character)):
         return 0
     scripts = {_script(previous), _script(character)}
     if scripts <= {"CJK", "HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "HANGUL"}:
@@ -197,6 +199,13 @@ def _neighbour_price(previous: str, character: str) -> int:
         return 7 if "CJK" in scripts else 9
     accents_in_a_row = scripts == {"LATIN"} and not previous.isascii() and not character.isascii()
     return 3 * accents_in_a_row + (8 if previous.islower() else 1) * character.isupper()
+
+
+def _is_letter(character: str) -> bool:
+    # Thai writes vowels and tones as marks. The accents of decomposed Latin belong to no script.
+    return character.isalpha() or (
+        unicodedata.category(character) == "Mn" and _script(character) != "COMBINING"
+    )
 
 
 def _script(character: str) -> str:
