@@ -36,21 +36,26 @@ def field(instruction, shown):
 
 
 BOOKMARK = '<w:bookmarkStart w:id="1" w:name="here"/><w:bookmarkEnd w:id="1"/>'
-LINK = f'<w:hyperlink w:anchor="here">{run("the link", "<w:u w:val=%r/>" % "single")}</w:hyperlink>'
+LINK = '<w:hyperlink w:anchor="here">' + run("the link", '<w:u w:val="single"/>') + "</w:hyperlink>"
+SPLIT_RUNS = [
+    *(run("Tu"), '<w:proofErr w:type="spellStart"/>', run("rn t", '<w:lang w:val="en-US"/>', "00B2")),
+    *(BOOKMARK, run("he "), run("red ", "<w:b/>"), run("lamp", "<w:b/>", "00C3"), run(" off now.")),
+]
+FIELDS = run("See page ") + field("PAGEREF here", "3") + run(" or ") + field('HYPERLINK \\l "here"', "this")
+DELETION = f"<w:del {CHANGE}><w:r><w:delText>old</w:delText></w:r></w:del>"
 TEXT_BOX = (
     '<w:r><w:pict><v:shape type="#_x0000_t202" style="width:90pt;height:40pt"><v:textbox><w:txbxContent>'
     f"<w:p>{run('In a box')}</w:p></w:txbxContent></v:textbox></v:shape></w:pict></w:r>"
 )
 PARAGRAPHS = {
-    run("Tu") + '<w:proofErr w:type="spellStart"/>' + run("rn t", '<w:lang w:val="en-US"/>', "00B2") + BOOKMARK
-    + run("he ") + run("red ", "<w:b/>") + run("lamp", "<w:b/>", "00C3") + run(" off now."): ["Turn the⟦⟧⟦⟧ ‹red lamp› off now."],
+    "".join(SPLIT_RUNS): ["Turn the⟦⟧⟦⟧ ‹red lamp› off now."],
     run("Follow ") + LINK + run(" today."): ["Follow ‹‹the link›› today."],
-    run("See page ") + field("PAGEREF here", "3") + run(" or ") + field('HYPERLINK \\l "here"', "this"): ["See page ⟦3⟧ or ‹this›"],
+    FIELDS: ["See page ⟦3⟧ or ‹this›"],
     run("Name") + "<w:r><w:tab/><w:t>Place</w:t><w:br/><w:t>Time</w:t></w:r>": ["Name", "Place", "Time"],
-    run("It is ") + f"<w:del {CHANGE}><w:r><w:delText>old</w:delText></w:r></w:del><w:ins {CHANGE}>{run('new')}</w:ins>": ["It is ⟦⟧‹new›"],
+    run("It is ") + DELETION + f"<w:ins {CHANGE}>{run('new')}</w:ins>": ["It is ⟦⟧‹new›"],
     run("A claim.") + '<w:r><w:footnoteReference w:id="2"/></w:r>' + TEXT_BOX: ["In a box", "A claim."],
     f"<w:sdt><w:sdtPr/><w:sdtContent>{run('A control')}</w:sdtContent></w:sdt>": ["A control"],
-}  # fmt: skip
+}
 
 
 def document(*paragraphs):
@@ -73,7 +78,8 @@ def report():
     word.add_table(1, 1).cell(0, 0).text = "A cell"
     word.sections[0].header.paragraphs[0].text = "A header"
     word.sections[0].footer.paragraphs[0].text = "A footer"
-    notes = f'<w:footnotes {NAMESPACES}><w:footnote w:id="2"><w:p>{run("A note")}</w:p></w:footnote></w:footnotes>'
+    note = f'<w:footnote w:id="2"><w:p>{run("A note")}</w:p></w:footnote>'
+    notes = f"<w:footnotes {NAMESPACES}>{note}</w:footnotes>"
     part = Part(PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, notes.encode(), word.part.package)
     word.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
     return saved(word)

@@ -102,6 +102,10 @@ def test_a_browser_reads_the_output_rightly(head, encoding, translation, expecte
         assert parser.documentEncoding == expected
 
 
+def test_a_line_break_is_not_left_at_the_edge():
+    assert translate_html(Shuffler(lambda words: "" if "on" in words else "a b"), "It goes<br>on") == "a<br>b"
+
+
 def test_language_and_direction():
     output = translate_html(upper(target="ar"), '<html><p lang="en">a</p><p lang="fr">b</p>')
     assert output == '<html lang="ar" dir="rtl"><p lang="ar">A</p><p lang="fr">B</p>'

@@ -120,8 +120,11 @@ def test_a_folder_is_mirrored(tmp_path):
 
     first = outcomes()
     assert first == {
-        "a.MD": FileResult, "c.pot": FileResult,
-        "bad.json": FileFailure, "logo.png": FileSkipped, ".git": FileSkipped,
+        "a.MD": FileResult,
+        "c.pot": FileResult,
+        "bad.json": FileFailure,
+        "logo.png": FileSkipped,
+        ".git": FileSkipped,
     }
     assert outcomes() == first | {"a.MD": FileFailure}
     assert outcomes(overwrite=True) == first

@@ -23,7 +23,7 @@ title: Keep me
 A title
 =======
 
-## Getting *started* ##  
+## Getting *started* ##\x20\x20
 
 > [!NOTE]
 > A sentence that is
@@ -32,7 +32,7 @@ A title
 1. First item
    - [x] Nested task[^note]
 
-     More of it.  
+     More of it.\x20\x20
      New line.
 
 ```python
@@ -65,7 +65,7 @@ title: Keep me
 A TITLE
 =======
 
-## GETTING *STARTED* ##  
+## GETTING *STARTED* ##\x20\x20
 
 > [!NOTE]
 > A SENTENCE THAT IS WRAPPED, WITH `some code` AND [A LINK](https://example.org/a_b "THE TITLE").
@@ -73,7 +73,7 @@ A TITLE
 1. FIRST ITEM
    - [x] NESTED TASK[^note]
 
-     MORE OF IT.  
+     MORE OF IT.\x20\x20
      NEW LINE.
 
 ```python
@@ -107,7 +107,8 @@ def rendered(markdown):
 
 def elements(markdown):
     tags = (
-        ("del" if each.tag == "s" else each.tag, each.get("href", "")) for each in rendered(markdown).iter()
+        ("del" if each.tag == "s" else str(each.tag), each.get("href", ""))
+        for each in rendered(markdown).iter()
     )
     return sorted(tag for tag in tags if tag[0] != "br")
 

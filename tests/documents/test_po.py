@@ -88,7 +88,8 @@ def test_a_template_becomes_a_catalogue():
         {0: "%d FILES"},
         "COPY %s TO LINE %d",
         "HELLO {name}, USE {{BRACES}}",
-        '\nTHIS IS A LONG SENTENCE THAT THE PROGRAMMER HAS\nWRAPPED BY HAND.\n  -a, --all    SHOW "EVERYTHING"\n',
+        "\nTHIS IS A LONG SENTENCE THAT THE PROGRAMMER HAS\nWRAPPED BY HAND.\n"
+        '  -a, --all    SHOW "EVERYTHING"\n',
     ]
 
 

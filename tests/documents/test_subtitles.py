@@ -90,7 +90,7 @@ def test_time_stamps_keep_their_order():
 
 
 def test_untidy_subrip():
-    source = "1\n0:0:1,0 --> 0:0:2,0\nOne.\n2\n00:00:03.000-->00:00:04.000\n\nTwo.\n\n\n00:00:05,000 --> 00:00:06,000\n42"
+    source = "1\n0:0:1,0 --> 0:0:2,0\nOne.\n2\n00:03.000-->00:04.000\n\nTwo.\n\n\n0:05,0 --> 0:06,0\n42"
     assert translate(upper(), source, "a.srt") == source.upper()
 
 

@@ -142,6 +142,22 @@ def test_a_rerun_keeps_peoples_work(tmp_path, wrap):
     assert [(warning.kind, "Zwei" in warning.message) for warning in result.warnings] == [("dropped", True)]
 
 
+@pytest.mark.parametrize(
+    ("wrap", "old", "new"),
+    [
+        (version_1, "</target>", "</target><note>checked</note>"),
+        (version_2, "<segment", "<notes><note>checked</note></notes><segment"),
+    ],
+)
+def test_a_rerun_keeps_peoples_notes(tmp_path, wrap, old, new):
+    source, output = tmp_path / "a.xlf", tmp_path / "de.xlf"
+    source.write_bytes(wrap("<source>One</source>").encode())
+    edited = translate(upper(), wrap("<source>One</source>"), "a.xlf").replace(old, new).encode()
+    output.write_bytes(edited)
+    translate_file(upper(), source, output)
+    assert output.read_bytes() == edited
+
+
 @pytest.mark.parametrize(("name", "added"), [("en-xx.xlf", 4), ("ex.9.5.xlf", 6)])
 def test_real_files(shared, name, added):
     source = (shared / "formats" / name).read_bytes().decode()

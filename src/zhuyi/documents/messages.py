@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from html import escape, unescape
 
 from zhuyi import limits
@@ -37,6 +38,7 @@ class Syntax:
     positional: bool = False  # %2$s is understood
     doubled_braces: bool = False  # {{ is a brace, as in Python and C#
     icu: bool = False  # an apostrophe quotes
+    doubled_apostrophes: bool = False  # every apostrophe does, as in Java
     in_plural: bool = False  # a # stands for the count
 
 
@@ -111,7 +113,7 @@ class _Message:
         is_wrap = line_length >= _SHORTEST_WRAPPED_LINE and not self._text[found.end() :][:1].isspace()
         return Mark(Role.BREAK if is_wrap else Role.CUT, raw)
 
-    @property
+    @cached_property
     def _can_renumber(self) -> bool:
         return self._syntax.positional and not re.search(r"%[^\s%a-zA-Z]*[*$]|%m", self._text)
 
@@ -148,8 +150,8 @@ class _Message:
 
     def write(self, prose: Prose, source: list[Token]) -> str:
         tokens = prose.tokens
-        directives = [mark for mark in source if has_role(mark, Role.WORD) and _is_unnumbered(mark.raw)]
-        if [token for token in tokens if token in directives] != directives and self._can_renumber:
+        directives = list(filter(_is_directive, source))
+        if self._can_renumber and list(filter(_is_directive, tokens)) != directives:
             numbered = {mark: word(f"%{place}${mark.text[1:]}") for place, mark in enumerate(directives, 1)}
             tokens = [numbered.get(token, token) for token in tokens]
         return write(tokens, self._escape)
@@ -163,6 +165,7 @@ class _Message:
         if syntax.doubled_braces:
             return text.replace("{", "{{").replace("}", "}}")
         if syntax.icu:
+            text = text.replace("'", "’") if syntax.doubled_apostrophes else text
             special = "{}#" if syntax.in_plural else "{}"
             text = re.sub(f"(?<=[{special}])'|'(?=[{special}'])", "’", text)
             text = re.sub(r"\A'|'\Z", "’", text)
@@ -171,6 +174,10 @@ class _Message:
             # Libraries differ on escapes, and to some l'{name} starts a quotation. Look-alikes suit them all.
             return re.sub(r"'\Z", "’" if "'{" not in self._text else "'", text).translate(_FULL_WIDTH_BRACES)
         return text
+
+
+def _is_directive(token: Token) -> bool:
+    return has_role(token, Role.WORD) and _is_unnumbered(token.raw)
 
 
 def _is_unnumbered(raw: object) -> bool:

@@ -7,7 +7,18 @@ from itertools import chain, groupby, pairwise
 
 from zhuyi import limits
 from zhuyi.documents.dividing import divide, without_trailing_space
-from zhuyi.documents.tokens import WHITESPACE, Mark, Role, Token, Words, has_letters, has_role, joint, text_of
+from zhuyi.documents.tokens import (
+    WHITESPACE,
+    Mark,
+    Role,
+    Token,
+    Words,
+    has_letters,
+    has_role,
+    joint,
+    spell,
+    text_of,
+)
 from zhuyi.text.markup import Atom, Close, Inline, Open, Segment, plain_text
 
 _CONTROL = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff\ufffe\uffff]")
@@ -248,9 +259,11 @@ def _with_breaks_settled(tokens: list[Token]) -> list[Token]:
     for mark in stranded:
         longest = max(range(len(lines)), key=lambda index: len(text_of(lines[index])))
         halves = divide(lines[longest], [1, 1])
-        if len(halves) == 2:  # a single word has nothing left to wrap
+        if len(halves) == 2:
             lines[longest : longest + 1] = halves
             breaks.insert(longest, mark)
+        elif spell(mark.raw or "").startswith("<"):  # a tag is harmless at the end; a bare line end is not
+            lines[-1].append(mark)
     settled: list[Token] = []
     for line, mark in zip(lines, breaks, strict=False):
         settled += [*without_trailing_space(line), mark]

@@ -168,6 +168,7 @@ class _Merger:
             positional=bool(formats & _POSITIONAL_FORMATS),
             doubled_braces=bool(formats & _BRACE_FORMATS),
             icu="java" in formats,
+            doubled_apostrophes="java" in formats,
         )
         label, accelerator = split_accelerator(text)
         piece = message(label, self._draft, entry.line, syntax)

@@ -34,13 +34,15 @@ _TIMING = re.compile(rf"\s*{_TIME}\s*--?>\s*{_TIME}")
 _TAG = r"<(?P<slash>/?)(?P<name>[a-zA-Z]+)(?:[ .][^<>\n]*)?>|<\d[\d:.]*>|\{\\[^{}]*\}"
 _MARKUP = re.compile(rf"<rt>[^<]*</rt>|{_TAG}|[♪♫]+")
 _SPEAKER = re.compile(
-    r"(?:<[^<>]*>|\{\\[^{}]*\}|\s)*?(?:(?P<dash>[-–—－](?![-\d])|>>|&gt;&gt;)|(?=<v[ .]|[A-Z]{2,}[A-Z ]*: ))"
+    r"(?:<[^<>]*>|\{\\[^{}]*\}|\s)*?"
+    r"(?:(?P<dash>[-–—－](?![-\d])|>>|&gt;&gt;)|(?=<v[ .]|[A-Z]{2}[A-Z ]{0,30}: ))"
 )
 _SAME_STYLE_AGAIN = re.compile(r"</([biu])>(\s*)<\1>")
 _SENTENCE_END = re.compile(r"[.!?…。！？؟।\])）】][\s\"'”’»」』]*\Z")
 
 _LONGEST_PAUSE_SECONDS = 2.0
 _MOST_CUES_IN_A_SENTENCE = 6
+_MOST_LINES = 4
 _LINE_COLUMNS = 42  # the usual limit in broadcasting
 
 
@@ -212,7 +214,9 @@ def _write_turn(
     # With fewer words than cues, a share stays on screen through several.
     share = shares[index * len(shares) // len(sentence)]
     columns = sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text_of(share))
-    line_count = min(-(-columns // _LINE_COLUMNS), max(2 - turn.starts_afresh, len(LINE.findall(turn.raw))))
+    line_count = min(
+        _MOST_LINES, -(-columns // _LINE_COLUMNS), max(2 - turn.starts_afresh, len(LINE.findall(turn.raw)))
+    )
     lines = divide(share, [1] * line_count)
     body = newline.join(write(line, escape_text).strip(" ") for line in lines)
     return write(turn.head, escape_text) + body + write(turn.tail, escape_text)

@@ -18,6 +18,7 @@ from zhuyi.formats.xml import XML_LANG, Element, local_name
 _STARTS = {"bpt", "bx", "sc", "sm"}
 _ENDS = {"ept", "ex", "ec", "em"}
 _SILENT_CODES = {"lb", "pb", "image", "x-br", "xlf:lb", "xlf:pb"}
+_DEVELOPERS_NOTES = {"developer", "description", "meaning", "location"}
 _UNIT_STATE_ATTRIBUTES = ("approved", "state", "subState")
 
 _Edit = tuple[int, int, Piece]
@@ -187,6 +188,7 @@ class _Earlier:
         self._units: dict[_Key, Unit] = {}
         self._by_source: dict[str, list[Unit]] = {}
         self._used: set[Unit] = set()
+        self._annotated: set[Element] = set()
         self.namespaces: dict[str, str] = {}
         if not (draft.previous or b"").strip():
             return
@@ -227,11 +229,34 @@ class _Earlier:
         segmented = old.element.find("{*}seg-source")
         if segmented is not None and unit.element.find("{*}seg-source") is None:
             target = self._file.whole(segmented) + self._file.indent(old.target) + target
-        known = {note.text for note in unit.element.iterchildren("{*}note")}
-        for note in old.element.iterchildren("{*}note"):
-            if note.text not in known and note.get("from") not in ("developer", "description", "meaning"):
-                target += self._file.indent(note) + self._file.whole(note)
+        if local_name(unit.element) == "trans-unit":
+            target += self._added_notes(old.element, unit.element)
         yield _target_edit(unit, file, target)
+        yield from self._unit_notes(old.element, unit.element, file)
+
+    def _added_notes(self, old: Element, new: Element | None) -> str:
+        """The notes that people wrote in the output. The developers' come afresh from the input."""
+        known = set() if new is None else {note.text for note in new.iterchildren("{*}note")}
+        return "".join(
+            self._file.indent(note) + self._file.whole(note)
+            for note in old.iterchildren("{*}note")
+            if note.text not in known and (note.get("from") or note.get("category")) not in _DEVELOPERS_NOTES
+        )
+
+    def _unit_notes(self, old: Element, segment: Element, file: XmlSource) -> Iterator[_Edit]:
+        """Version 2 keeps notes on the unit, ahead of its segments."""
+        unit, old_unit = segment.getparent(), old.getparent()
+        if local_name(segment) != "segment" or unit is None or old_unit is None or unit in self._annotated:
+            return
+        self._annotated.add(unit)
+        notes, old_notes = unit.find("{*}notes"), old_unit.find("{*}notes")
+        if old_notes is None or not (added := self._added_notes(old_notes, notes)):
+            return
+        if notes is not None and file.end_tag(notes):
+            yield file.spans[notes].content_end, file.spans[notes].content_end, added
+        elif notes is None:
+            start = file.spans[next(unit.iterchildren("{*}originalData", "{*}segment", "{*}ignorable"))].start
+            yield start, start, f"<{prefix_of(unit)}notes>{added}</{prefix_of(unit)}notes>"
 
     def warn_of_the_rest(self) -> None:
         """XLIFF has no place for an obsolete translation, so a person's work is quoted as it is dropped."""
