@@ -135,6 +135,10 @@ def test_a_page_that_opens_with_a_rule_has_no_front_matter():
     assert translate(upper(), "---\n\nSome text.\n\n---\n", "a.md") == "---\n\nSOME TEXT.\n\n---\n"
 
 
+def test_a_line_of_no_break_spaces_does_not_shift_the_text():
+    assert translate(upper(), "\xa0\nSome text.\n", "a.md") == "\xa0\nSOME TEXT.\n"
+
+
 def test_html_can_shield_markdown():
     page = '<div translate="no">\n\nKeep this.\n\n</div>\n\nNot this.\n'
     assert translate(upper(), page, "a.md") == page.replace("Not this", "NOT THIS")

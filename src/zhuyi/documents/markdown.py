@@ -105,6 +105,9 @@ class _Reader:
 
     def _locate(self, content: str, first: int) -> list[_Line]:
         located = []
+        # The parser trims a paragraph's first lines away if they hold only a no-break space or the like.
+        while content.partition("\n")[0].lstrip() not in self._lines[first] and first + 1 < len(self._lines):
+            first += 1
         for number, text in enumerate(content.split("\n"), first):
             line = self._lines[number]
             text = text if text in line else text.lstrip()  # the parser turns some tabs into spaces
