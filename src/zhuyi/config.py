@@ -130,7 +130,7 @@ class Recipe(Settings, frozen=True, kw_only=True):
     average_checkpoints: int = 5
     checkpoint_spacing: float = 1 / 72  # between averaged checkpoints, as a share of the budget
     typing_variation: float = 0.15  # the share of sources whose final punctuation is dropped
-    placeholder_rate: float = 0.08  # the share of pairs that teach copying
+    placeholder_rate: float = 0.12  # the share of pairs in which words are swapped for placeholders
     freeze_embeddings: bool = False
     validate_every: int | None = None  # steps; None: chosen from the budget
     weights_dtype: Literal["float16", "float32"] = "float16"

@@ -1,11 +1,12 @@
 """`zhuyi data`: check, clean and fetch corpora. Also the options of every command that reads pairs."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from zhuyi.cli.console import SourceOption, TargetOption, note
 
 app = typer.Typer(help="Check, clean and fetch corpora.", no_args_is_help=True)
 
@@ -35,19 +36,13 @@ SheetOption = Annotated[
     str | None,
     typer.Option("--sheet", help="The sheet of a workbook, by name or number.", rich_help_panel=_PANEL),
 ]
-_Source = Annotated[str, typer.Option("--from", metavar="LANG", help="The source language.")]
-_Target = Annotated[str, typer.Option("--to", metavar="LANG", help="The target language.")]
-
-
-def _note(text: str) -> None:
-    print(text, file=sys.stderr)
 
 
 @app.command()
 def check(
     data: Annotated[Path, typer.Argument(help="A file of pairs, or the prefix of two aligned files.")],
-    source: _Source,
-    target: _Target,
+    source: SourceOption,
+    target: TargetOption,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="Write the cleaned pairs here, as .tsv or .jsonl.")
     ] = None,
@@ -71,12 +66,12 @@ def check(
     options = ReadOptions(encoding=encoding, columns=columns, separator=separator, sheet=sheet)
     if output:
         check_destination(output, data, *languages, overwrite=overwrite)
-    pairs = read_pairs(data, *languages, options=options, notify=_note)
+    pairs = read_pairs(data, *languages, options=options, notify=note)
     cleaned = clean_pairs(pairs, *languages, thorough=True)
     report = cleaned.report
     if output:
         write_pairs(output, cleaned.pairs, *languages)
-        _note(f"Wrote {counted(report.kept, 'pair')} to {output}.")
+        note(f"Wrote {counted(report.kept, 'pair')} to {output}.")
     if as_json:
         print(json.dumps(report.to_json(), ensure_ascii=False))
         return
@@ -89,8 +84,8 @@ def check(
 @app.command()
 def get(
     corpus: Annotated[str, typer.Argument(help="Multi30k, or the name of an OPUS corpus such as Tatoeba.")],
-    source: _Source,
-    target: _Target,
+    source: SourceOption,
+    target: TargetOption,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="The folder to put it in, instead of Zhuyi's own.")
     ] = None,
@@ -103,5 +98,5 @@ def get(
     from zhuyi.text.languages import parse_language
 
     languages = parse_language(source), parse_language(target)
-    for path in get_corpus(corpus, *languages, folder=output, release=release, notify=_note):
+    for path in get_corpus(corpus, *languages, folder=output, release=release, notify=note):
         print(path)

@@ -16,33 +16,13 @@ from zhuyi.formats.charsets import codec_name
 from zhuyi.text.encoding import Decoded
 from zhuyi.text.languages import Language, find_language
 from zhuyi.text.markup import Segment, plain_text
+from zhuyi.translation.results import SegmentTranslation, Translation
 
 Progress = Callable[[int, int], None]  # how much is done, of how much
 Writer = Callable[[], bytes]
 
 _SEGMENTS_PER_CALL = 512
 SAMPLE_CHARACTERS = 5_000
-
-
-class _Warning(Protocol):
-    @property
-    def kind(self) -> str: ...
-    @property
-    def message(self) -> str: ...
-
-
-class _SegmentTranslation(Protocol):
-    @property
-    def content(self) -> Segment: ...
-    @property
-    def warnings(self) -> Sequence[_Warning]: ...
-
-
-class _LineTranslation(Protocol):
-    @property
-    def text(self) -> str: ...
-    @property
-    def warnings(self) -> Sequence[_Warning]: ...
 
 
 class DocumentTranslator(Protocol):
@@ -53,8 +33,8 @@ class DocumentTranslator(Protocol):
     @property
     def target(self) -> Language | None: ...
     def for_text(self, text: str, /) -> "DocumentTranslator": ...
-    def translate_segments(self, segments: Sequence[Segment], /) -> Sequence[_SegmentTranslation]: ...
-    def translate_lines(self, lines: Iterable[str], /) -> Iterator[_LineTranslation]: ...
+    def translate_segments(self, segments: Sequence[Segment], /) -> Sequence[SegmentTranslation]: ...
+    def translate_lines(self, lines: Iterable[str], /) -> Iterator[Translation]: ...
 
 
 def directed(translator: DocumentTranslator, texts: Sequence[str]) -> DocumentTranslator:
@@ -150,7 +130,7 @@ class Draft:
             if progress:
                 progress(start + len(batch), len(segments))
 
-    def _accept(self, passage: Passage, translation: _SegmentTranslation) -> None:
+    def _accept(self, passage: Passage, translation: SegmentTranslation) -> None:
         for warning in translation.warnings:
             self.warn(warning.kind, warning.message, passage.line, passage.part)
         if moved := passage.accept(translation.content):

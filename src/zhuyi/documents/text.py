@@ -10,7 +10,7 @@ from typing import BinaryIO
 from zhuyi.documents.draft import SAMPLE_CHARACTERS, DocumentTranslator, Progress, directed
 from zhuyi.documents.results import FileResult, FileWarning
 from zhuyi.documents.tokens import has_letters
-from zhuyi.text.encoding import _split_lines, _TextReader
+from zhuyi.text.encoding import TextReader, split_lines
 
 _SPOOL_BYTES = 1 << 22
 _MOST_SAMPLE_LINES = 10_000
@@ -29,26 +29,19 @@ def translate_stream(
     if source.seekable():
         size = source.seek(0, io.SEEK_END)
         source.seek(0)
-    reader = _TextReader(source, name, encoding)
-    lines = _split_lines(reader, name=name)
-    opening = list(_opening_lines(lines))
-    sample = list(filter(has_letters, opening))
+    reader = TextReader(source, name, encoding)
     warnings: list[FileWarning] = []
     translated = 0
     # Which encoding the source is in, and whether that can hold the translation, is known only at the end.
     with tempfile.SpooledTemporaryFile(_SPOOL_BYTES, "w+", encoding="utf-8", newline="") as spool:
-        if not sample and len(opening) < _MOST_SAMPLE_LINES:
-            spool.writelines(opening)
-        else:
-            results = directed(translator, sample).translate_lines(chain(opening, lines))
-            for number, result in enumerate(results, 1):
-                spool.write(result.text)
-                translated += has_letters(result.text)
-                warnings += (
-                    FileWarning(warning.kind, warning.message, number) for warning in result.warnings
-                )
-                if progress and size:
-                    progress(source.tell(), size)
+        for number, result in enumerate(
+            translate_directed_lines(translator, split_lines(reader, name=name)), 1
+        ):
+            spool.write(result.text)
+            translated += has_letters(result.text)
+            warnings += (FileWarning(warning.kind, warning.message, number) for warning in result.warnings)
+            if progress and size:
+                progress(source.tell(), size)
         for bom, output_encoding in ((reader.bom, reader.encoding or "utf-8"), (b"", "utf-8")):
             spool.seek(0)
             output.seek(0)
@@ -61,6 +54,12 @@ def translate_stream(
                 continue
             break
     return FileResult(Path(name), None, translated, 0, output_encoding, tuple(warnings))
+
+
+def translate_directed_lines(translator: DocumentTranslator, lines: Iterator[str]) -> Iterator[Translation]:
+    """All the lines in one direction, which the opening ones choose."""
+    opening = list(_opening_lines(lines))
+    return directed(translator, list(filter(has_letters, opening))).translate_lines(chain(opening, lines))
 
 
 def _opening_lines(lines: Iterator[str]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """What an engine does: token ids in, hypotheses out."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zhuyi.config import Decoding
+from zhuyi.models.ctranslate2_format import MAX_POSITIONS
+from zhuyi.models.settings import Direction
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,11 @@ class Engine(Protocol):
 
     def score(self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]) -> list[list[float]]:
         """For each pair, the log-probability of every target token and then of the end token."""
+
+
+def length_limit(source_tokens: int, direction: Direction) -> int:
+    """Twice the expected length and some more, rounded up so that sentences of like length share a batch."""
+    return min(MAX_POSITIONS, 32 * math.ceil((2 * direction.length_ratio * source_tokens + 8) / 32))
 
 
 def length_sorted_batches(

@@ -29,8 +29,10 @@ def to_script(text: str, script: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def _is_traditional_only(character: str) -> bool:
-    # GB 2312 is the Simplified repertoire: what it holds (乾, 著) is no evidence of Traditional text.
-    return not character.encode("gb2312", "ignore") and _converter("tw2s")(character) != character
+    # GB 2312 is the Simplified repertoire: what it holds (乾, 著) is no evidence of Traditional text,
+    # apart from two characters that it keeps only for rare surnames.
+    is_shared = character.encode("gb2312", "ignore") and character not in "後於"
+    return not is_shared and _converter("tw2s")(character) != character
 
 
 @lru_cache(maxsize=20_000)
@@ -45,3 +47,16 @@ def script_of(text: str) -> str:
     if any(map(_is_traditional_only, characters)):
         return "Hant"
     return "Hans" if any(map(_is_simplified_only, characters)) else ""
+
+
+_HALF_WIDTH = regex.compile(
+    r"(?<=[\p{Han}\p{Co}”）》]) ?([,?!;:]|\.(?=$| )) ?|(?<!\d) ?([,?!;]) ?(?=\p{Han}|$)"
+)
+_FULL_WIDTH = dict(zip(",?!;:.", "，？！；：。", strict=True))
+
+
+def full_width_punctuation(text: str) -> str:
+    """Chinese with Chinese punctuation. Models trained on web text mix in the ASCII kind."""
+    if not HAN.search(text):
+        return text
+    return _HALF_WIDTH.sub(lambda found: _FULL_WIDTH[found[1] or found[2]], text)

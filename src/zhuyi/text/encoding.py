@@ -86,14 +86,14 @@ def read_whole(stream: BinaryIO, *, name: str) -> bytes:
 
 def decode(data: bytes, *, name: str, encoding: str | None = None) -> Decoded:
     """Read `data` by its byte order mark, else as `encoding`, else in the encoding that fits it best."""
-    reader = _TextReader(BytesIO(data), name, encoding)
+    reader = TextReader(BytesIO(data), name, encoding)
     text = "".join(reader)
     return Decoded(text, reader.encoding or "utf-8", reader.bom)
 
 
 def iter_text(stream: BinaryIO, *, name: str, encoding: str | None = None) -> Iterator[str]:
     """Like `decode`, a piece at a time."""
-    return iter(_TextReader(stream, name, encoding))
+    return iter(TextReader(stream, name, encoding))
 
 
 def iter_lines(stream: BinaryIO, *, name: str, encoding: str | None = None) -> Iterator[str]:
@@ -101,7 +101,7 @@ def iter_lines(stream: BinaryIO, *, name: str, encoding: str | None = None) -> I
 
     A line ends at `\n`. A lone `\r` ends lines only in a file that has no `\n`.
     """
-    return _split_lines(iter_text(stream, name=name, encoding=encoding), name=name)
+    return split_lines(iter_text(stream, name=name, encoding=encoding), name=name)
 
 
 def read_lines(path: Path, encoding: str | None = None) -> list[str]:
@@ -110,7 +110,7 @@ def read_lines(path: Path, encoding: str | None = None) -> list[str]:
         return [line.rstrip("\r\n") for line in iter_lines(stream, name=str(path), encoding=encoding)]
 
 
-def _split_lines(pieces: Iterable[str], *, name: str) -> Iterator[str]:
+def split_lines(pieces: Iterable[str], *, name: str) -> Iterator[str]:
     """The lines, by the rules of `iter_lines`, of text that arrives in pieces."""
     pending, count, returns_end_lines = "", 0, False
     for piece in pieces:
@@ -135,7 +135,7 @@ def _split_lines(pieces: Iterable[str], *, name: str) -> Iterator[str]:
         yield pending
 
 
-class _TextReader:
+class TextReader:
     """Decodes a stream piece by piece. The encoding stays open for as long as the text is ASCII."""
 
     def __init__(self, stream: BinaryIO, name: str, encoding: str | None) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import regex
 
 from zhuyi.text.languages import Language
+from zhuyi.text.spans import blanked, find_spans
 
 _UNICODE_SCRIPTS = {
     "Hans": ["Han"],
@@ -59,3 +60,28 @@ def doubt(text: str, language: Language) -> float:
     """How much likelier, in nats, the likeliest language of `text` is than `language`. 0 if it is that."""
     ranking: list[tuple[str, float]] = _detector().rank(text[:_LONGEST_SAMPLE])
     return ranking[0][1] - dict(ranking)[_DETECTOR_CODES.get(language.code, language.code)]
+
+
+@cache
+def _word_pattern(language: Language) -> regex.Pattern[str]:
+    letter = script_pattern(language)
+    return regex.compile(letter.pattern + "+" * language.spaced if letter else r"\p{L}+")
+
+
+def words_in_script(text: str, language: Language) -> int:
+    """Where no spaces part the words, each character counts. A language of unknown script may use any."""
+    return len(_word_pattern(language).findall(text))
+
+
+def likeliest_languages(text: str, candidates: Sequence[Language]) -> list[Language]:
+    """One of `candidates`: by script where that settles it, else by the detector. Several if nothing can tell."""
+    text = text[: _LONGEST_SAMPLE * 5]
+    text = blanked(text, find_spans(text), " ")
+    # On a tie Chinese wins: it quotes Latin names far more often than the reverse.
+    weights = {language: (words_in_script(text, language), not language.spaced) for language in candidates}
+    leaders = [language for language in candidates if weights[language] == max(weights.values())]
+    if len({language.code for language in leaders}) == 1 or not any(map(str.isalpha, text)):
+        return leaders[:1]
+    if all(map(is_detectable, leaders)):
+        return [min(leaders, key=lambda language: doubt(text, language))]
+    return leaders

@@ -1,0 +1,135 @@
+"""`zhuyi train`: its options, and its live display."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from zhuyi.cli import console
+from zhuyi.cli.data import ColumnsOption, EncodingOption, SeparatorOption, SheetOption
+from zhuyi.errors import ZhuyiError
+
+if TYPE_CHECKING:
+    from zhuyi.training.events import Event, Monitor
+
+_SECONDS_BETWEEN_LOG_LINES = 10
+
+
+def train(
+    data: Annotated[list[Path], typer.Argument(help="Files of pairs, or prefixes of two aligned files.")],
+    source: console.SourceOption,
+    target: console.TargetOption,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="The model folder. By default, model-FROM-TO."),
+    ] = None,
+    valid: Annotated[
+        Path | None, typer.Option(metavar="DATA", help="Validation pairs. By default some are held out.")
+    ] = None,
+    test: Annotated[Path | None, typer.Option(metavar="DATA", help="Pairs to score at the end.")] = None,
+    duration: Annotated[
+        str | None, typer.Option("--time", metavar="10m", help="How long the whole command may take.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(help="Train for this many updates, reproducibly.")] = None,
+    both_ways: Annotated[bool, typer.Option("--both-ways", help="One model for both directions.")] = False,
+    preset: Annotated[str | None, typer.Option(help="auto, or the paper's base or big.")] = None,
+    config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")] = None,
+    assignments: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting. May be repeated.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="By default, 1.")] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue or extend the run in DIR.")] = False,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the model in DIR.")] = False,
+    init: Annotated[str | None, typer.Option(metavar="MODEL", help="Fine-tune this model.")] = None,
+    general: Annotated[
+        Path | None, typer.Option(metavar="DATA", help="General pairs, to show what fine-tuning forgets.")
+    ] = None,
+    about: Annotated[str, typer.Option(metavar="TEXT", help="For the model's card: its use, credits.")] = "",
+    device: console.DeviceOption = "auto",
+    threads: console.ThreadsOption = None,
+    encoding: EncodingOption = None,
+    columns: ColumnsOption = None,
+    separator: SeparatorOption = None,
+    sheet: SheetOption = None,
+) -> None:
+    """Train a model on sentence pairs, or fine-tune one."""
+    started = time.monotonic()
+    import zhuyi.training
+    from zhuyi.text.languages import parse_language
+
+    with _display() as monitor:
+        result = zhuyi.train(
+            data,
+            source=source,
+            target=target,
+            output=output or f"model-{parse_language(source)}-{parse_language(target)}",
+            valid=valid,
+            test=test,
+            time=duration,
+            steps=steps,
+            both_ways=both_ways,
+            preset=preset,
+            config=config,
+            settings=dict(map(_read_assignment, assignments or [])),
+            seed=seed,
+            resume=resume,
+            overwrite=overwrite,
+            init=init,
+            general=general,
+            about=about,
+            device=device,
+            threads=threads,
+            reading=zhuyi.ReadOptions(encoding, columns, separator, sheet),
+            monitor=monitor,
+            spent=time.monotonic() - started,  # importing torch takes seconds
+        )
+    for score in result.scores:
+        print(score)
+
+
+def _read_assignment(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise ZhuyiError(f"--set {text} has no value. Write it as KEY=VALUE, such as dropout=0.2.")
+    return key.strip().replace("-", "_"), value.strip().strip("\"'")
+
+
+@contextmanager
+def _display() -> Iterator["Monitor"]:
+    """A bar on a terminal, and plain lines elsewhere. Scores are results, and are printed afterwards."""
+    from rich.console import Console
+    from rich.progress import BarColumn, TextColumn
+    from rich.progress import Progress as Bar
+
+    from zhuyi.training import Progress, Score
+
+    bar = Bar(
+        BarColumn(bar_width=None),
+        TextColumn("{task.description}"),
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        expand=True,
+    )
+    task = bar.add_task("preparing", total=1)
+    is_terminal, logged_at = sys.stderr.isatty(), -float(_SECONDS_BETWEEN_LOG_LINES)
+
+    def show(event: "Event") -> None:
+        nonlocal logged_at
+        if not isinstance(event, Progress | Score):
+            console.note(str(event))
+        elif isinstance(event, Progress) and is_terminal:
+            bar.update(task, completed=event.fraction, description=str(event), refresh=True)
+        elif isinstance(event, Progress) and event.seconds - logged_at >= _SECONDS_BETWEEN_LOG_LINES:
+            logged_at = event.seconds
+            console.note(str(event))
+
+    if is_terminal:
+        with bar:
+            yield show
+    else:
+        yield show

@@ -1,0 +1,108 @@
+"""`zhuyi translate`: its options."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from zhuyi.cli import console
+from zhuyi.cli.data import EncodingOption
+from zhuyi.errors import ZhuyiError
+
+_SAMPLING = "Sampling"
+
+
+def translate(
+    texts: Annotated[
+        list[str] | None, typer.Argument(metavar="[TEXT]...", help="With none, and no -i: standard input.")
+    ] = None,
+    model: console.ModelOption = None,
+    source: console.OptionalSource = None,
+    target: console.OptionalTarget = None,
+    input_path: Annotated[
+        Path | None,
+        typer.Option("--input", "-i", readable=False, help="A text file, a document or a folder."),
+    ] = None,
+    output_path: Annotated[
+        Path | None, typer.Option("--output", "-o", readable=False, help="Where to write the translation.")
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing output files.")] = False,
+    lines: console.LinesOption = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print an object for each line or TEXT.")] = False,
+    glossary: console.GlossaryOption = None,
+    memory: console.MemoryOption = None,
+    protect: console.ProtectOption = True,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if there is a warning.")] = False,
+    beam: console.BeamOption = None,
+    length_penalty: console.LengthPenaltyOption = None,
+    n_best: Annotated[int, typer.Option("--n-best", help="Give this many translations of each line.")] = 1,
+    sample: Annotated[
+        bool, typer.Option("--sample", help="Draw translations at random.", rich_help_panel=_SAMPLING)
+    ] = False,
+    temperature: Annotated[
+        float | None, typer.Option(help="Lower is safer, higher more varied.", rich_help_panel=_SAMPLING)
+    ] = None,
+    top_k: Annotated[
+        int | None, typer.Option(help="Draw from this many likeliest tokens.", rich_help_panel=_SAMPLING)
+    ] = None,
+    top_p: Annotated[
+        float | None,
+        typer.Option(
+            help="Draw from the likeliest tokens up to this probability.", rich_help_panel=_SAMPLING
+        ),
+    ] = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Makes the samples repeatable.", rich_help_panel=_SAMPLING)
+    ] = None,
+    engine: console.EngineOption = "auto",
+    precision: console.PrecisionOption = None,
+    device: console.DeviceOption = "auto",
+    threads: console.ThreadsOption = None,
+    prune: console.PruneOption = True,
+    encoding: EncodingOption = None,
+) -> None:
+    """Translate text, standard input, a file or a folder."""
+    from zhuyi.cli.translate_io import Session
+    from zhuyi.translation import load
+
+    if texts and input_path:
+        raise ZhuyiError("Give either TEXT or -i, not both.")
+    if seed is not None and not sample:
+        console.note("--seed has no effect without --sample: search is not random.")
+    search = {
+        "beam": beam,
+        "length_penalty": length_penalty,
+        "seed": seed,
+        "n_best": n_best,
+        "sample": sample,
+    }
+    search |= {"temperature": temperature, "top_k": top_k, "top_p": top_p}
+    decoding: dict[str, Any] = {name: value for name, value in search.items() if value is not None}
+    translator = load(
+        model,
+        source=source and console.as_typed(source),
+        target=target and console.as_typed(target),
+        engine=engine,
+        precision=precision,
+        device=device,
+        threads=threads,
+        prune=prune,
+        glossary=glossary,
+        memory=memory,
+        split_sentences=not lines,
+        protect=protect,
+        **decoding,
+    )
+    session = Session(translator, output_path, overwrite, as_json, n_best, encoding)
+    try:
+        if texts:
+            session.translate_arguments(list(map(console.as_typed, texts)))
+        elif input_path is None or str(input_path) == "-":
+            session.translate_standard_input()
+        else:
+            session.translate_path(input_path)
+    except BrokenPipeError:  # typer would exit with 1, which here means warnings
+        console.leave_quietly()
+    if memory:
+        console.note(f"Reused from the memory: {translator.memory_matches:,}.")
+    raise typer.Exit(2 if session.failures else 1 if strict and session.warnings else 0)

@@ -1,0 +1,194 @@
+"""`zhuyi translate`: where its text comes from, and how the results are printed."""
+
+import json
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from zhuyi.cli.console import note, progress_bar
+from zhuyi.errors import ZhuyiError
+from zhuyi.files import atomic_file
+from zhuyi.translation import Translation, Translator
+
+if TYPE_CHECKING:
+    from zhuyi.documents import FileResult
+
+
+@dataclass
+class Session:
+    translator: Translator
+    output: Path | None
+    overwrite: bool
+    as_json: bool
+    n_best: int
+    encoding: str | None
+    warnings: int = 0
+    failures: int = 0
+
+    def translate_arguments(self, texts: list[str]) -> None:
+        with self._writer() as write:
+            for number, translation in enumerate(self.translator.translate_detailed(texts), 1):
+                for sentence in translation.sentences:
+                    line = translation.source.count("\n", 0, sentence.source_span[0]) + 1
+                    self._warn(
+                        f"text {number}, line {line}" if len(texts) > 1 else f"line {line}", sentence.warnings
+                    )
+                write(self._formatted(translation, ending="\n"))
+
+    def translate_standard_input(self) -> None:
+        from zhuyi.text.encoding import iter_lines
+
+        if sys.stdin is None:
+            raise ZhuyiError("There is nothing to translate. Give TEXT, or a file with -i.")
+        if sys.stdin.isatty():
+            note("Type a sentence and press Enter. Ctrl-C ends.")
+        # Unbuffered: Python cannot exit while another thread waits on a buffered stream.
+        with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stream:
+            lines = iter_lines(stream, name="Standard input", encoding=self.encoding)
+            is_file = stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
+            self._print_lines(
+                self.translator.translate_lines(lines, live=not is_file), stream if is_file else None
+            )
+
+    def translate_path(self, path: Path) -> None:
+        from zhuyi import documents
+        from zhuyi.documents.kinds import TEXT, kind_of
+        from zhuyi.documents.text import translate_directed_lines
+        from zhuyi.text.encoding import iter_lines, open_binary, read_whole
+
+        is_text = not path.is_dir() and kind_of(path.name) == TEXT
+        is_detailed = self.as_json or self.n_best > 1
+        if is_detailed and not is_text:
+            raise ZhuyiError(f"--json and --n-best are for plain text, which {path} is not. Leave them out.")
+        if path.is_dir():
+            self._translate_folder(path)
+        elif self.output and not is_detailed:
+            with progress_bar(path.name) as progress:
+                result = documents.translate_file(
+                    self.translator,
+                    path,
+                    self.output,
+                    overwrite=self.overwrite,
+                    encoding=self.encoding,
+                    progress=progress,
+                )
+            self._report(result)
+        elif is_text:
+            with open_binary(path) as stream:
+                if self.output and self.output.exists() and self.output.samefile(path):
+                    raise ZhuyiError(
+                        f"{path} is the input, which is never written over. Name another file with -o."
+                    )
+                lines = iter_lines(stream, name=str(path), encoding=self.encoding)
+                self._print_lines(translate_directed_lines(self.translator, lines), stream)
+        else:
+            if path.suffix.lower() == ".docx" and sys.stdout.isatty():
+                raise ZhuyiError("A Word document cannot be shown here. Name the file to write with -o.")
+            with open_binary(path) as stream, progress_bar(path.name) as progress:
+                data = read_whole(stream, name=str(path))
+                content, result = documents.translate_bytes(
+                    self.translator, data, str(path), encoding=self.encoding, progress=progress
+                )
+            if result.encoding and sys.stdout.isatty():
+                _write_to_standard_output(content.decode(result.encoding).lstrip("\ufeff"))
+            else:
+                sys.stdout.buffer.write(content)
+            self._report(result)
+
+    def _translate_folder(self, folder: Path) -> None:
+        from zhuyi import documents
+
+        if self.output is None:
+            raise ZhuyiError(f"{folder} is a folder. Name the folder to write with -o.")
+        translated = 0
+        with progress_bar(folder.name) as progress:
+            for outcome in documents.translate_folder(
+                self.translator,
+                folder,
+                self.output,
+                overwrite=self.overwrite,
+                encoding=self.encoding,
+                progress=progress,
+            ):
+                if isinstance(outcome, documents.FileResult):
+                    translated += 1
+                    self._report(outcome)
+                elif isinstance(outcome, documents.FileFailure):
+                    self.failures += 1
+                    note(f"Error: {outcome.message}")
+                else:
+                    note(f"Skipped: {outcome.message}")
+        note(f"Files translated into {self.output}: {translated:,}. Failed: {self.failures:,}.")
+
+    def _report(self, result: "FileResult") -> None:
+        for warning in result.warnings:
+            self._warn(", ".join(filter(None, [str(result.source), warning.location])), [warning.message])
+        if result.kept:
+            note(
+                f"{result.source}: translated {result.translated:,}, and kept {result.kept:,} existing translations."
+            )
+
+    def _print_lines(self, translations: Iterable[Translation], source: BinaryIO | None) -> None:
+        size = os.fstat(source.fileno()).st_size if source and source.seekable() else None
+        # Results on the terminal show the progress themselves.
+        shows_bar = bool(self.output) or not sys.stdout.isatty()
+        with self._writer() as write, progress_bar("Translating", enabled=shows_bar) as progress:
+            done = 0
+            for number, translation in enumerate(translations, 1):
+                self._warn(f"line {number}", translation.warnings)
+                write(self._formatted(translation, ending=None))
+                done += len(translation.source.encode(errors="replace"))
+                progress(done, size)
+
+    def _formatted(self, translation: Translation, ending: str | None) -> str:
+        """With `ending` None the translation is of a line, and has that line's own end."""
+
+        def bare(text: str) -> str:
+            return text if ending else text.removesuffix("\n").removesuffix("\r")
+
+        if self.as_json:
+            record = {
+                "source": bare(translation.source),
+                "text": bare(translation.text),
+                "score": round(translation.score, 4),
+                "warnings": list(map(asdict, translation.warnings)),
+                "alternatives": list(map(bare, translation.alternatives)),
+                "alternative_scores": [round(score, 4) for score in translation.alternative_scores],
+                "memory_matches": sum(sentence.from_memory for sentence in translation.sentences),
+            }
+            # Some readers take these three for line ends.
+            escapes = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+            return json.dumps(record, ensure_ascii=False).translate(escapes) + "\n"
+        if self.n_best == 1:
+            return translation.text + (ending or "")
+        # Always N lines, so that a script can tell which belong together.
+        versions = [translation.text, *translation.alternatives, *[""] * self.n_best][: self.n_best]
+        return "".join(bare(version) + "\n" for version in versions)
+
+    def _warn(self, where: str, warnings: Iterable[object]) -> None:
+        for warning in warnings:
+            self.warnings += 1
+            note(f"Warning: {where}: {warning}")
+
+    @contextmanager
+    def _writer(self) -> Iterator[Callable[[str], object]]:
+        if self.output is None:
+            yield _write_to_standard_output
+            return
+        if self.output.exists() and not self.overwrite:
+            raise ZhuyiError(f"{self.output} exists. Add --overwrite to replace it, or name another with -o.")
+        with atomic_file(self.output) as file:
+            yield lambda text: file.write(text.encode())
+
+
+def _write_to_standard_output(text: str) -> None:
+    if sys.stdout.isatty():
+        sys.stdout.write(text if text.endswith(("\n", "\r")) else f"{text}\n")
+    else:
+        sys.stdout.buffer.write(text.encode())  # as bytes, or Windows would turn \r\n into \r\r\n
+    sys.stdout.flush()

@@ -1,0 +1,51 @@
+"""`zhuyi.evaluate`: models and files of translations, scored on one test set."""
+
+import logging
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from zhuyi.corpus.pairs import ReadOptions
+from zhuyi.corpus.reading import read_pairs
+from zhuyi.errors import ZhuyiError
+from zhuyi.evaluation.scores import Scores, compare
+from zhuyi.files import PathLike
+from zhuyi.text.encoding import read_lines
+from zhuyi.text.languages import Language, parse_language
+from zhuyi.translation import Translator, load
+
+_log = logging.getLogger("zhuyi")
+
+
+def evaluate(
+    data: PathLike,
+    *,
+    source: str | Language,
+    target: str | Language,
+    models: PathLike | Translator | Sequence[PathLike | Translator] = (),
+    hypotheses: PathLike | Sequence[PathLike] = (),
+    reading: ReadOptions | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[Scores]:
+    """Score the models, then the files of hypotheses; with neither, the default model for the languages.
+
+    Nothing is filtered from the test set. The first system is the one that the others are tested against.
+    """
+    source, target = parse_language(source), parse_language(target)
+    models = [models] if isinstance(models, str | os.PathLike | Translator) else models
+    hypotheses = [hypotheses] if isinstance(hypotheses, str | os.PathLike) else hypotheses
+    pairs = list(read_pairs(data, source, target, options=reading or ReadOptions(), notify=_log.warning))
+    if not pairs:
+        raise ZhuyiError(f"{data} holds no sentence pairs. Give a test set with references.")
+    files = [(str(path), read_lines(Path(path))) for path in hypotheses]
+    systems = []
+    for model in models or ([] if files else [load(source=source, target=target)]):
+        translator = model if isinstance(model, Translator) else load(model, source=source, target=target)
+        translator = translator.with_options(source=source, target=target)
+        outputs = []
+        for translation in translator.translate_lines(pair.source for pair in pairs):
+            outputs.append(translation.text)
+            if progress:
+                progress(len(outputs), len(pairs))
+        systems.append((translator.name, outputs))
+    return compare([*systems, *files], [pair.target for pair in pairs], target)

@@ -1,0 +1,10 @@
+"""Training: from sentence pairs to a model folder. It needs the `train` extra."""
+
+from zhuyi.errors import require_extra
+
+require_extra("train", "torch", "Training")
+
+from zhuyi.training.events import Note, Progress, Score, Validation  # noqa: E402
+from zhuyi.training.run import TrainingResult, train  # noqa: E402
+
+__all__ = ["Note", "Progress", "Score", "TrainingResult", "Validation", "train"]

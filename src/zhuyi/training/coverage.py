@@ -1,0 +1,76 @@
+"""How much of the user's text a model's tokenizers can spell, and new pieces for the rest."""
+
+import struct
+from collections import Counter
+from collections.abc import Sequence
+
+from sentencepiece import SentencePieceProcessor
+
+from zhuyi.models.folder import ModelFolder
+from zhuyi.text.tokenizer import Tokenizer
+from zhuyi.training.data import Data
+from zhuyi.training.job import Job
+from zhuyi.training.vocabulary import sample_texts
+
+# A tokenizer with byte fallback can spell anything, so only a character that recurs is worth a new piece.
+_LEAST_COUNT_WITH_BYTES = 3
+
+
+def cover(model: ModelFolder, data: Data, job: Job) -> tuple[Tokenizer, Tokenizer]:
+    """The model's tokenizers, extended by the characters that they lack. Old pieces keep their ids."""
+    sources = [pair.source for pair in data.training]
+    targets = [pair.target for pair in data.training]
+    old = model.source_tokenizer, model.target_tokenizer
+    texts = [sources + targets] * 2 if job.both_ways else [sources, targets]
+    extensions = [
+        _extension(tokenizer, sample_texts(side)) for tokenizer, side in zip(old, texts, strict=True)
+    ]
+    for side, (_, pieces, share) in zip(("source", "target"), extensions, strict=True):
+        added = f" Added {len(pieces):,} pieces, such as {' '.join(pieces[:8])}" if pieces else ""
+        job.say(f"The tokenizer covers {share:.2%} of the {side} text's characters.{added}")
+
+    (source_characters, source_pieces, _), (target_characters, target_pieces, _) = extensions
+    settings = model.settings
+    if settings.source.model == settings.target.model:
+        source_characters = target_characters = source_characters + target_characters
+    if settings.architecture.share_embeddings or settings.source.vocabulary == settings.target.vocabulary:
+        source_pieces = target_pieces = source_pieces + target_pieces
+    return _extended(old[0], source_characters, source_pieces), _extended(
+        old[1], target_characters, target_pieces
+    )
+
+
+def _extension(tokenizer: Tokenizer, texts: Sequence[str]) -> tuple[list[str], list[str], float]:
+    """The characters that SentencePiece lacks, the pieces that the id table lacks, and the share covered."""
+    processor = SentencePieceProcessor(model_proto=tokenizer.model)
+    counts = Counter("".join(map(processor.normalize, texts)))
+    unknown = [
+        character for character, _ in counts.most_common() if processor.is_unknown(processor[character])
+    ]
+    least = _LEAST_COUNT_WITH_BYTES if processor.is_byte(processor["<0x00>"]) else 1
+    characters = [character for character in unknown if counts[character] >= least]
+    # Marian's id table is not SentencePiece's own, and may lack what that has, or the reverse.
+    extended = SentencePieceProcessor(model_proto=_with_characters(tokenizer.model, characters))
+    used = Counter(piece for pieces in extended.encode(list(texts), out_type=str) for piece in pieces)
+    numbered = set(tokenizer.pieces)
+    pieces = [piece for piece, _ in used.most_common() if piece not in numbered]
+    missed = sum(len(piece) * used[piece] for piece in pieces)
+    missed += sum(counts[character] for character in unknown if counts[character] < least)
+    return characters, pieces, 1 - missed / counts.total()
+
+
+def _extended(tokenizer: Tokenizer, characters: list[str], pieces: list[str]) -> Tokenizer:
+    model = _with_characters(tokenizer.model, list(dict.fromkeys(characters)))
+    table = [*tokenizer.pieces, *dict.fromkeys(pieces)]
+    return Tokenizer(model, table, tokenizer.unknown_id, tokenizer.control_ids)
+
+
+def _with_characters(model: bytes, characters: list[str]) -> bytes:
+    """A SentencePiece model is a protobuf message whose field 1 lists the pieces, each a text (field 1) and
+    a score (field 2). Protobuf reads entries appended to a message as more of the list."""
+
+    def field_one(content: bytes) -> bytes:
+        return bytes([0x0A, len(content)]) + content
+
+    rare = b"\x15" + struct.pack("<f", -20)
+    return model + b"".join(field_one(field_one(character.encode()) + rare) for character in characters)

@@ -1,0 +1,81 @@
+"""What a run tells whoever is watching. `str` of an event is its line in a plain log."""
+
+import sys
+from collections.abc import Callable
+
+import msgspec
+
+from zhuyi.training.budget import format_duration
+
+
+class _Event(msgspec.Struct, frozen=True, kw_only=True, tag=str.lower, tag_field="event"):
+    pass
+
+
+class Note(_Event, frozen=True):
+    text: str
+    is_warning: bool = False
+
+    def __str__(self) -> str:
+        return f"Warning: {self.text}" if self.is_warning else self.text
+
+
+class Progress(_Event, frozen=True, kw_only=True):
+    step: int
+    seconds: float  # of working time, across resumes
+    loss: float  # mean -log p per target token since the last report
+    learning_rate: float
+    tokens_per_second: float
+    fraction: float  # of the budget
+    seconds_left: float
+
+    def __str__(self) -> str:
+        return (
+            f"step {self.step}  {self.fraction:.0%}  loss {self.loss:.3f}  "
+            f"{self.tokens_per_second:,.0f} tokens/s  {format_duration(self.seconds_left)} left"
+        )
+
+
+class Validation(_Event, frozen=True, kw_only=True):
+    """The averaged weights on the validation pairs, decoded greedily; with two directions, their mean."""
+
+    step: int
+    seconds: float
+    loss: float
+    bleu: float
+    chrf: float
+    sample_source: str
+    sample_translation: str
+
+    def __str__(self) -> str:
+        return (
+            f"step {self.step}  validation loss {self.loss:.3f}  BLEU {self.bleu:.1f}  chrF {self.chrf:.1f}\n"
+            f"  {self.sample_source}\n  -> {self.sample_translation}"
+        )
+
+
+class Score(_Event, frozen=True, kw_only=True):
+    """What `zhuyi evaluate` gives for a set of pairs."""
+
+    name: str  # test, validation or general
+    source: str
+    target: str
+    pairs: int
+    bleu: float
+    chrf: float
+    signature: str
+    before: tuple[float, float] | None = None  # the BLEU and chrF of the model that fine-tuning began with
+
+    def __str__(self) -> str:
+        text = f"{self.name} {self.source}-{self.target} ({self.pairs:,} pairs): "
+        if self.before is None:
+            return f"{text}BLEU {self.bleu:.1f}, chrF {self.chrf:.1f}"
+        return f"{text}BLEU {self.before[0]:.1f} -> {self.bleu:.1f}, chrF {self.before[1]:.1f} -> {self.chrf:.1f}"
+
+
+Event = Note | Progress | Validation | Score
+Monitor = Callable[[Event], None]
+
+
+def print_event(event: Event) -> None:
+    print(event, file=sys.stderr, flush=True)

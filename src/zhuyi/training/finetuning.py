@@ -1,0 +1,123 @@
+"""The model that a run starts from, when it starts from another model."""
+
+import math
+import statistics
+
+import numpy as np
+
+from zhuyi.config import Architecture, Recipe
+from zhuyi.errors import ZhuyiError
+from zhuyi.files import PathLike
+from zhuyi.models.directions import find_direction
+from zhuyi.models.folder import ModelFolder
+from zhuyi.models.registry import find_model
+from zhuyi.models.settings import Direction
+from zhuyi.models.weights import Weights, expected_shapes
+from zhuyi.text.languages import Language
+from zhuyi.text.tokenizer import Tokenizer
+from zhuyi.training.budget import Budget
+from zhuyi.training.coverage import cover
+from zhuyi.training.data import Data
+from zhuyi.training.job import Job
+from zhuyi.training.overrides import overridden
+from zhuyi.training.plan import affordable_tokens, parameter_count
+from zhuyi.training.start import Start, epoch_tokens, measured
+
+_USUAL_EPOCHS = 5
+
+
+def start_from_model(job: Job, init: PathLike, data: Data, flops: float) -> Start:
+    model = find_model(init, notify=job.say)
+    if model.path.resolve() == job.folder.resolve():
+        raise ZhuyiError(
+            f"--init and -o are both {job.folder}. Choose a new -o, so that the original is kept."
+        )
+    fixed = sorted(job.overrides.keys() & {*Architecture.__struct_fields__, "vocab_size"} - {"dropout"})
+    if fixed:
+        raise ZhuyiError(f"{fixed[0]} is fixed by the model that --init names. Leave that setting out.")
+
+    tokenizers = cover(model, data, job)
+    sizes = {"source_vocab_size": len(tokenizers[0]), "target_vocab_size": len(tokenizers[1])}
+    architecture = overridden(model.settings.architecture, {**job.overrides, **sizes})
+    weights = _grown(model.weights(), architecture)
+    tokens = epoch_tokens(data, job.ways)
+    seconds = _USUAL_EPOCHS * tokens * 6 * parameter_count(architecture) / flops
+    budget = job.budget or Budget(seconds=min(3600, 60 * math.ceil(1.3 * seconds / 60 + 0.25)))
+    recipe = overridden(_safe_recipe(weights, architecture, budget, flops, tokens), job.overrides)
+    trained, offered = _directions(model, data, tokenizers, recipe, job)
+    settings = model.settings.updated(
+        {
+            "name": job.name,
+            "origin": model.settings.name,
+            "architecture": architecture,
+            "directions": offered,
+            "decoding": overridden(model.settings.decoding, job.overrides),
+        }
+    )
+    return Start(settings, trained, tokenizers, recipe, budget, weights)
+
+
+def _safe_recipe(
+    weights: Weights, architecture: Architecture, budget: Budget, flops: float, epoch_tokens: float
+) -> Recipe:
+    # Adam moves every weight by about the learning rate, and T5's weights are several times Marian's.
+    # A rate in proportion to their size is therefore as gentle on one as on the other.
+    matrices = (array for name, array in weights.items() if ".layers." in name and array.ndim == 2)
+    size = statistics.median(float(matrix.std()) for matrix in matrices)
+    recipe = Recipe(
+        vocab_size=architecture.target_vocab_size,
+        optimizer="adam",
+        learning_rate=float(f"{1.5e-3 * size:.2g}"),
+        batch_tokens=500,
+        warmup_steps=20,
+        weight_decay=0,
+        label_smoothing=0,
+        average_decay=0.9,
+        weights_dtype="float32",
+    )
+    tokens = min(affordable_tokens(budget, flops, architecture, recipe), _USUAL_EPOCHS * epoch_tokens)
+    # About 300 steps at least, where the corpus and the time allow it.
+    return recipe.updated({"batch_tokens": min(4000, max(200, round(tokens / 300, -2)))})
+
+
+def _grown(weights: Weights, architecture: Architecture) -> Weights:
+    """New pieces start near the mean of the old ones, where they disturb the model's output least."""
+    generator = np.random.default_rng(0)
+    for name, shape in expected_shapes(architecture).items():
+        old = weights[name]
+        if added := shape[0] - len(old):
+            new = old.mean(0) + 0.3 * old.std(0) * generator.standard_normal((added, *shape[1:]))
+            weights[name] = np.concatenate([old, new.astype(np.float32)])
+    return weights
+
+
+def _directions(
+    model: ModelFolder, data: Data, tokenizers: tuple[Tokenizer, Tokenizer], recipe: Recipe, job: Job
+) -> tuple[tuple[Direction, ...], tuple[Direction, ...]]:
+    """The directions to train, and all that the new model will offer."""
+    offered = list(model.settings.directions)
+    trained = []
+    for way in range(job.ways):
+        source, target = data.languages(way)
+        known = find_direction(model.settings, source, target)
+        prefix: tuple[int, ...] = ()
+        if known:
+            prefix = known.prefix_ids
+        elif len(offered) == job.ways == 1 and not offered[0].prefix_ids:
+            job.say(f"{model.settings.name} will learn {source} to {target} in place of its own languages.")
+            offered.clear()
+        else:
+            job.say(f"{model.settings.name} will learn {source} to {target} as a new direction.")
+            prefix = tuple(tokenizers[0].encode(f"translate {source.name} to {target.name}:"))
+        direction = measured(data, way, prefix, tokenizers, recipe)
+        if known:
+            longest = max(known.longest_source, direction.longest_source)
+            direction = direction.updated({"longest_source": longest, "length_ratio": known.length_ratio})
+            if len(known.sources) == 1 and _same(known.target_language, target):
+                offered.remove(known)
+        trained.append(direction)
+    return tuple(trained), (*trained, *offered)
+
+
+def _same(known: Language, trained: Language) -> bool:
+    return known.usual_script == trained.usual_script or not known.script

@@ -1,0 +1,81 @@
+"""The folder that a run writes: who may write there, and what goes in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock, Timeout
+from torch import Tensor
+
+from zhuyi.errors import ZhuyiError
+from zhuyi.files import write_atomically
+from zhuyi.models.folder import CARD_FILE, SETTINGS_FILE, WEIGHTS_FILE, write_model
+from zhuyi.training.checkpoint import CHECKPOINT_FILE, Run
+from zhuyi.training.report import model_card, report_page
+from zhuyi.training.stream import Encoder
+
+METRICS_FILE = "metrics.jsonl"
+REPORT_FILE = "report.html"
+_OWN_FILES = (
+    SETTINGS_FILE,
+    WEIGHTS_FILE,
+    CHECKPOINT_FILE,
+    CARD_FILE,
+    METRICS_FILE,
+    REPORT_FILE,
+    "vocabulary.json",
+)
+
+
+@contextmanager
+def claimed(folder: Path, *, may_replace: bool) -> Iterator[None]:
+    """Hold `folder` for one run. A run that fails before it has saved anything leaves no folder behind."""
+    workplace = folder / CHECKPOINT_FILE.parent
+    created = [path for path in (workplace, folder) if not path.exists()]
+    lock = FileLock(workplace / "lock", timeout=0)
+    try:
+        workplace.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise ZhuyiError(
+            f"Another run is training into {folder}. Wait for it, or choose another -o."
+        ) from None
+    except OSError as error:
+        raise ZhuyiError(f"Could not write to {folder}: {error.strerror}. Choose another -o.") from None
+    try:
+        found = next((name for name in _OWN_FILES if (folder / name).exists()), None)
+        if found and not may_replace:
+            raise ZhuyiError(
+                f"{folder} already holds {'a model' if found == SETTINGS_FILE else found}. Continue its "
+                "training with --resume, replace it with --overwrite, or choose another -o."
+            )
+        for leftover in (*folder.glob(".*.partial"), *workplace.glob(".*.partial")):  # of a killed run
+            if leftover.is_file():
+                leftover.unlink()
+        yield
+    finally:
+        lock.release()
+        if created and not (folder / CHECKPOINT_FILE).exists():
+            (workplace / "lock").unlink(missing_ok=True)
+            for path in created:
+                if not any(path.iterdir()):
+                    path.rmdir()
+
+
+def forget_model(folder: Path) -> None:
+    """Before overwriting: old settings beside new weights would pass for a model, and be none."""
+    for name in (SETTINGS_FILE, CHECKPOINT_FILE):
+        (folder / name).unlink(missing_ok=True)
+
+
+def publish(folder: Path, run: Run, encoder: Encoder, weights: dict[str, Tensor]) -> None:
+    """Make `weights` the folder's model."""
+    arrays = {name: tensor.cpu().numpy().astype(run.recipe.weights_dtype) for name, tensor in weights.items()}
+    write_model(folder, encoder.settings, arrays, encoder.tokenizers, model_card(run, encoder.settings))
+
+
+def write_records(folder: Path, run: Run, encoder: Encoder) -> None:
+    write_atomically(folder / METRICS_FILE, msgspec.json.Encoder().encode_lines([*run.history, *run.scores]))
+    write_atomically(folder / REPORT_FILE, report_page(run, encoder.settings))
+    write_atomically(folder / CARD_FILE, model_card(run, encoder.settings))

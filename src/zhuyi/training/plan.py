@@ -1,0 +1,161 @@
+"""From the corpus, the hardware and the budget to a vocabulary, a network and a recipe."""
+
+import math
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+
+from zhuyi.config import Architecture, Recipe
+from zhuyi.errors import ZhuyiError
+from zhuyi.models.weights import expected_shapes
+from zhuyi.training.budget import Budget
+from zhuyi.training.learner import uses_bfloat16
+from zhuyi.training.overrides import Overrides, overridden
+
+
+class Plan(NamedTuple):
+    architecture: Architecture
+    recipe: Recipe
+
+
+# Table 3 and section 5 of the paper. A step is about 25,000 tokens: there on 8 GPUs, here in 8 batches.
+# Checkpoints were 10 minutes apart, in runs of 12 hours (base) and 3.5 days (big).
+_PAPER = Recipe(
+    vocab_size=37_000,
+    batch_tokens=3125,
+    accumulate=8,
+    optimizer="adam",
+    learning_rate=None,
+    schedule="inverse_sqrt",
+    warmup_steps=4000,
+    weight_decay=0,
+    clip_norm=0,
+    averaging="checkpoints",
+    average_checkpoints=5,
+    checkpoint_spacing=10 / (12 * 60),
+)
+PRESETS = {
+    "base": Plan(Architecture(), _PAPER),
+    "big": Plan(
+        Architecture(d_model=1024, d_ff=4096, heads=16, dropout=0.3),
+        _PAPER.updated({"average_checkpoints": 20, "checkpoint_spacing": 10 / (3.5 * 24 * 60)}),
+    ),
+}
+
+# d_model, d_ff, heads, encoder layers, decoder layers, subwords beyond the alphabet
+_SIZES = (
+    (64, 192, 4, 2, 2, 1000),
+    (96, 256, 4, 2, 2, 2000),
+    (128, 384, 4, 2, 2, 3000),
+    (160, 448, 4, 3, 2, 3900),
+    (192, 640, 4, 4, 2, 4500),
+    (256, 768, 4, 4, 3, 8000),
+    (384, 1280, 6, 6, 3, 16_000),
+    (512, 2048, 8, 6, 6, 32_000),
+)
+
+# The share of a bare matrix product's speed that a whole training step reaches. Only the CPU's is measured.
+_EFFICIENCY = {"cpu": 0.55, "mps": 0.2, "cuda": 0.02}
+_BYTES_PER_TOKEN = 4.5
+
+
+def check_preset(preset: str | None) -> None:
+    if preset not in (None, "auto", *PRESETS):
+        raise ZhuyiError(f"There is no preset {preset!r}. Choose auto, {' or '.join(PRESETS)}.")
+
+
+def estimate_tokens(texts: Sequence[str]) -> float:
+    """Before there is a vocabulary. Bytes are a fairer measure across scripts than words or characters."""
+    return sum(len(text.encode()) for text in texts) / _BYTES_PER_TOKEN + len(texts)
+
+
+def default_budget(epoch_tokens: float) -> Budget:
+    """About eight passes over the corpus on two cores, from half a minute to an hour."""
+    return Budget(seconds=min(3600, max(30, 60 * round(epoch_tokens / 45_000))))
+
+
+def parameter_count(architecture: Architecture) -> int:
+    return sum(map(math.prod, expected_shapes(architecture).values()))
+
+
+def training_flops(device: torch.device) -> float:
+    """Operations per second that training can expect, from the best of a few matrix products."""
+    size = 512 if device.type == "cpu" else 4096
+    matrix = torch.ones(size, size, device=device, dtype=torch.bfloat16 if uses_bfloat16(device) else None)
+    best = math.inf
+    for _ in range(20):
+        started = time.perf_counter()
+        float((matrix @ matrix)[0, 0])  # reading a number waits for the device
+        best = min(best, time.perf_counter() - started)
+    return 2 * size**3 / best * _EFFICIENCY[device.type]
+
+
+def affordable_tokens(budget: Budget, flops: float, architecture: Architecture, recipe: Recipe) -> float:
+    """A token costs about six operations per parameter: two forwards and four backwards."""
+    if budget.seconds is not None:
+        return budget.seconds * flops / (6 * parameter_count(architecture))
+    return (budget.steps or 0) * recipe.batch_tokens * recipe.accumulate
+
+
+def choose_plan(
+    preset: str | None,
+    overrides: Overrides,
+    budget: Budget,
+    flops: float,
+    epoch_tokens: float,
+    characters: int,
+) -> Plan:
+    """`flops` matters only under a time budget, so a run by steps is the same on every machine."""
+    if preset in PRESETS:
+        architecture, recipe = PRESETS[preset]
+    else:
+        architecture, recipe = _fastest_learner(overrides, budget, flops, epoch_tokens, characters)
+    return Plan(overridden(architecture, overrides), overridden(recipe, overrides))
+
+
+def _fastest_learner(
+    overrides: Overrides, budget: Budget, flops: float, epoch_tokens: float, characters: int
+) -> Plan:
+    recipe = overridden(Recipe(), overrides)
+
+    def sized(
+        d_model: int, d_ff: int, heads: int, encoders: int, decoders: int, subwords: int
+    ) -> Architecture:
+        vocabulary = characters + max(500, min(subwords, round(epoch_tokens / 20)))
+        return Architecture(
+            source_vocab_size=vocabulary,
+            target_vocab_size=vocabulary,
+            encoder_layers=encoders,
+            decoder_layers=decoders,
+            d_model=d_model,
+            d_ff=d_ff,
+            heads=heads,
+            norm_position="pre",
+            feed_forward_bias=False,
+        )
+
+    def is_worthwhile(architecture: Architecture) -> bool:
+        """A larger network wins only once it has seen enough tokens, and enough different ones."""
+        parameters = parameter_count(architecture)
+        needed = parameters * math.sqrt(parameters / 2e6)
+        tokens = affordable_tokens(budget, flops, architecture, recipe)
+        return tokens >= needed and parameters <= 15 * epoch_tokens
+
+    ladder = [sized(*size) for size in _SIZES]
+    architecture = next(filter(is_worthwhile, reversed(ladder)), ladder[0])
+    vocabulary = architecture.target_vocab_size
+    architecture = overridden(architecture, overrides)
+    tokens = affordable_tokens(budget, flops, architecture, recipe)
+    # Dropout slows learning, and pays only when the corpus is seen many times over.
+    epochs = tokens / epoch_tokens
+    dropout = next((rate for most, rate in ((3, 0), (12, 0.05), (25, 0.1), (50, 0.2)) if epochs < most), 0.3)
+    choices = {
+        "vocab_size": vocabulary,
+        "learning_rate": round(5e-3 * math.sqrt(160 / architecture.d_model), 4),
+    }
+    if budget.seconds is not None:
+        batch_tokens = min(16_000, max(500, round(2000 * math.sqrt(tokens / 4e6), -2)))
+        choices |= {"batch_tokens": batch_tokens, "warmup_steps": min(100, 1 + tokens // batch_tokens // 5)}
+    return Plan(architecture.updated({"dropout": dropout}), recipe.updated(choices))

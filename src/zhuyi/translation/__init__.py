@@ -1,0 +1,7 @@
+"""Text to text: split, protect, batch, decode, restore and check."""
+
+from zhuyi.translation.alignment import Alignment
+from zhuyi.translation.results import Sentence, Translation, TranslationWarning
+from zhuyi.translation.translator import Translator, load
+
+__all__ = ["Alignment", "Sentence", "Translation", "TranslationWarning", "Translator", "load"]

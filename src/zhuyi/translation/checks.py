@@ -1,0 +1,55 @@
+"""Signs that a translation went wrong."""
+
+import regex
+
+from zhuyi.text.detection import words_in_script
+from zhuyi.text.numbers import missing_numbers
+from zhuyi.text.spans import blanked, find_spans
+from zhuyi.translation.leg import Leg
+from zhuyi.translation.results import TranslationWarning
+from zhuyi.translation.tasks import Candidate
+
+# A word or phrase three times running; in Chinese, one character four times or a phrase three times.
+_LOOP = regex.compile(
+    r"(?<!\w)(\p{L}.{0,60}?)(?:[\s,]+\1(?!\w)){2}|(\p{L})\2{5}|(\p{Han})\3{3}|(\p{Han}.{1,20}?)\4{2}", regex.I
+)
+_REPEAT = regex.compile(r"(?<!\w)(\w+)\W+\1(?!\w)|(\p{L})\2{2}|(\p{Han}{2,})\W?\3", regex.I)
+_LETTERS = regex.compile(r"\p{L}+")
+_WIDE = regex.compile(r"[\p{Han}\p{Hira}\p{Kana}\p{Hang}]")
+
+
+def _size(text: str) -> float:
+    """About how much a text says, in Latin letters; a Chinese character says as much as three."""
+    return sum(map(len, _LETTERS.findall(text))) + 2 * len(_WIDE.findall(text))
+
+
+def check(leg: Leg, source: str, candidate: Candidate) -> list[TranslationWarning]:
+    found = {}
+    text = candidate.text
+    if not candidate.finished:
+        found["length_limit"] = "The translation ran into the length limit, and stops short."
+    if _LOOP.search(text) and not _REPEAT.search(source):
+        found["loop"] = "The translation repeats itself."
+    if numbers := missing_numbers(source, text, leg.target):
+        listed = ", ".join(source[start:end] for start, end in numbers)
+        found["number"] = f"A number differs: the translation lacks {listed}."
+    source, text = (blanked(side, find_spans(side), " ") for side in (source, text))
+    source_size, size = _size(source), _size(text)
+    if size < 0.45 * source_size - 4 or size == 0:
+        found["short"] = "The translation is far shorter than its source; something may be missing."
+    elif size > 2.5 * source_size + 16:
+        found["long"] = "The translation is far longer than its source."
+    elif _is_untranslated(leg, source, text):
+        found["untranslated"] = "The sentence was left untranslated."
+    return [TranslationWarning(kind, message) for kind, message in found.items()]
+
+
+def _is_untranslated(leg: Leg, source: str, text: str) -> bool:
+    if leg.source.code == leg.target.code:
+        return False
+    source_words = _LETTERS.findall(source)
+    # Names stay as they are, so a few capitalised words prove nothing.
+    is_prose = (
+        sum(not word[0].isupper() for word in source_words) >= 2 or words_in_script(source, leg.source) > 4
+    )
+    return is_prose and [word.lower() for word in source_words] == _LETTERS.findall(text.lower())

@@ -1,0 +1,90 @@
+"""Protected text: each span comes out exactly once and unchanged, with any model."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+
+import regex
+
+from zhuyi.text.detection import words_in_script
+from zhuyi.text.normalise import normalise
+from zhuyi.text.spans import Span, find_spans, merged
+from zhuyi.translation.leg import Leg
+from zhuyi.translation.standins import Masked, Slot, stand_in_sets
+from zhuyi.translation.tasks import Candidate, Task
+
+_SUSPECT = regex.compile(r"[^\sA-Za-z0-9.,!?'\p{C}]")
+_WORD = regex.compile(r"(?V1)[\p{Han}\p{Hira}\p{Kana}]+|[[\p{L}\p{M}]--[\p{Han}\p{Hira}\p{Kana}]]+|.")
+# Punctuation that any model can render in its own way, even where its tokenizer lacks the very character.
+_ORDINARY = set('"“”„‘’‚«»‹›「」『』《》〈〉–—‑-…，。！？、：；（）')
+
+
+def protected_spans(leg: Leg, text: str) -> list[Span]:
+    """What no model may change, and what this one cannot read or write."""
+    spans = find_spans(text)
+    foreign = {found for found in _SUSPECT.findall(text) if _is_beyond(leg, found)}
+    if not foreign:
+        return spans
+    words = (Span(*word.span(), "symbol") for word in _WORD.finditer(text) if not foreign.isdisjoint(word[0]))
+    return merged([*spans, *words])
+
+
+@lru_cache(maxsize=50_000)
+def _is_beyond(leg: Leg, character: str) -> bool:
+    reader, writer = leg.model.source_tokenizer, leg.model.target_tokenizer
+    readable = leg.readable(character)
+    if character in _ORDINARY or not readable or regex.match(r"\p{M}", character):
+        return False
+    if regex.match(r"\p{S}", character):
+        return not (reader.knows(readable) and writer.knows(readable))
+    if reader.knows(readable):
+        return False
+    if not words_in_script(character, leg.source):
+        return True
+    # A rare letter of the source's own script. Between alphabets its word is a name, best kept as it is.
+    return bool(
+        leg.source.spaced and words_in_script(character, leg.target)
+    ) and reader.unknown_id in reader.encode(readable)
+
+
+def _maskings(leg: Leg, text: str, spans: Sequence[Span]) -> Iterator[Masked]:
+    """The ways of showing the sentence to the model, in the order in which to try them."""
+    originals = [text[start:end] for start, end, _ in spans]
+
+    def masked(shown: Sequence[str]) -> Masked:
+        slots = zip(spans, shown, originals, strict=True)
+        return Masked(
+            text, [Slot(span.start, span.end, name, original, span.kind) for span, name, original in slots]
+        )
+
+    def is_copyable(span: Span, original: str) -> bool:
+        """Stock models copy most numbers and codes, and translate better for seeing them."""
+        plain = (
+            span.kind in ("number", "identifier") and len(original) <= 20 and normalise(original) == original
+        )
+        return (
+            plain
+            and leg.model.source_tokenizer.knows(original)
+            and leg.model.target_tokenizer.knows(original)
+        )
+
+    for rank, stand_ins in enumerate(stand_in_sets(leg, text, len(spans))):
+        if rank == 0 and not leg.model.settings.placeholders:
+            choices = zip(spans, originals, stand_ins, strict=True)
+            shown = [original if is_copyable(span, original) else name for span, original, name in choices]
+            if shown != stand_ins:
+                yield masked(shown)
+        yield masked(stand_ins)
+
+
+def protect(
+    leg: Leg, text: str, spans: Sequence[Span], translate: Callable[[str], Task[list[Candidate]]]
+) -> Task[list[Candidate]]:
+    """Translate `text` with stand-ins for the `spans`, trying others until the model copies them all."""
+    attempts = []
+    for masked in _maskings(leg, text, spans):
+        candidates = yield from translate(masked.text)
+        if faithful := [candidate for candidate in candidates if not masked.faults(candidate)]:
+            return list(map(masked.restored, faithful))
+        attempts += [(masked, candidate) for candidate in candidates]
+    masked, best = min(attempts, key=lambda attempt: attempt[0].faults(attempt[1]))
+    return [masked.restored(best)]

@@ -1,0 +1,54 @@
+"""What translating returns."""
+
+from dataclasses import dataclass, field
+
+from zhuyi.text.languages import Language
+from zhuyi.text.markup import Segment
+from zhuyi.translation.alignment import Alignment
+
+
+@dataclass(frozen=True)
+class TranslationWarning:
+    """Something for a person to check. docs/translating.md lists the kinds."""
+
+    kind: str
+    message: str
+
+    def __str__(self) -> str:
+        return self.message
+
+
+@dataclass(frozen=True)
+class Sentence:
+    source: str
+    text: str
+    source_span: tuple[int, int]  # [start, end) in Translation.source
+    span: tuple[int, int]  # in Translation.text
+    score: float  # the mean log-probability of its tokens; 0 is certain
+    warnings: tuple[TranslationWarning, ...] = ()
+    alternatives: tuple[str, ...] = ()
+    alternative_scores: tuple[float, ...] = ()
+    from_memory: bool = False
+    alignment: Alignment | None = field(default=None, repr=False, compare=False)  # where asked for
+
+
+@dataclass(frozen=True)
+class Translation:
+    source: str
+    text: str
+    source_language: Language
+    target_language: Language
+    sentences: tuple[Sentence, ...] = ()
+    alternatives: tuple[str, ...] = ()  # the whole text again, with each sentence's next best
+    alternative_scores: tuple[float, ...] = ()
+    score: float = 0
+
+    @property
+    def warnings(self) -> tuple[TranslationWarning, ...]:
+        return tuple(warning for sentence in self.sentences for warning in sentence.warnings)
+
+
+@dataclass(frozen=True)
+class SegmentTranslation:
+    content: Segment
+    warnings: tuple[TranslationWarning, ...] = ()

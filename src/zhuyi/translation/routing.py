@@ -1,0 +1,119 @@
+"""From the languages asked for, or the text itself, to the models that will translate it."""
+
+import logging
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from zhuyi.engines.protocol import Engine
+from zhuyi.errors import ZhuyiError
+from zhuyi.files import PathLike
+from zhuyi.models.directions import find_direction, language_pairs
+from zhuyi.models.folder import ModelFolder
+from zhuyi.models.registry import BUILTIN, find_models
+from zhuyi.text.detection import likeliest_languages
+from zhuyi.text.languages import Language
+from zhuyi.translation.leg import Leg
+
+LanguagePair = tuple[Language, Language]
+
+_ENGLISH = Language("en")
+_log = logging.getLogger("zhuyi")
+
+
+class Router:
+    """Holds the opened models, which all the views of one translator share."""
+
+    def __init__(
+        self,
+        model: PathLike | None,
+        source: Language | None,
+        target: Language | None,
+        open_engine: Callable[[ModelFolder], Engine],
+    ) -> None:
+        self._chooses_models = model is None
+        self.models = find_models(model, source, target, notify=_log.warning)
+        self._open_engine = open_engine
+        self._engines: dict[Path, Engine] = {}
+        self._legs: dict[LanguagePair, tuple[Leg, ...]] = {}
+        self._lock = threading.Lock()
+        self._has_hinted = False
+        self.pairs = language_pairs(self.models[0].settings)
+        if len(self.models) == 2 and source and target:
+            self.pairs = [(source, target)]
+
+    def choices(self, source: Language | None, target: Language | None) -> list[LanguagePair]:
+        """The directions that fit what was asked for, in the asker's own spelling of the languages."""
+        fitting = [
+            (source or offered[0], target or offered[1])
+            for offered in self.pairs
+            if all(
+                asked is None or asked.code == side.code
+                for asked, side in zip((source, target), offered, strict=True)
+            )
+        ]
+        if not fitting:
+            asked = " ".join(
+                f"{word} {side.name}" for word, side in (("from", source), ("to", target)) if side
+            )
+            raise ZhuyiError(
+                f"{self.name} does not translate {asked}. It offers {_listed(self.pairs)}. "
+                "Choose one of those, or leave out -m to have a model found."
+            )
+        # Of several scripts or regions for one pair of languages, the model's first is its default.
+        first = {(pair[0].code, pair[1].code): pair for pair in reversed(fitting)}
+        return [pair for pair in dict.fromkeys(fitting) if first[pair[0].code, pair[1].code] == pair]
+
+    def choose(self, choices: list[LanguagePair], text: str) -> LanguagePair:
+        sources = list(dict.fromkeys(source for source, _ in choices))
+        if len(sources) > 1:
+            sources = likeliest_languages(text, sources)
+        choices = [pair for pair in choices if pair[0] in sources]
+        if len(choices) > 1:
+            option = "--to" if len(sources) == 1 else "--from and --to"
+            raise ZhuyiError(f"{self.name} translates {_listed(choices)}. Say which with {option}.")
+        return choices[0]
+
+    @property
+    def name(self) -> str:
+        return " + ".join(
+            "builtin" if model.path == BUILTIN else model.settings.name for model in self.models
+        )
+
+    def legs(self, source: Language, target: Language) -> tuple[Leg, ...]:
+        """One, or two where the way leads through English."""
+        with self._lock:
+            if (source, target) not in self._legs:
+                models = self.models
+                if self._chooses_models and models[0].path == BUILTIN:  # a pulled model may take over
+                    models = find_models(None, source, target, notify=_log.warning, download=False)
+                stops = [source, target] if len(models) == 1 else [source, _ENGLISH, target]
+                self._legs[source, target] = tuple(map(self._leg, models, stops, stops[1:]))
+            return self._legs[source, target]
+
+    def _leg(self, model: ModelFolder, source: Language, target: Language) -> Leg:
+        direction = find_direction(model.settings, source, target)
+        if direction is None:
+            offered = _listed(language_pairs(model.settings))
+            raise ZhuyiError(
+                f"{model.settings.name} does not translate {source} to {target}. It offers {offered}."
+            )
+        _ = model.source_tokenizer, model.target_tokenizer  # a damaged file is reported now, not midway
+        if model.path not in self._engines:
+            self._engines[model.path] = self._open_engine(model)
+        return Leg(model, self._engines[model.path], direction, source, target)
+
+    def hint_at_better_model(self, leg: Leg) -> None:
+        """Said once, when the built-in model is given work beyond it."""
+        if leg.model.path == BUILTIN and self._chooses_models and not self._has_hinted:
+            self._has_hinted = True
+            _log.warning(
+                "The built-in model knows short everyday sentences only. For other text, run: zhuyi models pull %s-%s",
+                leg.source.code,
+                leg.target.code,
+            )
+
+
+def _listed(pairs: list[LanguagePair]) -> str:
+    more = f" and {len(pairs) - 8} more" if len(pairs) > 8 else ""
+    return ", ".join(f"{source} to {target}" for source, target in pairs[:8]) + more

@@ -1,0 +1,125 @@
+"""Making a model use a glossary's terms, with no retraining.
+
+If its own translation lacks a term, three ways of steering it are tried, and the model itself picks the
+most fluent result:
+- forcing: it must write the term where it was about to translate that word, and goes on freely from there;
+- code-switching: the term takes the source word's place, and the model copies and inflects it;
+- a stand-in, as for protected text.
+"""
+
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import regex
+
+from zhuyi.config import Decoding
+from zhuyi.text.edits import Edit, Edited
+from zhuyi.text.sentences import STARTS_IN_CJK
+from zhuyi.translation.glossary import Term
+from zhuyi.translation.leg import Leg
+from zhuyi.translation.standins import Masked, Slot, stand_in_sets
+from zhuyi.translation.tasks import Candidate, Question, ScoreQuestion, Task, ask, gather
+
+_PLACES_TRIED = 2
+
+
+def _pattern(translation: str) -> regex.Pattern[str]:
+    """The term as a word. Its first letter may be a capital, and a plural's ending may follow."""
+    first, rest = regex.escape(translation[0]), regex.escape(translation[1:])
+    start = "" if STARTS_IN_CJK.match(translation) else r"(?<![\p{Latin}\p{Cyrl}\p{Grek}\d])"
+    end = "" if STARTS_IN_CJK.match(translation[-1]) else r"(?:e?[sn]?)(?![\p{Latin}\p{Cyrl}\p{Grek}\d])"
+    return regex.compile(rf"{start}(?:{first}|(?<=^\W*){regex.escape(translation[0].upper())}){rest}{end}")
+
+
+def _missing(terms: Sequence[Term], candidate: Candidate) -> list[Term]:
+    written = {term.translation: len(_pattern(term.translation).findall(candidate.text)) for term in terms}
+    due: Counter[str] = Counter()
+    missing = []
+    for term in terms:
+        due[term.translation] += 1
+        if due[term.translation] > written[term.translation]:
+            missing.append(term)
+    return missing
+
+
+def enforce(leg: Leg, text: str, terms: Sequence[Term], options: Decoding) -> Task[list[Candidate]]:
+    """Translations of `text` that hold every term, the best first."""
+    unaided = yield from ask(Question(text, options, aligned=True))
+    if obedient := [candidate for candidate in unaided if not _missing(terms, candidate)]:
+        return obedient
+    ways = [
+        _force(text, terms, options, unaided[0]),
+        _code_switch(text, terms, options),
+        _stand_in(leg, text, terms, options),
+    ]
+    steered = [candidate for candidates in (yield from gather(ways)) for candidate in candidates]
+    # The stand-in's last resort is the only candidate with a warning.
+    sound = [candidate for candidate in steered if not candidate.warnings]
+    return (yield from _ranked(text, sound or steered))
+
+
+def _ranked(text: str, candidates: list[Candidate]) -> Task[list[Candidate]]:
+    """By the model's score for each as a translation of the true source."""
+    distinct = list({candidate.text: candidate for candidate in candidates}.values())
+    log_probs = yield [ScoreQuestion(text, candidate.text) for candidate in distinct]
+    # The sum, since every candidate pays alike for the term; a mean would reward padding it out.
+    ranking = sorted(zip(distinct, log_probs, strict=True), key=lambda pair: -_fluency(pair[1]))
+    return [replace(candidate, score=statistics.fmean(scores)) for candidate, scores in ranking]
+
+
+def _fluency(log_probs: list[float]) -> float:
+    return sum(log_probs) + 0.5 * len(log_probs)
+
+
+def _force(
+    text: str, terms: Sequence[Term], options: Decoding, candidate: Candidate
+) -> Task[list[Candidate]]:
+    """A term at a time, from the left, since forcing one rewrites all that follows it."""
+    for _ in range(len(terms) + 1):
+        prefixes = [_prefixes(text, term, candidate) for term in _missing(terms, candidate)]
+        if not prefixes or not all(prefixes):
+            break
+        _, earliest = min((options_for_term[0][0], options_for_term) for options_for_term in prefixes)
+        answers = yield [Question(text, options, True, prefix) for _, prefix in earliest]
+        finished = [answer[0] for answer in answers if answer[0].finished]
+        if not finished:
+            break
+        candidate = (yield from _ranked(text, finished))[0]
+    return [] if _missing(terms, candidate) else [candidate]
+
+
+def _prefixes(text: str, term: Term, candidate: Candidate) -> list[tuple[int, str]]:
+    """The translation up to each word that looks like its rendering of `term`, followed by the term."""
+    if candidate.alignment is None or not candidate.text:
+        return []
+    alignment = candidate.alignment.by_words(text, candidate.text)
+    drawn = alignment.drawn_from(term.start, term.end)
+    strong = [index for index, weight in enumerate(drawn) if weight >= 0.5 * drawn.max()]
+    places = list(dict.fromkeys([strong[0], int(drawn.argmax())]))[:_PLACES_TRIED]
+    starts = [alignment.target[place][0] for place in places]
+    return [(start, _continued(candidate.text[:start], term.translation)) for start in starts]
+
+
+def _continued(beginning: str, translation: str) -> str:
+    if not beginning and translation.islower():
+        return translation[0].upper() + translation[1:]
+    return beginning + translation
+
+
+def _code_switch(text: str, terms: Sequence[Term], options: Decoding) -> Task[list[Candidate]]:
+    switched = Edited(text, [Edit(*term) for term in terms])
+    candidates = yield from ask(Question(switched.text, options, aligned=True))
+    return [candidate.for_source(switched) for candidate in candidates if not _missing(terms, candidate)]
+
+
+def _stand_in(leg: Leg, text: str, terms: Sequence[Term], options: Decoding) -> Task[list[Candidate]]:
+    stand_ins = next(stand_in_sets(leg, text, len(terms)))
+    named = zip(terms, stand_ins, strict=True)
+    masked = Masked(
+        text, [Slot(term.start, term.end, name, term.translation, "term") for term, name in named]
+    )
+    candidates = yield from ask(Question(masked.text, options, aligned=True))
+    faithful = [candidate for candidate in candidates if not masked.faults(candidate)]
+    return list(map(masked.restored, faithful or [min(candidates, key=masked.faults)]))

@@ -1,0 +1,249 @@
+"""`zhuyi.load` and the translator that it returns."""
+
+import copy
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Unpack, overload
+
+from zhuyi.config import Decoding, DecodingOptions
+from zhuyi.engines import open_engine
+from zhuyi.errors import ZhuyiError
+from zhuyi.files import PathLike
+from zhuyi.text.languages import Language, parse_language
+from zhuyi.text.markup import Segment
+from zhuyi.translation.resources import Pairs, PairTable
+from zhuyi.translation.results import SegmentTranslation, Translation
+from zhuyi.translation.routing import LanguagePair, Router
+from zhuyi.translation.streaming import live_windows, windows
+from zhuyi.translation.tags import MarkedText
+from zhuyi.translation.tasks import ScoreQuestion
+from zhuyi.translation.texts import Known, TextTranslator
+
+_MOST_REMEMBERED_SENTENCES = 10_000
+_UNSURE_SCORE = -1.1
+
+
+class Translator:
+    """Translates text. Make one with `zhuyi.load`; it may be used from several threads at once."""
+
+    def __init__(self, router: Router, source: Language | None, target: Language | None) -> None:
+        self._router = router
+        self._asked = source, target
+        self._choices = router.choices(source, target)
+        self._glossary: PairTable | None = None
+        self._memory: PairTable | None = None
+        self._splits = True
+        self._protects = True
+        self._decoding: DecodingOptions = {}
+
+    @property
+    def name(self) -> str:
+        return self._router.name
+
+    @property
+    def source(self) -> Language | None:
+        """None while the model has several directions, and each text chooses its own."""
+        return self._choices[0][0] if len(self._choices) == 1 else None
+
+    @property
+    def target(self) -> Language | None:
+        return self._choices[0][1] if len(self._choices) == 1 else None
+
+    @property
+    def language_pairs(self) -> list[LanguagePair]:
+        """All that the model offers."""
+        return list(self._router.pairs)
+
+    @property
+    def memory_matches(self) -> int:
+        """How many segments and sentences the memory has supplied so far."""
+        return self._memory.matches if self._memory else 0
+
+    def with_options(
+        self,
+        *,
+        source: str | Language | None = None,
+        target: str | Language | None = None,
+        glossary: Pairs | None = None,
+        memory: Pairs | None = None,
+        split_sentences: bool | None = None,
+        protect: bool | None = None,
+        **decoding: Unpack[DecodingOptions],
+    ) -> "Translator":
+        """A translator that differs in these options, and shares the loaded model. It costs nothing."""
+        view = copy.copy(self)
+        if source or target:
+            view._asked = _parsed(source) or self._asked[0], _parsed(target) or self._asked[1]
+            view._choices = self._router.choices(*view._asked)
+        view._glossary = self._glossary if glossary is None else PairTable(glossary, "glossary")
+        view._memory = self._memory if memory is None else PairTable(memory, "memory")
+        view._splits = self._splits if split_sentences is None else split_sentences
+        view._protects = self._protects if protect is None else protect
+        view._decoding = self._decoding | decoding
+        _check_decoding(view._decoding)
+        return view
+
+    def for_text(self, text: str) -> "Translator":
+        """A translator fixed to the direction that suits `text`, for all the parts of one document."""
+        source, target = self._router.choose(self._choices, text)
+        return self.with_options(source=source, target=target)
+
+    @overload
+    def translate(self, text: str, **decoding: Unpack[DecodingOptions]) -> str: ...  # type: ignore[overload-overlap]
+    @overload
+    def translate(self, text: Iterable[str], **decoding: Unpack[DecodingOptions]) -> list[str]: ...
+    def translate(self, text: str | Iterable[str], **decoding: Unpack[DecodingOptions]) -> str | list[str]:
+        """The translation of a text, or of each of several, with lines and spacing kept."""
+        if isinstance(text, str):
+            return self.translate_detailed(text, **decoding).text
+        return [translation.text for translation in self.translate_detailed(text, **decoding)]
+
+    @overload
+    def translate_detailed(  # type: ignore[overload-overlap]
+        self, text: str, *, alignment: bool = False, **decoding: Unpack[DecodingOptions]
+    ) -> Translation: ...
+    @overload
+    def translate_detailed(
+        self, text: Iterable[str], *, alignment: bool = False, **decoding: Unpack[DecodingOptions]
+    ) -> list[Translation]: ...
+    def translate_detailed(
+        self, text: str | Iterable[str], *, alignment: bool = False, **decoding: Unpack[DecodingOptions]
+    ) -> Translation | list[Translation]:
+        """Like `translate`, with each sentence's offsets, score, warnings and alternatives.
+
+        With `alignment`, each sentence also says which source words each of its words came from.
+        """
+        view = self.with_options(**decoding) if decoding else self
+        texts = [text] if isinstance(text, str) else list(text)
+        translations = view._translate(texts, defaultdict(dict), aligns=alignment)
+        if alignment:
+            translations = list(map(_aligned_by_words, translations))
+        return translations[0] if isinstance(text, str) else translations
+
+    def translate_lines(self, lines: Iterable[str], *, live: bool = False) -> Iterator[Translation]:
+        """One translation for each line, in bounded memory. `live` answers each line without waiting for more."""
+        known: dict[LanguagePair, Known] = defaultdict(dict)
+        for window in live_windows(lines) if live else windows(lines):
+            yield from self._translate(window, known)
+            if sum(map(len, known.values())) > _MOST_REMEMBERED_SENTENCES:
+                known.clear()
+
+    def translate_segments(self, segments: Sequence[Segment]) -> list[SegmentTranslation]:
+        """A document's paragraphs, with their inline markup carried across."""
+        marked = [MarkedText(segment) for segment in segments]
+        results: dict[int, SegmentTranslation] = {}
+        for has_markup in (False, True):
+            indices = [index for index, text in enumerate(marked) if text.has_markup == has_markup]
+            texts = [marked[index].text for index in indices]
+            translations = self._translate(texts, defaultdict(dict), aligns=has_markup, for_document=True)
+            results.update(
+                (i, marked[i].marked_up(found)) for i, found in zip(indices, translations, strict=True)
+            )
+        return [results[index] for index in range(len(segments))]
+
+    def score(self, source: str, translation: str) -> float:
+        """The mean log-probability that the model gives to the tokens of `translation`; 0 is certain."""
+        leg, *others = self._router.legs(*self._router.choose(self._choices, source))
+        if others:
+            raise ZhuyiError(
+                "A translation through English has no single score. Load one model for the pair."
+            )
+        return statistics.fmean(leg.answer([ScoreQuestion(source, translation)])[0])
+
+    def _translate(
+        self,
+        texts: list[str],
+        known: dict[LanguagePair, Known],
+        *,
+        aligns: bool = False,
+        for_document: bool = False,
+    ) -> list[Translation]:
+        by_direction = defaultdict(list)
+        for index, text in enumerate(texts):
+            if not isinstance(text, str):
+                raise TypeError(f"Only strings can be translated, but item {index} is {type(text).__name__}.")
+            by_direction[self._router.choose(self._choices, text)].append(index)
+        results: dict[int, Translation] = {}
+        for pair, indices in by_direction.items():
+            translator = replace(self._one_way(pair), aligns=aligns, for_document=for_document)
+            translations = translator.translate([texts[index] for index in indices], known[pair])
+            results.update(zip(indices, translations, strict=True))
+            sentences = [sentence for translation in translations for sentence in translation.sentences]
+            if self._memory:
+                self._memory.count_matches(sum(sentence.from_memory for sentence in sentences))
+            is_unfamiliar = any(
+                s.score < _UNSURE_SCORE or any(w.kind == "split" for w in s.warnings) for s in sentences
+            )
+            if for_document or is_unfamiliar:
+                self._router.hint_at_better_model(translator.legs[0])
+        return [results[index] for index in range(len(texts))]
+
+    def _one_way(self, pair: LanguagePair) -> TextTranslator:
+        legs = self._router.legs(*pair)
+        return TextTranslator(
+            legs=legs,
+            options=[leg.model.settings.decoding.updated(self._decoding) for leg in legs],
+            glossary=self._glossary and self._glossary.as_glossary(*pair),
+            memory=self._memory.as_memory(*pair) if self._memory else {},
+            splits=self._splits,
+            protects=self._protects,
+        )
+
+
+def _parsed(language: str | Language | None) -> Language | None:
+    return None if language is None else parse_language(language)
+
+
+def _check_decoding(options: DecodingOptions) -> None:
+    """An option that would have no effect is a mistake."""
+    decoding = Decoding().updated(options)
+    for name in ("temperature", "top_k", "top_p"):
+        if not decoding.sample and getattr(decoding, name) != getattr(Decoding(), name):
+            raise ZhuyiError(f"--{name.replace('_', '-')} applies only to sampling. Add --sample.")
+    if decoding.sample and options.get("beam", 1) > 1:
+        raise ZhuyiError("--sample draws at random and uses no beam. Leave out one of --sample and --beam.")
+
+
+def _aligned_by_words(translation: Translation) -> Translation:
+    sentences = tuple(
+        replace(
+            sentence,
+            alignment=sentence.alignment and sentence.alignment.by_words(sentence.source, sentence.text),
+        )
+        for sentence in translation.sentences
+    )
+    return replace(translation, sentences=sentences)
+
+
+def load(
+    model: PathLike | None = None,
+    *,
+    source: str | Language | None = None,
+    target: str | Language | None = None,
+    engine: str = "auto",
+    precision: str | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+    prune: bool = True,
+    glossary: Pairs | None = None,
+    memory: Pairs | None = None,
+    split_sentences: bool = True,
+    protect: bool = True,
+    **decoding: Unpack[DecodingOptions],
+) -> Translator:
+    """Open `model`, or else the best one for the languages. The arguments are `zhuyi translate`'s options."""
+    languages = _parsed(source), _parsed(target)
+    opener = partial(
+        open_engine, engine=engine, precision=precision, device=device, threads=threads, prune=prune
+    )
+    router = Router(model, *languages, opener)
+    translator = Translator(router, *languages).with_options(
+        glossary=glossary, memory=memory, split_sentences=split_sentences, protect=protect, **decoding
+    )
+    router.legs(*router.choices(*languages)[0])  # a bad engine or a damaged folder fails here, not later
+    if translator.source and translator.target:
+        translator._one_way((translator.source, translator.target))  # and so does a bad glossary
+    return translator
