@@ -35,7 +35,7 @@ def open_engine(
         raise ZhuyiError(f"CTranslate2 cannot run this model, because of {obstacle}. Use --engine torch.")
     from zhuyi.engines.ctranslate2_engine import CTranslate2Engine
 
-    return CTranslate2Engine(model, precision or "int8", device, thread_count(threads))
+    return CTranslate2Engine(model, precision or "int8", device, thread_count(threads), prune)
 
 
 def _openmp_may_clash() -> bool:

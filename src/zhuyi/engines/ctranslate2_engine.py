@@ -4,9 +4,11 @@ import math
 import secrets
 import threading
 from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import Any
 
 import ctranslate2
+import msgspec
 import numpy as np
 
 from zhuyi.config import Decoding
@@ -14,6 +16,7 @@ from zhuyi.engines.protocol import Hypothesis, Request, length_sorted_batches, s
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.ctranslate2_cache import converted
 from zhuyi.models.folder import ModelFolder
+from zhuyi.models.pruning import can_prune
 
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 8192}
 _BATCH_SIZE = {"cpu": 32, "cuda": 256}
@@ -39,32 +42,32 @@ def _find_device(name: str) -> tuple[str, int]:
     return found
 
 
-class CTranslate2Engine:
-    name = "ctranslate2"
+class _Runner:
+    """One converted copy of a model, pruned or whole, and the workers that run it."""
 
-    def __init__(self, model: ModelFolder, precision: str, device: str, threads: int) -> None:
-        self._device, self._device_index = _find_device(device)
-        precisions = ctranslate2.get_supported_compute_types(self._device, self._device_index)
-        if precision not in precisions:
-            raise ZhuyiError(
-                f"CTranslate2 cannot compute in {precision!r} on this {self._device}. "
-                f"Choose from: {', '.join(sorted(precisions))}."
-            )
+    def __init__(
+        self, model: ModelFolder, precision: str, device: tuple[str, int], threads: int, pruned: bool
+    ) -> None:
         self._precision = precision
-        self._end = str(model.settings.target.end_id)
-        self._vocabulary_size = model.settings.architecture.target_vocab_size
-        self._suppressed = [[str(index)] for index in model.settings.suppressed_ids]
+        self._device, self._device_index = device
         # Batches side by side, a thread each, beat one batch spread over all the threads.
-        self._workers = min(threads, _MOST_CPU_WORKERS) if self._device == "cpu" else 1
+        self.workers = min(threads, _MOST_CPU_WORKERS) if self._device == "cpu" else 1
         quantization = "int8" if precision.startswith("int8") else "float32"
-        self._path = converted(model, quantization)
+        self._path = converted(model, quantization, pruned=pruned)
         try:
-            self._translator = self._load(self._workers, threads // self._workers)
+            self.translator = self.load(self.workers, threads // self.workers)
         except (RuntimeError, ValueError, MemoryError):  # a damaged copy
-            self._path = converted(model, quantization, rebuild=True)
-            self._translator = self._load(self._workers, threads // self._workers)
+            self._path = converted(model, quantization, pruned=pruned, rebuild=True)
+            self.translator = self.load(self.workers, threads // self.workers)
 
-    def _load(self, workers: int, threads_each: int) -> Any:
+    @cached_property
+    def target_ids(self) -> frozenset[int]:
+        """The tokens that this copy can write."""
+        file = self._path / "target_vocabulary.json"
+        file = file if file.exists() else self._path / "shared_vocabulary.json"
+        return frozenset(msgspec.json.decode(file.read_bytes(), type=list[int], strict=False))
+
+    def load(self, workers: int, threads_each: int) -> Any:
         return ctranslate2.Translator(
             str(self._path),
             device=self._device,
@@ -75,26 +78,67 @@ class CTranslate2Engine:
             max_queued_batches=workers,  # what is queued must finish before Ctrl-C can end the process
         )
 
+
+class CTranslate2Engine:
+    name = "ctranslate2"
+
+    def __init__(
+        self, model: ModelFolder, precision: str, device: str, threads: int, prune: bool = True
+    ) -> None:
+        self._device, index = _find_device(device)
+        precisions = ctranslate2.get_supported_compute_types(self._device, index)
+        if precision not in precisions:
+            raise ZhuyiError(
+                f"CTranslate2 cannot compute in {precision!r} on this {self._device}. "
+                f"Choose from: {', '.join(sorted(precisions))}."
+            )
+        self._end = str(model.settings.target.end_id)
+        self._suppressed = [[str(index)] for index in model.settings.suppressed_ids]
+        self._open = partial(_Runner, model, precision, (self._device, index), threads)
+        self._pruned = prune and can_prune(model.settings)
+        self._usual = self._open(pruned=self._pruned)
+
+    @cached_property
+    def _whole(self) -> _Runner:
+        """For given tokens, which need not be among those that pruning keeps. Loaded only if needed."""
+        return self._open(pruned=False) if self._pruned else self._usual
+
     def decode(
         self, requests: Sequence[Request], options: Decoding, *, attention: bool = False
     ) -> list[list[Hypothesis]]:
-        if options.sample and options.seed is not None:
-            results = [self._sample_seeded(request, options, options.seed, attention) for request in requests]
-        else:
-            results = self._in_batches(
-                [len(request.source) for request in requests],
-                [request.max_length for request in requests],
-                lambda batch: self._submit(
-                    self._translator, [requests[i] for i in batch], options, attention
-                ),
+        shares: dict[_Runner, dict[int, Request]] = {}
+        for index, request in enumerate(requests):
+            needs_whole = (
+                self._pruned and request.prefix and not self._usual.target_ids.issuperset(request.prefix)
             )
-        return [self._hypotheses(result, attention) for result in results]
+            shares.setdefault(self._whole if needs_whole else self._usual, {})[index] = request
+        results: dict[int, Any] = {}
+        for runner, share in shares.items():
+            results.update(
+                zip(share, self._search(runner, list(share.values()), options, attention), strict=True)
+            )
+        return [self._hypotheses(results[index], attention) for index in range(len(requests))]
+
+    def _search(
+        self, runner: _Runner, requests: list[Request], options: Decoding, attention: bool
+    ) -> list[Any]:
+        if options.top_k and options.top_k >= len(runner.target_ids):  # CTranslate2 would refuse it
+            options = options.updated({"top_k": 0})
+        if options.sample and options.seed is not None:
+            return [
+                self._sample_seeded(runner, request, options, options.seed, attention) for request in requests
+            ]
+        return self._in_batches(
+            [len(request.source) for request in requests],
+            [request.max_length for request in requests],
+            lambda batch: self._submit(runner.translator, [requests[i] for i in batch], options, attention),
+        )
 
     def score(self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]) -> list[list[float]]:
         results = self._in_batches(
             [len(source) + len(target) for source, target in zip(sources, targets, strict=True)],
             [0] * len(sources),
-            lambda batch: self._translator.score_batch(
+            lambda batch: self._whole.translator.score_batch(
                 [_names(sources[index]) for index in batch],
                 [_names(targets[index]) for index in batch],
                 max_input_length=0,
@@ -107,18 +151,20 @@ class CTranslate2Engine:
         self, lengths: list[int], limits: list[int], submit: Callable[[list[int]], list[Any]]
     ) -> list[Any]:
         """Hand the batches to the workers, then collect the results in the order of `lengths`."""
-        size = min(_BATCH_SIZE[self._device], math.ceil(len(lengths) / self._workers))
+        size = min(_BATCH_SIZE[self._device], math.ceil(len(lengths) / self._usual.workers))
         pending: dict[int, Any] = {}
         for batch in length_sorted_batches(lengths, limits, _BATCH_TOKENS[self._device], size):
             pending.update(zip(batch, submit(batch), strict=True))
         return [pending[index].result() for index in range(len(lengths))]
 
-    def _sample_seeded(self, request: Request, options: Decoding, seed: int, attention: bool) -> Any:
+    def _sample_seeded(
+        self, runner: _Runner, request: Request, options: Decoding, seed: int, attention: bool
+    ) -> Any:
         # A worker thread reads the seed once, when it first draws; only a new worker starts afresh.
         with _SEED_LOCK:
             ctranslate2.set_random_seed(sampling_seed(seed, request))
             try:
-                worker = self._load(workers=1, threads_each=1)
+                worker = runner.load(workers=1, threads_each=1)
                 return self._submit(worker, [request], options, attention)[0].result()
             finally:
                 ctranslate2.set_random_seed(secrets.randbits(31))
@@ -128,7 +174,7 @@ class CTranslate2Engine:
         if options.sample:
             search = {
                 "beam_size": 1,
-                "sampling_topk": options.top_k if options.top_k < self._vocabulary_size else 0,
+                "sampling_topk": options.top_k,
                 "sampling_topp": options.top_p,
                 "sampling_temperature": options.temperature,
             }

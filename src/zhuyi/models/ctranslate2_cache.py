@@ -17,7 +17,7 @@ import msgspec
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.files import atomic_folder, cache_home
-from zhuyi.models.ctranslate2_format import CONVERTER_VERSION, write_ctranslate2
+from zhuyi.models.ctranslate2_format import CONVERTER_VERSION, Conversion, write_ctranslate2
 from zhuyi.models.folder import ModelFolder
 
 _KEEP_UNUSED_SECONDS = 30 * 24 * 3600
@@ -32,10 +32,13 @@ convert_as_child(*sys.argv[1:])
 """
 
 
-def converted(model: ModelFolder, quantization: str, *, rebuild: bool = False) -> Path:
+def converted(model: ModelFolder, quantization: str, *, pruned: bool = False, rebuild: bool = False) -> Path:
     """The folder that holds `model` in CTranslate2's format, each token being named by its id."""
-    identity = msgspec.json.encode([model.weights_hash(), model.settings, quantization, CONVERTER_VERSION])
-    name = hashlib.sha256(identity).hexdigest()[:32]
+    conversion = Conversion(quantization=quantization, pruned=pruned)
+    # What pruning keeps depends on the tokenizers.
+    tokenizers = [model.source_tokenizer.model, model.target_tokenizer.model] if pruned else []
+    identity = msgspec.msgpack.encode([model.settings, conversion, tokenizers, CONVERTER_VERSION])
+    name = f"{_family(model)}-{hashlib.sha256(identity).hexdigest()[:16]}"
     path = cache_home() / "ctranslate2" / name
     if path.is_dir() and not rebuild:
         with suppress(OSError):
@@ -43,25 +46,36 @@ def converted(model: ModelFolder, quantization: str, *, rebuild: bool = False) -
         return path
     from filelock import FileLock
 
-    if not _is_writable(path.parent):
-        path = _temporary_cache() / name
+    path = writable_cache("ctranslate2") / name
     with FileLock(path.parent / "lock"):
         if rebuild:
             shutil.rmtree(path, ignore_errors=True)
         if not path.is_dir():  # another process may have built it while this one waited
             _remove_unused(path.parent)
             with atomic_folder(path) as partial:
-                _convert_without_torch(model, partial, quantization)
+                convert_without_torch(model, partial, conversion)
     return path
 
 
-def _is_writable(folder: Path) -> bool:
+def forget_converted(model: ModelFolder) -> None:
+    for path in (cache_home() / "ctranslate2").glob(f"{_family(model)}-*"):
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def _family(model: ModelFolder) -> str:
+    """How the names of all copies of these weights begin."""
+    return hashlib.sha256(model.weights_hash().encode()).hexdigest()[:16]
+
+
+def writable_cache(name: str) -> Path:
+    """The cache's folder of this name or, where that is read-only, one that lasts as long as the process."""
+    folder = cache_home() / name
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
-        return False
-    return True
+        return _temporary_cache()
+    return folder
 
 
 @cache
@@ -77,19 +91,13 @@ def _remove_unused(folder: Path) -> None:
             shutil.rmtree(entry, ignore_errors=True)
 
 
-def _convert(model: ModelFolder, destination: Path, quantization: str) -> None:
-    config = model.settings.architecture
-    source_names = [str(index) for index in range(config.source_vocab_size)]
-    target_names = [str(index) for index in range(config.target_vocab_size)]
-    write_ctranslate2(model, destination, quantization, source_names, target_names)
-
-
-def _convert_without_torch(model: ModelFolder, destination: Path, quantization: str) -> None:
+def convert_without_torch(model: ModelFolder, destination: Path, conversion: Conversion) -> None:
     if "torch" in sys.modules or importlib.util.find_spec("torch") is None or hasattr(sys, "frozen"):
-        _convert(model, destination, quantization)
+        write_ctranslate2(model, destination, conversion)
         return
+    described = msgspec.json.encode(conversion).decode()
     child = subprocess.run(
-        [sys.executable, "-P", "-X", "utf8", "-c", _CHILD, model.path, destination, quantization],
+        [sys.executable, "-P", "-X", "utf8", "-c", _CHILD, model.path, destination, described],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
@@ -99,8 +107,10 @@ def _convert_without_torch(model: ModelFolder, destination: Path, quantization: 
         raise ZhuyiError(*reason or [f"Converting {model.path} was cut short. Is there enough memory?"])
 
 
-def convert_as_child(model: str, destination: str, quantization: str) -> None:
+def convert_as_child(model: str, destination: str, conversion: str) -> None:
     try:
-        _convert(ModelFolder(model), Path(destination), quantization)
+        write_ctranslate2(
+            ModelFolder(model), Path(destination), msgspec.json.decode(conversion, type=Conversion)
+        )
     except ZhuyiError as error:
         sys.exit(str(error))

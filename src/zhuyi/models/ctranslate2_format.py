@@ -1,14 +1,14 @@
 """A model folder as a CTranslate2 model, built from NumPy arrays."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from zhuyi.config import Architecture
+from zhuyi.config import Architecture, Settings
 from zhuyi.models.folder import ModelFolder
+from zhuyi.models.pruning import writable_ids
 from zhuyi.models.settings import ModelSettings
 from zhuyi.models.weights import Weights
 
@@ -19,6 +19,17 @@ CONVERTER_VERSION = 1
 MAX_POSITIONS = 1024
 
 _ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "gelu_tanh": "GELUTanh", "silu": "SWISH"}
+
+
+_NEVER = -10_000.0  # an output bias that no logit makes up for, and that float16 can hold
+
+
+class Conversion(Settings, frozen=True, kw_only=True):
+    quantization: str
+    pruned: bool = False  # the decoder knows only `writable_ids`
+    # CTranslate2 speaks in strings. For our engine a token's name is its id, so no text can pass for a
+    # control token. A standalone model has the pieces for names, and needs no help from its caller.
+    standalone: bool = False
 
 
 def setting_in_the_way(config: Architecture) -> str | None:
@@ -35,28 +46,30 @@ def position_table(config: Architecture, length: int = MAX_POSITIONS) -> NDArray
     return table.reshape(length, -1).astype(np.float32)
 
 
-def write_ctranslate2(
-    model: ModelFolder,
-    destination: Path,
-    quantization: str,
-    source_names: Sequence[str],
-    target_names: Sequence[str],
-) -> None:
-    """Write into the folder `destination`. CTranslate2 speaks in strings: the names give one to each id."""
-    settings = model.settings
-    spec = _build_spec(settings, model.weights())
-    spec.register_source_vocabulary(list(source_names))
-    spec.register_target_vocabulary(list(target_names))
+def write_ctranslate2(model: ModelFolder, destination: Path, conversion: Conversion) -> None:
+    """Write into the folder `destination`."""
+    settings, weights, config = model.settings, model.weights(), model.settings.architecture
+    source_names = [str(index) for index in range(config.source_vocab_size)]
+    target_names = [str(index) for index in range(config.target_vocab_size)]
+    if conversion.standalone:
+        source_names, target_names = list(model.source_tokenizer.pieces), list(model.target_tokenizer.pieces)
+        bias = weights.setdefault("output_bias", np.zeros(config.target_vocab_size, np.float32))
+        bias[settings.suppressed_ids] = _NEVER
+    rows = writable_ids(model) if conversion.pruned else list(range(config.target_vocab_size))
+    spec = _build_spec(settings, weights, rows)
+    spec.register_source_vocabulary(source_names)
+    spec.register_target_vocabulary([target_names[index] for index in rows])
+    spec.config.add_source_eos = conversion.standalone
     spec.config.unk_token = target_names[settings.target.unknown_id]
     spec.config.eos_token = target_names[settings.target.end_id]
     spec.config.bos_token = spec.config.decoder_start_token = target_names[settings.start_id]
     spec.config.layer_norm_epsilon = settings.architecture.norm_epsilon
     spec.validate()
-    spec.optimize(quantization=quantization)
+    spec.optimize(quantization=conversion.quantization)
     spec.save(str(destination))
 
 
-def _build_spec(settings: ModelSettings, weights: Weights) -> Any:
+def _build_spec(settings: ModelSettings, weights: Weights, target_rows: list[int]) -> Any:
     from ctranslate2 import specs
 
     config = settings.architecture
@@ -81,10 +94,10 @@ def _build_spec(settings: ModelSettings, weights: Weights) -> Any:
     # Quantising overwrites the arrays that it is given, so a matrix with several uses is copied for each.
     embedding = weights["embedding.weight"]
     encoder.embeddings[0].weight = weights.get("source_embedding.weight", embedding).copy()
-    decoder.embeddings.weight = embedding.copy()
-    decoder.projection.weight = weights.get("output.weight", embedding).copy()
-    if config.output_bias:
-        decoder.projection.bias = weights["output_bias"]
+    decoder.embeddings.weight = embedding[target_rows]
+    decoder.projection.weight = weights.get("output.weight", embedding)[target_rows]
+    if "output_bias" in weights:
+        decoder.projection.bias = weights["output_bias"][target_rows]
     if config.scale_output:
         decoder.scale_outputs = np.float32(config.d_model**-0.5)
     _fill_stack(encoder, "encoder", config, weights)

@@ -3,18 +3,19 @@
 import hashlib
 import re
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import cache_home
 from zhuyi.models.checkpoint import CONFIG_FILE, Checkpoint
+from zhuyi.models.ctranslate2_cache import forget_converted, writable_cache
+from zhuyi.models.directions import find_direction
 from zhuyi.models.folder import CARD_FILE, SETTINGS_FILE, WEIGHTS_FILE, ModelFolder, holds_model
 from zhuyi.models.importing import IMPORTER_VERSION, convert, gather_files
-from zhuyi.models.installed import Notify, installed_path
+from zhuyi.models.installed import Notify, find_installed, installed_path
 from zhuyi.text.languages import Language
 
 Languages = tuple[Language | None, Language | None]
@@ -46,21 +47,28 @@ def _workshop(destination: Path, notify: Notify) -> Iterator[Path]:
         ) from error
 
 
-def _is_whole(path: Path) -> bool:
+def is_whole(path: Path) -> bool:
     try:
         model = ModelFolder(path)
-        return bool(model.weights_hash() and model.source_tokenizer and model.target_tokenizer)
+        sides = (model.settings.source, model.settings.target)
+        files = [path / name for side in sides for name in (side.model, side.vocabulary)]
+        return bool(model.weights_hash()) and all(map(Path.is_file, files))
     except ZhuyiError:
         return False
 
 
-def _build_once(destination: Path, build: Callable[[Path, Path], object], notify: Notify) -> ModelFolder:
-    """Unless a sound model is there, have `build(model, scratch)` write one, and move it into place."""
+def _build_once(
+    destination: Path,
+    build: Callable[[Path, Path], object],
+    notify: Notify,
+    will_do: Callable[[Path], bool] = is_whole,
+) -> ModelFolder:
+    """Unless the model there will do, have `build(model, scratch)` write one, and move it into place."""
     with _workshop(destination, notify) as scratch:
-        if not _is_whole(destination):
+        if not will_do(destination):
             build(scratch / "model", scratch)
             if destination.exists():
-                destination.rename(scratch / "damaged")
+                destination.rename(scratch / "replaced")
             (scratch / "model").rename(destination)
     return ModelFolder(destination)
 
@@ -112,8 +120,16 @@ def import_local(folder: Path, notify: Notify, languages: Languages = (None, Non
     stats = [(file.name, file.stat()) for file in sorted(folder.iterdir()) if file.is_file()]
     state = [IMPORTER_VERSION, *((name, stat.st_size, stat.st_mtime_ns) for name, stat in stats)]
     place, version = (hashlib.sha256(ascii(key).encode()).hexdigest()[:16] for key in (str(folder), state))
-    destination = cache_home() / "imported" / f"{place}-{version}"
-    if holds_model(destination):
+    destination = writable_cache("imported") / f"{place}-{version}"
+
+    def is_current(path: Path) -> bool:
+        # A checkpoint that names no languages was given those of an earlier request.
+        source, target = languages
+        return is_whole(path) and (
+            not source or not target or bool(find_direction(ModelFolder(path).settings, source, target))
+        )
+
+    if is_current(destination):
         return ModelFolder(destination)
 
     def build(model: Path, _: Path) -> None:
@@ -122,7 +138,7 @@ def import_local(folder: Path, notify: Notify, languages: Languages = (None, Non
         for outdated in destination.parent.glob(f"{place}-*"):
             shutil.rmtree(outdated, ignore_errors=True)
 
-    return _build_once(destination, build, notify)
+    return _build_once(destination, build, notify, is_current)
 
 
 def install_local(folder: Path, name: str | None, notify: Notify, languages: Languages) -> ModelFolder:
@@ -132,7 +148,7 @@ def install_local(folder: Path, name: str | None, notify: Notify, languages: Lan
     if not re.fullmatch(r"\w[\w. -]*(/\w[\w.-]*)?", name) or name.lower() == "builtin":
         raise ZhuyiError(f"A model cannot be called {name!r}. Give --name, in letters, digits and hyphens.")
     destination = installed_path(name)
-    if _is_whole(destination):
+    if is_whole(destination):
         raise ZhuyiError(
             f"A model called {name} is installed already. Give this one another --name, "
             f"or first run: zhuyi models remove {name}"
@@ -157,6 +173,17 @@ def install_local(folder: Path, name: str | None, notify: Notify, languages: Lan
     return _build_once(destination, build, notify)
 
 
-def remove_installed(path: Path, notify: Notify) -> None:
-    with _workshop(path, notify) as scratch:
-        path.rename(scratch / "removed")  # first out of sight, so that half a model is never found
+def remove_installed(names: Sequence[str], notify: Notify) -> None:
+    """Only what was pulled can be removed: never the built-in model, nor a folder of the user's."""
+    paths = {}
+    for name in names:
+        if (path := find_installed(name)) is None:
+            cause = "is part of Zhuyi" if name == "builtin" else "is not an installed model"
+            raise ZhuyiError(f"{name} {cause}, so nothing was removed. For the names, run: zhuyi models list")
+        paths[path] = name
+    for path, name in paths.items():
+        with _workshop(path, notify) as scratch:
+            with suppress(ZhuyiError):  # a damaged model must be removable too
+                forget_converted(ModelFolder(path))
+            path.rename(scratch / "removed")  # first out of sight, so that half a model is never found
+        notify(f"Removed {name}.")

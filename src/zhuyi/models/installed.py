@@ -26,11 +26,11 @@ def installed_path(name: str) -> Path:
 def installed_name(path: Path) -> str:
     """What to call an installed model: without its publisher, unless another has the same name."""
     short = path.name.split("--", 1)[-1]
-    namesakes = [other for other in _installed_paths() if other.name.split("--", 1)[-1] == short]
+    namesakes = [other for other in installed_paths() if other.name.split("--", 1)[-1] == short]
     return short if len(namesakes) == 1 else path.name.replace("--", "/", 1)
 
 
-def _installed_paths() -> list[Path]:
+def installed_paths() -> list[Path]:
     home = data_home() / "models"
     entries = sorted(home.iterdir()) if home.is_dir() else []
     return [path for path in entries if path.is_dir() and not path.name.startswith(".")]
@@ -39,7 +39,7 @@ def _installed_paths() -> list[Path]:
 def installed_models(notify: Notify | None = None) -> list[ModelFolder]:
     """The models that were pulled, without the built-in one. A damaged one must not hide the others."""
     models = []
-    for path in _installed_paths():
+    for path in installed_paths():
         try:
             models.append(ModelFolder(path))
         except ZhuyiError as error:
@@ -50,7 +50,7 @@ def installed_models(notify: Notify | None = None) -> list[ModelFolder]:
 
 def find_installed(name: str) -> Path | None:
     """The installed model with this Hugging Face id, or with this name after the id's slash."""
-    wanted, paths = _folder_name(name), _installed_paths()
+    wanted, paths = _folder_name(name), installed_paths()
     matches = [path for path in paths if path.name == wanted]
     matches = matches or [path for path in paths if path.name.partition("--")[2] == wanted]
     if len(matches) > 1:

@@ -4,9 +4,11 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.models import hub
 from zhuyi.models.directions import find_direction
 from zhuyi.models.folder import ModelFolder
-from zhuyi.models.install import pull_model
+from zhuyi.models.install import is_whole, pull_model
 from zhuyi.models.installed import ENGLISH, Notify, best_model, installed_models, is_general
 from zhuyi.text.languages import Language
+
+PUBLISHER = "Helsinki-NLP"
 
 # Large pairs that OPUS-MT publishes under another name, or only within a family's model.
 _OTHER_NAMES = {
@@ -20,14 +22,14 @@ _OTHER_NAMES = {
 def _repositories(source: Language, target: Language) -> list[str]:
     pair = f"{source.code}-{target.code}"
     names = [f"opus-mt-{pair}", f"opus-mt-tc-big-{pair}", _OTHER_NAMES.get((source.code, target.code))]
-    return [f"Helsinki-NLP/{name}" for name in names if name]
+    return [f"{PUBLISHER}/{name}" for name in names if name]
 
 
 def pull_pair(source: Language, target: Language, notify: Notify) -> list[ModelFolder]:
     """Install the model for this direction or, if there is none, the two that lead through English."""
     if source.code == target.code:
         raise ZhuyiError(f"--from and --to are both {source.name}. Give two different languages.")
-    dedicated = [model for model in installed_models() if not is_general(model)]
+    dedicated = [model for model in installed_models() if not is_general(model) and is_whole(model.path)]
     absences: list[hub.NotServed] = []
 
     def locate(read: Language, written: Language) -> ModelFolder | str | None:

@@ -101,7 +101,7 @@ def read(checkpoint: Checkpoint) -> Imported:
         weights = checkpoint.renamed(tensors, weight_names(network), _HANDLED, embeddings, network)
         start_id = config.get("decoder_start_token_id", config.get("pad_token_id", 0))
         end_id = config.get("eos_token_id", 1)
-        tokenizer = _read_tokenizer(checkpoint, network.target_vocab_size, {start_id, end_id})
+        tokenizer = read_tokenizer(checkpoint, network.target_vocab_size, {start_id, end_id})
         files = TokenizerFiles(
             unknown_id=tokenizer.unknown_id, end_id=end_id, control_ids=tuple(sorted(tokenizer.control_ids))
         )
@@ -137,7 +137,7 @@ def _architecture(checkpoint: Checkpoint, embeddings: Weights) -> Architecture:
     )
 
 
-def _read_tokenizer(checkpoint: Checkpoint, size: int, special_ids: set[int]) -> Tokenizer:
+def read_tokenizer(checkpoint: Checkpoint, size: int, special_ids: set[int]) -> Tokenizer:
     name = "spiece.model" if checkpoint.has("spiece.model") else "tokenizer.json"
     with checkpoint.reading(name):
         if name == "spiece.model":

@@ -1,0 +1,90 @@
+"""`zhuyi models`: list, describe, install, remove and export models."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(help="List, describe, install, remove and export models.", no_args_is_help=True)
+
+_Model = Annotated[
+    str,
+    typer.Argument(
+        help="A model folder, an installed model's name, a Hugging Face id or a Hugging Face folder."
+    ),
+]
+_AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def _note(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+@app.command("list")
+def list_models(as_json: _AsJson = False) -> None:
+    """List the built-in model and the installed ones."""
+    from zhuyi.models.description import describe, listing
+    from zhuyi.models.registry import BUILTIN_NAME, find_model, installed_models
+
+    models = [find_model(BUILTIN_NAME, notify=_note), *installed_models(_note)]
+    print(
+        json.dumps([describe(model) for model in models], ensure_ascii=False) if as_json else listing(models)
+    )
+
+
+@app.command()
+def info(model: _Model = "builtin", as_json: _AsJson = False) -> None:
+    """Show a model's languages, size and settings. Downloads nothing."""
+    from zhuyi.models.description import describe, summary
+    from zhuyi.models.registry import find_model
+
+    found = find_model(model, notify=_note, download=False)
+    print(json.dumps(describe(found), ensure_ascii=False) if as_json else summary(found))
+
+
+@app.command()
+def pull(
+    model: Annotated[
+        str | None,
+        typer.Argument(help="A pair such as en-zh, a Hugging Face id, or a folder that holds a model."),
+    ] = None,
+    source: Annotated[str | None, typer.Option("--from", metavar="LANG", help="The source language.")] = None,
+    target: Annotated[str | None, typer.Option("--to", metavar="LANG", help="The target language.")] = None,
+    name: Annotated[
+        str | None, typer.Option("--name", help="What to call a model that is installed from a folder.")
+    ] = None,
+) -> None:
+    """Install a model, or OPUS-MT's for a pair of languages. HF_ENDPOINT names a mirror to download from."""
+    from zhuyi.models.description import listing
+    from zhuyi.models.pulling import pull_request
+    from zhuyi.text.languages import parse_language
+
+    read, written = (None if text is None else parse_language(text) for text in (source, target))
+    print(listing(pull_request(model, read, written, name, _note)))
+
+
+@app.command()
+def remove(names: Annotated[list[str], typer.Argument(help="Names from `zhuyi models list`.")]) -> None:
+    """Delete installed models."""
+    from zhuyi.models.install import remove_installed
+
+    remove_installed(names, _note)
+
+
+@app.command()
+def export(
+    model: _Model,
+    library: Annotated[str, typer.Option("--format", help="ctranslate2 or huggingface.")],
+    output: Annotated[Path, typer.Option("-o", "--output", help="The new folder.")],
+    precision: Annotated[
+        str | None, typer.Option("--precision", help="For ctranslate2: int8 (default), float16 or float32.")
+    ] = None,
+) -> None:
+    """Write a model so that CTranslate2 or transformers can load it without Zhuyi."""
+    from zhuyi.models.export import export_model
+    from zhuyi.models.registry import find_model
+
+    export_model(find_model(model, notify=_note), output, library, precision)
+    _note(f"Wrote {output}. Its README.md shows how to run it.")

@@ -1,0 +1,90 @@
+import shutil
+
+import pytest
+import transformers
+from huggingface_hub import try_to_load_from_cache
+from pretrained.checkpoints import SMALL_MARIAN, opened, save_marian, save_marian_network
+from pretrained.mock_hub import MockHub
+
+from zhuyi.errors import ZhuyiError
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "pretrained":
+            item.add_marker(pytest.mark.filterwarnings("ignore:Recommended. pip install sacremoses"))
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A home with no models installed."""
+    monkeypatch.setenv("ZHUYI_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def hub(home, tmp_path, monkeypatch):
+    """A hub of our own as the mirror, with Hugging Face's cache empty."""
+    with MockHub() as server:
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub-cache"))
+        monkeypatch.setenv("HF_TOKEN", "made-up")
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub-cache"))
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+        yield server
+
+
+@pytest.fixture(scope="session")
+def marian_original(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("marian") / "tiny-marian"
+    return folder, save_marian(folder)
+
+
+@pytest.fixture
+def marian_folder(marian_original, tmp_path):
+    """A copy that the test may change."""
+    return shutil.copytree(marian_original[0], tmp_path / "tiny-marian")
+
+
+@pytest.fixture(scope="session", params=["en-zh", "zh-en"])
+def opus_mt(request, shared, tmp_path_factory):
+    """OPUS-MT's real tokenizers and settings, on a narrow network: the folder, the network, our model."""
+    folder = tmp_path_factory.mktemp("opus") / f"opus-mt-{request.param}"
+    shutil.copytree(shared / "opus-mt" / request.param, folder, copy_function=shutil.copyfile)
+    folder.chmod(0o755)
+    network = save_marian_network(folder, transformers.MarianConfig.from_pretrained(folder, **SMALL_MARIAN))
+    return folder, network, opened(folder)
+
+
+@pytest.fixture(scope="session")
+def test_sets(shared):
+    """The Tatoeba test set and the WMT sample, by language."""
+    pairs = [line.split("\t") for line in (shared / "tatoeba/test.tsv").read_text("utf-8").splitlines()]
+    news = {code: (shared / f"wmt14/sample.{code}").read_text("utf-8").splitlines() for code in ("en", "de")}
+    return {
+        "en": [pair[0] for pair in pairs] + news["en"],
+        "zh": [pair[1] for pair in pairs],
+        "de": news["de"],
+    }
+
+
+@pytest.fixture(scope="session", params=["google-t5/t5-small", "google/flan-t5-small"])
+def real_t5(request, tmp_path_factory):
+    """Real weights: our model, and the tokenizer and network of `transformers`."""
+    name = request.param
+    # A home of its own, or these would serve other tests' languages.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ZHUYI_HOME", str(tmp_path_factory.mktemp("t5-home")))
+        try:
+            model = opened(name)
+        except ZhuyiError as error:
+            if "HF_ENDPOINT" not in str(error):
+                raise
+            pytest.skip(f"{name} is neither cached nor reachable")
+    cached = all(try_to_load_from_cache(name, file) for file in ("model.safetensors", "tokenizer.json"))
+    yield (
+        model,
+        transformers.AutoTokenizer.from_pretrained(name, local_files_only=cached),
+        transformers.AutoModelForSeq2SeqLM.from_pretrained(name, local_files_only=cached).eval(),
+    )
+    shutil.rmtree(model.path)
