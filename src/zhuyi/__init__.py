@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from zhuyi.corpus.pairs import ReadOptions as ReadOptions
     from zhuyi.errors import ZhuyiError as ZhuyiError
     from zhuyi.evaluation import evaluate as evaluate
+    from zhuyi.inspection import inspect as inspect
     from zhuyi.training import train as train
     from zhuyi.translation import Translation as Translation
     from zhuyi.translation import Translator as Translator
@@ -23,6 +24,7 @@ _HOMES = {
     "Translator": "zhuyi.translation",
     "ZhuyiError": "zhuyi.errors",
     "evaluate": "zhuyi.evaluation",
+    "inspect": "zhuyi.inspection",
     "load": "zhuyi.translation",
     "train": "zhuyi.training",
 }

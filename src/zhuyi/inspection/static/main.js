@@ -1,0 +1,2 @@
+const data = JSON.parse(document.getElementById("data").textContent);
+document.getElementById("summary").textContent = `${data.source} → ${data.translation}`;

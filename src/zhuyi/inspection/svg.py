@@ -1,0 +1,66 @@
+"""An attention heatmap as SVG, for a paper. static/heatmap.js draws the same figure in the page."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from html import escape
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zhuyi.text.tokenizer import WORD_START
+
+_CELL = 20
+_FONT_SIZE = 12
+_GAP = 6
+_SCALE_HEIGHT = 30
+_NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def heatmap(
+    weights: NDArray[np.float32], queries: Sequence[str], keys: Sequence[str], title: str, *, causal: bool
+) -> str:
+    """`weights` [queries, keys] as the opacity of one colour, from 0 to 1. Masked cells are grey."""
+    rows, columns = list(map(_label, queries)), list(map(_label, keys))
+    left, top = (max(map(_width, labels)) + 2 * _GAP for labels in (rows, columns))
+    width, height = left + max(len(columns), 6) * _CELL + _GAP, top + len(rows) * _CELL + _SCALE_HEIGHT
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="{_FONT_SIZE}">',
+        f"<title>{escape(title)}</title>",
+        f'<rect width="{width}" height="{height}" fill="#fff"/>',
+        f'<g transform="translate({left} {top})">',
+    ]
+    for index, label in enumerate(rows):
+        parts.append(f'<text x="{-_GAP}" y="{index * _CELL + 14}" text-anchor="end">{escape(label)}</text>')
+    for index, label in enumerate(columns):
+        place = f"translate({index * _CELL + 14} {-_GAP}) rotate(-90)"
+        parts.append(f'<text transform="{place}">{escape(label)}</text>')
+    parts.append('<g class="cells" shape-rendering="crispEdges">')
+    for (row, column), weight in np.ndenumerate(weights):
+        paint = 'fill="#d9d9d9"' if causal and column > row else _ink(float(weight))
+        parts.append(_box(column * _CELL, row * _CELL, _CELL, _CELL, paint))
+    parts.append("</g>")
+    parts.append(_box(0, 0, len(columns) * _CELL, len(rows) * _CELL, 'fill="none" stroke="#999"'))
+    parts.append(f'<g transform="translate(0 {len(rows) * _CELL + 10})"><text y="9">0</text>')
+    parts += [_box(12 + 8 * step, 0, 8, 10, _ink(step / 10)) for step in range(11)]
+    parts.append('<text x="105" y="9">1</text></g></g></svg>\n')
+    return "\n".join(parts)
+
+
+def _ink(weight: float) -> str:
+    return f'fill="#1d4ed8" fill-opacity="{weight:.3f}"'
+
+
+def _box(x: int, y: int, width: int, height: int, paint: str) -> str:
+    return f'<rect x="{x}" y="{y}" width="{width}" height="{height}" {paint}/>'
+
+
+def _label(token: str) -> str:
+    return _NOT_XML.sub("\ufffd", token.removeprefix(WORD_START) or token)
+
+
+def _width(label: str) -> int:
+    """Generous, because the viewer chooses the font."""
+    wide = sum(unicodedata.east_asian_width(letter) in "WF" or letter in "mwMW<>" for letter in label)
+    return round(_FONT_SIZE * (wide + 0.66 * (len(label) - wide)))
