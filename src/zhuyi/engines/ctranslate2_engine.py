@@ -18,7 +18,7 @@ from zhuyi.models.ctranslate2_cache import converted
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.pruning import can_prune
 
-_BATCH_TOKENS = {"cpu": 1024, "cuda": 8192}
+_BATCH_TOKENS = {"cpu": 1536, "cuda": 8192}
 _BATCH_SIZE = {"cpu": 32, "cuda": 256}
 _MOST_CPU_WORKERS = 8
 
@@ -117,7 +117,7 @@ class CTranslate2Engine:
             results.update(
                 zip(share, self._search(runner, list(share.values()), options, attention), strict=True)
             )
-        return [self._hypotheses(results[index], attention) for index in range(len(requests))]
+        return [self._hypotheses(results[index], options.n_best, attention) for index in range(len(requests))]
 
     def _search(
         self, runner: _Runner, requests: list[Request], options: Decoding, attention: bool
@@ -128,11 +128,35 @@ class CTranslate2Engine:
             return [
                 self._sample_seeded(runner, request, options, options.seed, attention) for request in requests
             ]
-        return self._in_batches(
-            [len(request.source) for request in requests],
-            [request.max_length for request in requests],
-            lambda batch: self._submit(runner.translator, [requests[i] for i in batch], options, attention),
-        )
+        return self._search_in_batches(runner, requests, options, attention, mix_limits=not options.sample)
+
+    def _search_in_batches(
+        self, runner: _Runner, requests: list[Request], options: Decoding, attention: bool, mix_limits: bool
+    ) -> list[Any]:
+        """A batch has one length limit, but keeping limits apart makes small batches, which are slow.
+
+        So a batch runs to its longest limit. The few searches that outlast their own are then repeated under
+        it, and no result depends on its neighbours.
+        """
+        granted: dict[int, int] = {}
+
+        def submit(batch: list[int]) -> list[Any]:
+            granted.update(dict.fromkeys(batch, max(requests[index].max_length for index in batch)))
+            return self._submit(runner.translator, [requests[index] for index in batch], options, attention)
+
+        limits = [0 if mix_limits else request.max_length for request in requests]
+        results = self._in_batches([len(request.source) for request in requests], limits, submit)
+        overran = [
+            index
+            for index, (request, result) in enumerate(zip(requests, results, strict=True))
+            if granted[index] > request.max_length <= max(map(len, result.hypotheses))
+        ]
+        if overran:
+            again = [requests[index] for index in overran]
+            repeated = self._search_in_batches(runner, again, options, attention, mix_limits=False)
+            for index, result in zip(overran, repeated, strict=True):
+                results[index] = result
+        return results
 
     def score(self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]) -> list[list[float]]:
         results = self._in_batches(
@@ -151,7 +175,9 @@ class CTranslate2Engine:
         self, lengths: list[int], limits: list[int], submit: Callable[[list[int]], list[Any]]
     ) -> list[Any]:
         """Hand the batches to the workers, then collect the results in the order of `lengths`."""
-        size = min(_BATCH_SIZE[self._device], math.ceil(len(lengths) / self._usual.workers))
+        # With several batches each, the workers end together; below half the size, batches get slow.
+        share, most = math.ceil(len(lengths) / self._usual.workers), _BATCH_SIZE[self._device]
+        size = min(share, most, max(share // 4, most // 2) if self._usual.workers > 1 else most)
         pending: dict[int, Any] = {}
         for batch in length_sorted_batches(lengths, limits, _BATCH_TOKENS[self._device], size):
             pending.update(zip(batch, submit(batch), strict=True))
@@ -183,12 +209,12 @@ class CTranslate2Engine:
             [_names(request.source) for request in batch],
             [_names(request.prefix) or None for request in batch] if has_prefix else None,
             asynchronous=True,
-            num_hypotheses=options.n_best,
+            num_hypotheses=options.width,  # all of them show how long the search went on
             length_penalty=options.length_penalty,
             no_repeat_ngram_size=options.no_repeat_ngram,
             suppress_sequences=self._suppressed,
             max_input_length=0,  # by default it cuts long sources without a word
-            max_decoding_length=batch[0].max_length,
+            max_decoding_length=max(request.max_length for request in batch),
             return_end_token=True,
             return_scores=True,
             return_attention=attention,
@@ -196,11 +222,12 @@ class CTranslate2Engine:
         )
         return pending
 
-    def _hypotheses(self, result: Any, attention: bool) -> list[Hypothesis]:
+    def _hypotheses(self, result: Any, count: int, attention: bool) -> list[Hypothesis]:
         hypotheses = []
-        for rank, (names, score) in enumerate(zip(result.hypotheses, result.scores, strict=True)):
+        rows = result.attention if attention else []  # each reading of this property copies it all
+        for rank, (names, score) in enumerate(zip(result.hypotheses[:count], result.scores, strict=False)):
             finished = not names or names[-1] == self._end
             tokens = list(map(int, names[:-1] if finished else names))
-            weights = np.array(result.attention[rank][: len(tokens)], np.float32) if attention else None
+            weights = np.array(rows[rank][: len(tokens)], np.float32) if attention else None
             hypotheses.append(Hypothesis(tokens, score, finished, weights))
         return hypotheses

@@ -206,5 +206,5 @@ def _check_is_content(file: Path) -> None:
 
 def _read_safetensors(file: Path) -> Weights:
     # The NumPy loader cannot read bfloat16.
-    tensors = safetensors.deserialize(file.read_bytes())
+    tensors = safetensors.deserialize(file.read_bytes())  # type: ignore[no-untyped-call]
     return {name: numbers(saved["data"], saved["dtype"]).reshape(saved["shape"]) for name, saved in tensors}

@@ -34,7 +34,7 @@ _OPUS_SPELLINGS = {"pob": "pt-BR", "jap": "ja"}
 
 def weight_names(network: Architecture) -> dict[str, str]:
     """Ours: Hugging Face's, for all but the embeddings and the output layer."""
-    names = {}
+    names: dict[str, str] = {}
     for side, layers in (("encoder", network.encoder_layers), ("decoder", network.decoder_layers)):
         parts = {
             "feed_forward.expand": "fc1",
@@ -61,7 +61,8 @@ def read(checkpoint: Checkpoint) -> Imported:
         network, weights = _read_network(checkpoint)
         config = checkpoint.config | checkpoint.read_json("generation_config.json", optional=True)
         separate = checkpoint.read_json("tokenizer_config.json", optional=True).get("separate_vocabs")
-        start_id = config.get("decoder_start_token_id", config.get("pad_token_id"))
+        start_id = config.get("decoder_start_token_id")
+        start_id = int(config["pad_token_id"] if start_id is None else start_id)
         banned = {start_id, *(word[0] for word in config.get("bad_words_ids") or [] if len(word) == 1)}
         source = _read_tokenizer(
             checkpoint, "source.spm", "vocab.json", network.source_vocab_size, set() if separate else banned
