@@ -1,6 +1,10 @@
+import shutil
 from pathlib import Path
 
 import pytest
+
+from zhuyi.errors import ZhuyiError
+from zhuyi.models.registry import find_model
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -20,3 +24,18 @@ def zhuyi_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ZHUYI_HOME", str(home))
         yield home
+
+
+@pytest.fixture(scope="session")
+def t5_small(tmp_path_factory):
+    """Real pretrained weights, installed in a home of their own so that they serve no other test."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ZHUYI_HOME", str(tmp_path_factory.mktemp("t5-small")))
+        try:
+            model = find_model("google-t5/t5-small", notify=print)
+        except ZhuyiError as error:
+            if "HF_ENDPOINT" not in str(error):
+                raise
+            pytest.skip("t5-small is neither cached nor reachable")
+    yield model
+    shutil.rmtree(model.path)

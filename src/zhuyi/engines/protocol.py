@@ -17,7 +17,7 @@ from zhuyi.models.settings import Direction
 class Request:
     source: Sequence[int]  # all that the encoder reads, language tag and end token included
     max_length: int  # of a hypothesis, prefix and end token included
-    prefix: Sequence[int] = ()  # tokens that every hypothesis must begin with
+    prefix: Sequence[int] = ()  # tokens that every hypothesis must begin with; they count as certain
 
 
 @dataclass(frozen=True)

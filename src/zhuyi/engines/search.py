@@ -45,13 +45,11 @@ class Continuations:
         logits[:, self._suppressed] = -math.inf
         if step == 0:
             logits[:, self.end_id] = -math.inf  # an empty translation is never the answer
-        unrestricted = logits.view(len(self.sentences), -1, logits.shape[1])
-        log_probs = self._without_repeats(logits).log_softmax(-1).view(unrestricted.shape)
+        log_probs = self._without_repeats(logits).log_softmax(-1).unflatten(0, (len(self.sentences), -1))
         for row, sentence in enumerate(self.sentences):
             if step < len(self._prefixes[sentence]):
-                forced = self._prefixes[sentence][step]
                 log_probs[row] = -math.inf
-                log_probs[row, :, forced] = unrestricted[row].log_softmax(-1)[:, forced].clamp(min=-100)
+                log_probs[row, :, self._prefixes[sentence][step]] = 0
         return log_probs
 
     def _without_repeats(self, logits: Tensor) -> Tensor:

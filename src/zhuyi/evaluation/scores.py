@@ -61,7 +61,7 @@ def corpus_scores(
 ) -> Scores:
     if len(hypotheses) != len(references):  # sacreBLEU would score what it could pair up
         raise ZhuyiError(
-            f"{name or 'The system'} has {len(hypotheses):,} lines, but the test set has {len(references):,}. "
+            f"{name} has {len(hypotheses):,} lines, but the test set has {len(references):,}. "
             "Give one translation for each pair, empty ones included."
         )
     bleu, chrf = _metrics(language, references).values()
@@ -81,8 +81,7 @@ def compare(
     plain = [corpus_scores(hypotheses, references, language, name) for name, hypotheses in systems]
     logging.getLogger("sacrebleu").setLevel(logging.WARNING)
     numbered = [(str(index), hypotheses) for index, (_, hypotheses) in enumerate(systems)]
-    table: dict[str, list[Any]]
-    _, table = PairedTest(numbered, _metrics(language, references), [references], test_type="bs")()
+    table: Any = PairedTest(numbered, _metrics(language, references), [references], test_type="bs")()[1]
     results = []
     for index, (scores, bleu, chrf) in enumerate(zip(plain, table["BLEU"], table["chrF2"], strict=True)):
         scores = replace(scores, bleu_interval=float(bleu.ci), chrf_interval=float(chrf.ci))

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 from zhuyi.corpus.cleaning import clean_pairs
 from zhuyi.corpus.holdout import hold_out, without_overlap
@@ -36,12 +35,7 @@ class Data:
     training: list[Pair]
     validation: list[Pair]
     scored: dict[str, list[Pair]]  # untouched, as `evaluate` reads them
-
-    def fingerprint(self) -> str:
-        digest = hashlib.sha256()
-        for pair in chain(self.training, [Pair("", "", 0)], self.validation):
-            digest.update(f"{pair.source}\t{pair.target}\n".encode())
-        return digest.hexdigest()
+    fingerprint: str  # of the pairs as they were read, so that it outlives changes to the cleaning
 
     def texts(self) -> list[str]:
         return [text for pair in self.training for text in (pair.source, pair.target)]
@@ -67,14 +61,16 @@ def load_data(
         )
         if not any(pair.source.strip() and pair.target.strip() for pair in pairs):
             raise ZhuyiError(
-                f"{path} holds no sentence pairs. Give a file with a sentence and its translation on each line."
+                f"{path} holds no sentence pairs. Each line needs a sentence and its translation."
             )
         return pairs
 
     held_out = {name: read(path) for name, path in files.scored.items()}
     if files.validation is not None:
         held_out["validation"] = read(files.validation)
-    cleaned = clean_pairs(chain.from_iterable(map(read, files.training)), source, target)
+    raw = [pair for path in files.training for pair in read(path)]
+    fingerprint = [_digest(raw), _digest(held_out.get("validation", []))]
+    cleaned = clean_pairs(raw, source, target)
     for line in cleaned.report.summary():
         monitor(Note(line))
     source, target = (
@@ -87,6 +83,7 @@ def load_data(
         kept = without_overlap(training, pairs)
         if overlap := len(training) - len(kept):
             monitor(Note(f"Left out {overlap:,} training pairs that share a sentence with the {name} set."))
+            fingerprint.append(f"{name}:{overlap}")
         training = kept
     if files.validation is None:
         # The seed is fixed so that runs on one corpus can be compared, whatever their own seeds.
@@ -109,7 +106,14 @@ def load_data(
     if len(cleaned.pairs) < useful:
         advice = "Collect more" if fine_tuning else "Collect many thousands, or fine-tune a model with --init"
         monitor(Note(f"{len(cleaned.pairs):,} pairs are too few to be useful. {advice}.", is_warning=True))
-    return Data(source, target, training, validation, held_out)
+    return Data(source, target, training, validation, held_out, " ".join(fingerprint))
+
+
+def _digest(pairs: list[Pair]) -> str:
+    digest = hashlib.sha256()
+    for pair in pairs:
+        digest.update(f"{pair.source}\0{pair.target}\0".encode(errors="replace"))
+    return digest.hexdigest()
 
 
 def _tidy(pairs: list[Pair], source: Language, target: Language, monitor: Monitor) -> list[Pair]:

@@ -70,7 +70,8 @@ class Score(_Event, frozen=True, kw_only=True):
         text = f"{self.name} {self.source}-{self.target} ({self.pairs:,} pairs): "
         if self.before is None:
             return f"{text}BLEU {self.bleu:.1f}, chrF {self.chrf:.1f}"
-        return f"{text}BLEU {self.before[0]:.1f} -> {self.bleu:.1f}, chrF {self.before[1]:.1f} -> {self.chrf:.1f}"
+        bleu, chrf = self.before
+        return f"{text}BLEU {bleu:.1f} -> {self.bleu:.1f}, chrF {chrf:.1f} -> {self.chrf:.1f}"
 
 
 Event = Note | Progress | Validation | Score

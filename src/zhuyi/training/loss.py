@@ -10,19 +10,22 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-_CHUNK_LOGITS = {"cpu": 1 << 20}
+_CHUNK_LOGITS_ON_CPU = 1 << 20
 _CHUNK_LOGITS_ON_GPU = 1 << 27
 
 
 class _ProjectedCrossEntropy(torch.autograd.Function):
-    """With q = (1 - eps) * one_hot(target) + eps / V:   loss = -sum(q * log p),   d loss / d logits = p - q."""
+    """With the smoothed target q = (1 - eps) * one_hot(target) + eps / V:
+
+    loss = -sum(q * log p),   d loss / d logits = p - q
+    """
 
     @staticmethod
     def forward(
         ctx: Any, states: Tensor, weight: Tensor, bias: Tensor | None, targets: Tensor, smoothing: float
     ) -> tuple[Tensor, Tensor]:
         vocabulary = len(weight)
-        rows = max(256, _CHUNK_LOGITS.get(states.device.type, _CHUNK_LOGITS_ON_GPU) // vocabulary)
+        rows = max(256, (_CHUNK_LOGITS_ON_CPU if states.is_cpu else _CHUNK_LOGITS_ON_GPU) // vocabulary)
         loss, surprise = weight.new_zeros(()), weight.new_zeros(())
         d_states = torch.empty_like(states)
         d_weight = torch.zeros_like(weight) if ctx.needs_input_grad[1] else None

@@ -41,7 +41,7 @@ def start_run(job: Job) -> tuple[Loop, Data]:
         command=job.command(),
         about=job.about,
         choices=job.choices(),
-        data_fingerprint=data.fingerprint(),
+        data_fingerprint=data.fingerprint,
         training_pairs=len(data.training),
         validation_pairs=min(len(data.validation), max(200, affordable_pairs), 3000),
         directions=start.directions,
@@ -65,8 +65,8 @@ def start_run(job: Job) -> tuple[Loop, Data]:
     loop.closing_seconds = scoring_seconds(run, data, start.settings.architecture, flops)
     if run.budget.seconds is not None and loop.seconds + loop.closing_seconds > run.budget.seconds / 2:
         job.say(
-            f"Preparing and scoring take {format_duration(loop.seconds + loop.closing_seconds)}, which leaves "
-            f"little of {run.budget} for learning. Give more time.",
+            f"Preparing and scoring take {format_duration(loop.seconds + loop.closing_seconds)}, "
+            f"which leaves little of {run.budget} for learning. Give more time.",
             is_warning=True,
         )
     return loop, data
@@ -83,10 +83,11 @@ def resume_run(job: Job) -> tuple[Loop, Data]:
             )
     _extend(run, job.budget)
     data = load_data(job.files, job.source, job.target, fine_tuning=run.fine_tuning, monitor=job.monitor)
-    if data.fingerprint() != run.data_fingerprint:
+    if data.fingerprint != run.data_fingerprint:
         raise ZhuyiError(
-            f"The data changed since the run in {job.folder} began, which was: {run.command}. Resume with the "
-            f"same training, validation and test files, or learn the new ones with --init {job.folder} and a new -o."
+            f"The data changed since the run in {job.folder} began, which was: {run.command}. "
+            "Resume with the same training, validation and test files, "
+            f"or learn the new ones with --init {job.folder} and a new -o."
         )
     run.about = job.about or run.about
     model = ModelFolder(job.folder)
@@ -125,7 +126,7 @@ def _make_loop(job: Job, run: Run, data: Data, network: Transformer, encoder: En
     validation = encoder.within(data.validation_sample(run.validation_pairs), recipe.max_length)
     if not (pairs and validation):
         raise ZhuyiError(
-            f"The {'validation' if pairs else 'training'} pairs are all longer than {recipe.max_length} tokens. "
+            f"The {'validation' if pairs else 'training'} pairs all have over {recipe.max_length} tokens. "
             "Split them into sentences, or --set max_length higher."
         )
     if len(validation) < len(data.validation):
@@ -133,7 +134,8 @@ def _make_loop(job: Job, run: Run, data: Data, network: Transformer, encoder: En
     precision = "bfloat16" if uses_bfloat16(job.device) else "float32"
     job.say(f"Network: {describe(network.config)}, dropout {network.config.dropout:g}.")
     job.say(
-        f"Recipe: {recipe.optimizer}, {recipe.schedule} schedule, learning rate {recipe.learning_rate or 'as in the paper'}, "
+        f"Recipe: {recipe.optimizer}, {recipe.schedule} schedule, "
+        f"learning rate {recipe.learning_rate or 'as in the paper'}, "
         f"{recipe.batch_tokens * recipe.accumulate:,} tokens a step, {run.budget}, "
         f"on {job.device} in {precision} with {job.threads} thread{'s' * (job.threads > 1)}."
     )

@@ -28,7 +28,7 @@ def sample_texts(texts: Sequence[str]) -> Sequence[str]:
 
 
 def alphabet(texts: Sequence[str]) -> tuple[int, float]:
-    """How many characters deserve a piece each, and their share of the text. The rest are spelled in bytes."""
+    """How many characters deserve a piece each, and their share of the text. Bytes spell the rest."""
     counts = Counter("".join(texts))
     # A character seen once teaches nothing, but a small corpus has too many such to leave them out.
     least = 2 if counts.total() > 200_000 else 1
