@@ -129,9 +129,7 @@ class Session:
         for warning in result.warnings:
             self._warn(", ".join(filter(None, [str(result.source), warning.location])), [warning.message])
         if result.kept:
-            note(
-                f"{result.source}: translated {result.translated:,}, and kept {result.kept:,} existing translations."
-            )
+            note(f"{result.source}: {result.translated:,} new translations, {result.kept:,} kept.")
 
     def _print_lines(self, translations: Iterable[Translation], source: BinaryIO | None) -> None:
         size = os.fstat(source.fileno()).st_size if source and source.seekable() else None

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import permutations
 
-from zhuyi.corpus import identify
 from zhuyi.corpus.pairs import Request, Row
 from zhuyi.errors import ZhuyiError
+from zhuyi.text import detection
 from zhuyi.text.languages import Language
 
 # Numbers and dates, keys such as menu.open or s12, credits and addresses.
@@ -55,7 +55,7 @@ def are_swapped(first: Column, second: Column, request: Request) -> bool:
     source, target = request.source, request.target
     if source.usual_script != target.usual_script:
         lead = sum(
-            sign * (identify.script_share(first, language) - identify.script_share(second, language))
+            sign * (detection.script_share(first, language) - detection.script_share(second, language))
             for sign, language in ((1, source), (-1, target))
         )
         if abs(lead) > 0.2 or (source.usual_script and target.usual_script):
@@ -64,7 +64,7 @@ def are_swapped(first: Column, second: Column, request: Request) -> bool:
         return False
     gains, doubts = [], []
     for language, expected, other in ((source, first, second), (target, second, first)):
-        if identify.is_detectable(language):
+        if detection.is_detectable(language):
             doubts.append(_doubt(other, language))
             gains.append(_doubt(expected, language) - doubts[-1])
     # In a made-up language one order still fits less badly, so the other order must also fit well.
@@ -89,16 +89,16 @@ def _text_columns(columns: dict[int, Column]) -> dict[int, Column]:
 
 def _likeliest(columns: dict[int, Column], language: Language) -> list[int]:
     """The columns that could be in `language`."""
-    places = [place for place in columns if identify.script_share(columns[place], language) > 0.4]
+    places = [place for place in columns if detection.script_share(columns[place], language) > 0.4]
     places = places or list(columns)
-    if len(places) == 1 or not identify.is_detectable(language):
+    if len(places) == 1 or not detection.is_detectable(language):
         return places
     doubts = {place: _doubt(columns[place], language) for place in places}
     return [place for place in places if doubts[place] < min(doubts.values()) + _CLEAR_MARGIN]
 
 
 def _doubt(column: Column, language: Language) -> float:
-    return identify.doubt(" ".join(column), language)
+    return detection.doubt(" ".join(column), language)
 
 
 def _letters(column: Column) -> int:

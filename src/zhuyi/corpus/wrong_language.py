@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
-from zhuyi.corpus import identify
+from zhuyi.text import detection
 from zhuyi.text.languages import Language
 
 _FEWEST_WORDS = 4
@@ -31,12 +31,12 @@ def is_prose(text: str) -> bool:
 
 def fits_badly(sample: Sequence[str], language: Language) -> bool:
     """Whether a side as a whole is something else: mislabelled, made up, or a variety the detector lacks."""
-    script = identify.script_pattern(language)
+    script = detection.script_pattern(language)
     prose = list(filter(is_prose, sample))
-    if script is None or not prose or not identify.is_detectable(language):
+    if script is None or not prose or not detection.is_detectable(language):
         return False
     misfits = sum(
-        not script.search(text) or (language.spaced and identify.doubt(text, language) > _SLIGHT_DOUBT)
+        not script.search(text) or (language.spaced and detection.doubt(text, language) > _SLIGHT_DOUBT)
         for text in prose
     )
     return misfits > len(prose) * _MOST_MISFIT_SHARE
@@ -44,14 +44,14 @@ def fits_badly(sample: Sequence[str], language: Language) -> bool:
 
 def find_wrong_language(texts: Sequence[str], language: Language, *, thorough: bool) -> list[int]:
     """The places of such lines. A language that the detector does not know has none."""
-    script = identify.script_pattern(language)
+    script = detection.script_pattern(language)
     if script is None:
         return []
     wrong = {place for place, text in enumerate(texts) if not script.search(text) and is_prose(text)}
     if language.code == "zh":  # the detector confuses Chinese with its neighbours; kana are proof
         wrong.update(place for place, text in enumerate(texts) if len(_KANA.findall(text)) * 3 > len(text))
     suspects = _least_typical_first(texts) if language.spaced else []
-    if not (wrong or suspects) or not identify.is_detectable(language):
+    if not (wrong or suspects) or not detection.is_detectable(language):
         return []
     wrong.update(_detect(texts, suspects, language, thorough))
     return sorted(wrong)
@@ -80,4 +80,4 @@ def _detect(texts: Sequence[str], suspects: list[int], language: Language, thoro
 
 def _is_foreign(text: str, language: Language) -> bool:
     needed = max(_LEAST_DOUBT, _DOUBT_PER_ROOT_CHARACTER * math.sqrt(len(text)))
-    return is_prose(text) and identify.doubt(text, language) > needed
+    return is_prose(text) and detection.doubt(text, language) > needed

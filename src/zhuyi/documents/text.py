@@ -11,6 +11,7 @@ from zhuyi.documents.draft import SAMPLE_CHARACTERS, DocumentTranslator, Progres
 from zhuyi.documents.results import FileResult, FileWarning
 from zhuyi.documents.tokens import has_letters
 from zhuyi.text.encoding import TextReader, split_lines
+from zhuyi.translation import Translation
 
 _SPOOL_BYTES = 1 << 22
 _MOST_SAMPLE_LINES = 10_000

@@ -74,7 +74,7 @@ def words_in_script(text: str, language: Language) -> int:
 
 
 def likeliest_languages(text: str, candidates: Sequence[Language]) -> list[Language]:
-    """One of `candidates`: by script where that settles it, else by the detector. Several if nothing can tell."""
+    """One of `candidates`, by script or else by the detector; several if neither can tell."""
     text = text[: _LONGEST_SAMPLE * 5]
     text = blanked(text, find_spans(text), " ")
     # On a tie Chinese wins: it quotes Latin names far more often than the reverse.

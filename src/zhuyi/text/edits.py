@@ -18,7 +18,8 @@ class Edited:
     def __init__(self, original: str, edits: Iterable[Edit]) -> None:
         self._before: list[tuple[int, int]] = []
         self._after: list[tuple[int, int]] = []
-        parts, done, shift = [], 0, 0
+        parts: list[str] = []
+        done = shift = 0
         for start, end, text in sorted(edits, key=lambda edit: edit[:2]):
             parts += original[done:start], text
             self._before.append((start, end))

@@ -96,12 +96,12 @@ def _tags_by_name() -> dict[str, str]:
     """Each language's name in itself, in Chinese and in English."""
     english = Locale("en").languages
     tags: dict[str, str] = {}
-    for tag in (tag for tag in english if len(tag) == 2):
+    for tag in (str(tag) for tag in english if len(str(tag)) == 2):
         try:
             tags[str(Locale(tag).languages.get(tag, tag)).casefold()] = tag
         except UnknownLocaleError:
             continue
     for names in (Locale("zh", script="Hant").languages, Locale("zh").languages, english):
-        tags.update({name.casefold(): tag for tag, name in names.items()})
+        tags.update({name.casefold(): str(tag) for tag, name in names.items()})
     tags.update({"chinese (simplified)": "zh_Hans", "chinese (traditional)": "zh_Hant"})
     return tags

@@ -24,7 +24,8 @@ _CHINESE_NUMBER = regex.compile(f"[{''.join(_CHINESE_DIGITS | _CHINESE_UNITS)}]+
 
 # The words for 0, 1, 2 and so on; a slash parts the words for one number.
 _WORDS = {
-    "en": "zero/no one/a/an/first/once/january two/second/twice/both/february three/third/march four/fourth/april "
+    "en": "zero/no one/a/an/first/once/january two/second/twice/both/february "
+    "three/third/march four/fourth/april "
     "five/fifth/may six/sixth/june seven/seventh/july eight/eighth/august nine/ninth/september "
     "ten/tenth/october eleven/eleventh/november twelve/twelfth/dozen/noon/december thirteen fourteen "
     "fifteen/quarter sixteen seventeen eighteen nineteen",

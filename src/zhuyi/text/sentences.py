@@ -8,7 +8,7 @@ import regex
 import sentencex
 
 from zhuyi.text.languages import Language
-from zhuyi.text.spans import SYMBOLS, blanked, find_spans
+from zhuyi.text.spans import SYMBOL, blanked, find_spans
 
 Range = tuple[int, int]
 
@@ -16,14 +16,11 @@ _LINE = regex.compile(r"[^\n]+")
 # Tabs part columns and the others part lines, though not the lines that a file is counted in.
 _CELL = regex.compile(r"[^\n\r\t\v\f\x1c-\x1e\x85\u2028\u2029]+")
 _MARGIN = r"[\s\p{Cc}\u200b\ufeff]"
-_OPENING = regex.compile(rf"(?:{_MARGIN}|{SYMBOLS}|[•·‣◦]|(?:[-–—*+>#=]++|\d{{1,3}}[.)])(?=\s))*+")
-_CLOSING = regex.compile(
-    rf"(?r)(?:{_MARGIN}|[\p{{So}}\p{{Extended_Pictographic}}--[°№]][\p{{M}}\p{{Emoji_Modifier}}\u200d]*)*",
-    regex.V1,
-)
+_OPENING = regex.compile(rf"(?:{_MARGIN}|{SYMBOL}|[•·‣◦]|(?:[-–—*+>#=]++|\d{{1,3}}[.)])(?=\s))*+")
+_CLOSING = regex.compile(rf"(?r)(?:{_MARGIN}|{SYMBOL})*")
 _TRIMMED = regex.compile(r"\S(?:.*\S)?", regex.DOTALL)
 # In chat, an emoji before a capital does the work of a full stop.
-_EMOJI_STOP = regex.compile(r"(?<=\p{Ll}\s?)(?=\p{Emoji_Presentation})" + SYMBOLS + r"\s+(?=\p{Lu})")
+_EMOJI_STOP = regex.compile(r"(?<=\p{Ll}\s?)(?=\p{Emoji_Presentation})" + SYMBOL + r"++\s+(?=\p{Lu})")
 _MAY_HOLD_TWO = regex.compile(r"[\p{Sentence_Terminal}…;].")
 _SURROGATE = regex.compile("[\ud800-\udfff]")
 _CJK = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\uff01-\uff60]"

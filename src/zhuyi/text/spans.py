@@ -1,52 +1,84 @@
 """Finding what a translation must not change: addresses, code, placeholders, long numbers, emoji."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 import regex
 
-# Every repetition is bounded or possessive, and starts only at a boundary, so matching takes linear time.
-_ALNUM = "A-Za-z0-9"
-_START = rf"(?<![{_ALNUM}_\p{{Latin}}])"
-_END = rf"(?![{_ALNUM}_\p{{Latin}}])"
+# Every repetition is bounded or possessive, or starts only at a boundary, so matching takes linear time.
+_ALNUM = "[A-Za-z0-9]"
+_NAME = "[A-Za-z_][A-Za-z0-9_]*+"
+_LATIN = r"0-9\p{Latin}_"  # not \w, since Chinese puts no space between a word and an address
+_END = f"(?![{_LATIN}])"
+
+
+def _start(also_not: str = "") -> str:
+    return f"(?<![{_LATIN}{also_not}])"
+
+
 _URL_CHARACTER = r"[^\s<>\"`()\[\]\p{Han}\p{So}\p{Co}\u3000-\u30ff\uff00-\uffef“”‘’«»…]"
 _URL_PART = rf"(?:{_URL_CHARACTER}|(?<=[/=#])\p{{Han}}++|\({_URL_CHARACTER}*+\)|\[{_URL_CHARACTER}*+\])"
-_URL_TAIL = rf"{_URL_PART}+(?<![.,;:!?'*])"
-_NAME = rf"[{_ALNUM}_-]{{1,63}}"
+_URL_TAIL = rf"{_URL_PART}+(?<![.,;:!?'*])"  # the sentence keeps its own punctuation
+_LABEL = "[A-Za-z0-9_-]{1,63}"
 _SUFFIXES = (
-    "com|org|net|edu|gov|io|dev|info|cn|de|uk|fr|jp|eu|ai|app|txt|md|html?|css|jsx?|tsx?|json|xml|ya?ml|toml|ini"
-    "|cfg|conf|log|py|rs|java|cpp|sh|exe|dll|pdf|docx?|xlsx?|pptx?|csv|tsv|png|jpe?g|gif|svg|mp[34]|zip|gz|tar"
+    "com|org|net|edu|gov|io|dev|info|cn|de|uk|fr|jp|eu|ai|app|txt|md|html?|css|jsx?|tsx?|json|xml|ya?ml|toml"
+    "|ini|cfg|conf|log|py|rs|java|cpp|sh|exe|dll|pdf|docx?|xlsx?|pptx?|csv|tsv|png|jpe?g|gif|svg|mp[34]|zip"
+    "|gz|tar"
 )
-SYMBOLS = r"(?:[0-9#*]\ufe0f?\u20e3|(?![°№])[\p{So}\p{Extended_Pictographic}][\p{M}\p{Emoji_Modifier}\u200d\U000e0020-\U000e007f]*+)++"
+_PRINTF_OPTIONS = r"[-+0#']{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,2}|\*))?(?:hh?|ll?|[zjt])?"
+_PICTURE = r"(?![°№])[\p{So}\p{Extended_Pictographic}]"
+# With its skin tone, variation selector, joiner or flag tags; or a keycap.
+SYMBOL = rf"(?:{_PICTURE}[\p{{M}}\p{{Emoji_Modifier}}\u200d\U000e0020-\U000e007f]*|[0-9#*]\ufe0f?\u20e3)"
 
 _KINDS = {
-    "code": r"(?<!`)(?P<ticks>`{1,3})(?!`)[^\n]{1,500}?(?<!`)(?P=ticks)(?!`)"
-    r"|</?[A-Za-z0-9][\w:.-]{0,40}(?:\s[\w:-]{1,40}=[^<>\n]{1,500}|\s)?/?>|>>\w{1,20}<<|<\|\w{1,30}\|>"
-    r"|&(?:[A-Za-z]{2,10}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});",
-    "address": rf"{_START}(?:[A-Za-z][A-Za-z0-9+]{{1,15}}://|www\.|mailto:){_URL_TAIL}"
-    rf"|(?<![{_ALNUM}\p{{Latin}}._%+-])[{_ALNUM}\p{{Latin}}._%+-]{{1,64}}+@[{_ALNUM}\p{{Latin}}-]++(?:\.[{_ALNUM}-]++)+"
-    rf"|(?<![{_ALNUM}\p{{Latin}}_.-]){_NAME}(?:\.{_NAME}){{0,8}}\.(?:{_SUFFIXES}){_END}(?:(?=/){_URL_TAIL})?",
-    "placeholder": r"[$%#]?(?P<braces>\{(?:[^{}\n]{1,300}+|(?&braces)){0,60}+\})"
-    r"|%(?:\(\w{1,60}\)|\d{1,2}\$)[-+0#']{0,3}\d{0,3}(?:\.\d{1,2})?(?:hh?|ll?|[zjt])?[A-Za-z@]"
-    r"|%[A-Za-z_]\w{1,40}%|%%"
-    r"|(?<!\d)%[-+0#']{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,2}|\*))?(?:hh?|ll?|[zjt])?[diuoxXfFeEgGcsprnm@]"
-    r"|(?<!\d)%L?\d{1,2}|\$[A-Za-z_][A-Za-z0-9_]{1,60}\$?|\\[nt]|\p{Co}++",
-    "identifier": rf"(?<![{_ALNUM}\p{{Latin}}_/\\.:~-])(?:~?/|\.\.?/|[A-Za-z]:\\|\\\\)[{_ALNUM}_.][{_ALNUM}_./\\-]*(?<!\.)"
-    rf"|(?<![{_ALNUM}\p{{Latin}}_-])(?:--[a-z][a-z0-9-]++|[@#][A-Za-z_][{_ALNUM}_]++)"
-    rf"|(?<![{_ALNUM}\p{{Latin}}_.:-])[A-Za-z_][{_ALNUM}_]*+(?:(?:\.|::)[A-Za-z_][{_ALNUM}_]*+)*+\(\)"
-    rf"|{_START}(?=[{_ALNUM}]*+_+[{_ALNUM}])[{_ALNUM}_]++(?:\.[A-Za-z_][{_ALNUM}_]*+)*+{_END}"
-    rf"|{_START}[a-z]++[A-Z][{_ALNUM}]++{_END}"
-    rf"|{_START}(?:[0-9a-fA-F]{{8}}(?:-[0-9a-fA-F]{{4}}){{3}}-[0-9a-fA-F]{{12}}|v?\d++(?:\.\d++){{2,}}+(?<!\.000)){_END}"
-    rf"|{_START}(?:[A-Z]{{1,10}}+(?:-[A-Z]{{1,10}}+){{0,3}}-\d|[A-Za-z]++\d|\d++[A-Za-z]++\d)[{_ALNUM}]*+(?:-[A-Z0-9]++{_END})*+{_END}",
-    "number": r"(?<![\d.,-])(?:\+\d{1,3}(?:[ -]\(?\d{1,5}\)?){2,5}\d*+|\(\d{2,4}\) ?\d{3,4}-\d{4}"
-    r"|\d++(?:-\d++){2,}+|\d{3}-\d{4}|\d{4}(?: \d{4}){2,}+|\d++\.\d{4,})(?!\d)"
-    r"|(?<!\d)\d{5,}+(?:[.,]\d++)?",
-    "symbol": SYMBOLS,
+    "code": (
+        r"(?<!`)(?P<ticks>`{1,3})(?!`)[^\n]{1,500}?(?<!`)(?P=ticks)(?!`)",  # `ls -l`
+        r"</?[A-Za-z0-9][\w:.-]{0,40}(?:\s[\w:-]{1,40}=[^<>\n]{1,500}|\s)?/?>",  # <b>, </s>, <a href="">
+        r">>\w{1,20}<<|<\|\w{1,30}\|>",  # what other models take for control tokens
+        r"&(?:[A-Za-z]{2,10}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});",  # &amp;
+    ),
+    "address": (
+        rf"{_start()}(?:[A-Za-z][A-Za-z0-9+]{{1,15}}://|www\.|mailto:){_URL_TAIL}",
+        rf"{_start('.%+-')}[{_LATIN}.%+-]{{1,64}}+@[{_LATIN}-]++(?:\.[A-Za-z0-9-]++)+",
+        rf"{_start('.-')}(?:{_LABEL}\.){{1,9}}(?:{_SUFFIXES}){_END}(?:(?=/){_URL_TAIL})?",  # a.org, a.txt
+    ),
+    "placeholder": (
+        r"[$%#]?(?P<braces>\{(?:[^{}\n]{1,300}+|(?&braces)){0,60}+\})",  # {0}, {{name}}, ${x}, ICU
+        rf"%(?:\(\w{{1,60}}\)|\d{{1,2}}\$){_PRINTF_OPTIONS}[A-Za-z@]",  # %(name)s, %1$d
+        r"%[A-Za-z_]\w{1,40}%|%%",  # %PATH%
+        rf"(?<!\d)%(?:{_PRINTF_OPTIONS}[diuoxXfFeEgGcsprnm@]|L?\d{{1,2}})",  # %s, %.2f, %1
+        rf"\$(?=\w\w){_NAME}\$?",  # $HOME, $USER$
+        r"\\[nt](?![a-z])",  # an escape that was never unescaped
+        r"\p{Co}++",  # private use: icons, and a document's inline codes
+    ),
+    "identifier": (
+        _start(r"/\\.:~-") + r"(?:~?/|\.\.?/|[A-Za-z]:\\|\\\\)[A-Za-z0-9_.][A-Za-z0-9_./\\-]*(?<!\.)",  # /etc
+        rf"{_start('-')}(?:--[a-z][a-z0-9-]++|[@#](?=\w\w){_NAME})",  # --flag, @user, #tag
+        rf"{_start('.:-')}{_NAME}(?:(?:\.|::){_NAME})*+\(\)",  # os.getcwd()
+        rf"{_start()}(?={_ALNUM}*+_++{_ALNUM})[A-Za-z0-9_]++(?:\.{_NAME})*+{_END}",  # snake_case
+        rf"{_start()}[a-z]++[A-Z]{_ALNUM}++{_END}",  # camelCase
+        rf"{_start()}(?i:[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}){_END}",  # a UUID
+        rf"{_start('.')}v?\d++(?:\.\d++){{2,}}+(?<!\.000){_END}",  # 1.2.3
+        # A380, INV-2024-07, 4f9a
+        rf"{_start()}(?:(?:[A-Z]{{1,10}}+-){{1,4}}|\d*+[A-Za-z]++)\d{_ALNUM}*+(?:-[A-Z0-9]++{_END})*+{_END}",
+    ),
+    # Short numbers, and those with separators, are left to the model: languages write them differently.
+    "number": (
+        r"(?<![\d.,-])(?:\+\d{1,3}(?:[ -]\(?\d++\)?){2,5}|\(\d{2,4}\) ?\d{3,4}-\d{4}|\d{3}-\d{4}(?![\d-]))",
+        r"(?<![\d.,-])(?:\d++(?:-\d++){2,}+|\d{4}(?: \d{4}){2,}+(?!\d)|\d++\.\d{4,})",  # dates, cards
+        r"(?<!\d)\d{5,}+(?:[.,]\d++)?",
+    ),
+    "symbol": (f"{SYMBOL}++",),
 }
-_PATTERN = regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items()))
 # Most sentences have none of these signs, and are spared the full pattern.
 _SIGNS = regex.compile(r"[^\p{L}\s.,;:!?'\"’“”，。！？、-]|\.\w|[a-z][A-Z]|--")
 _LETTER = regex.compile(r"\p{L}")
+
+
+@cache
+def _pattern() -> regex.Pattern[str]:
+    return regex.compile("|".join(f"(?P<{kind}>{'|'.join(patterns)})" for kind, patterns in _KINDS.items()))
 
 
 class Span(NamedTuple):
@@ -59,7 +91,7 @@ def find_spans(text: str) -> list[Span]:
     """In order. Spans that touch are one span."""
     if not _SIGNS.search(text):
         return []
-    found = _PATTERN.finditer(text)
+    found = _pattern().finditer(text)
     return merged(Span(*match.span(), next(kind for kind in _KINDS if match[kind])) for match in found)
 
 
@@ -75,7 +107,8 @@ def merged(spans: Iterable[Span]) -> list[Span]:
 
 def blanked(text: str, spans: Iterable[Span], filler: str) -> str:
     """`text` at its own length, with the character `filler` in the place of each span's."""
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end, _ in spans:
         parts += text[done:start], filler * (end - start)
         done = end

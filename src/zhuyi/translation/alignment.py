@@ -11,6 +11,9 @@ from zhuyi.text.sentences import Range
 
 Matrix = NDArray[np.float32]
 
+# The matrix grows with the square of the length, so a sentence beyond this goes without.
+MOST_ALIGNED_TOKENS = 2000
+
 # A word of a script with spaces, or any other single character.
 _WORD = regex.compile(
     r"(?V1)[[\p{L}\p{N}]--[\p{Han}\p{Hira}\p{Kana}\p{Thai}\p{Laoo}\p{Khmr}\p{Mymr}]]"

@@ -108,7 +108,8 @@ class Router:
         if leg.model.path == BUILTIN and self._chooses_models and not self._has_hinted:
             self._has_hinted = True
             _log.warning(
-                "The built-in model knows short everyday sentences only. For other text, run: zhuyi models pull %s-%s",
+                "The built-in model knows short everyday sentences only. "
+                "For other text, run: zhuyi models pull %s-%s",
                 leg.source.code,
                 leg.target.code,
             )

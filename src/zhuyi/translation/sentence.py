@@ -8,22 +8,19 @@ import regex
 
 from zhuyi.config import Decoding
 from zhuyi.text.chinese import HAN
-from zhuyi.text.edits import Edit, Edited
 from zhuyi.text.numbers import missing_numbers
-from zhuyi.text.sentences import ENDS_IN_CJK, Range, halve, joiner
+from zhuyi.text.sentences import Range, halve
 from zhuyi.text.spans import Span, blanked, merged
-from zhuyi.translation.alignment import Alignment
+from zhuyi.translation.alignment import MOST_ALIGNED_TOKENS, Alignment
 from zhuyi.translation.checks import check
+from zhuyi.translation.clauses import translate_halves
 from zhuyi.translation.glossary import Glossary
 from zhuyi.translation.leg import Leg
 from zhuyi.translation.protection import protect, protected_spans
-from zhuyi.translation.tasks import Candidate, Question, Task, ask, gather
+from zhuyi.translation.tasks import Candidate, Question, Task, ask
 from zhuyi.translation.terms import enforce
 
 _LETTER = regex.compile(r"\p{L}")
-_FINAL_STOP = regex.compile(r"(?r)(?<![.\s])[.。,，;；]?\Z")
-_FIRST_WORD = regex.compile(r"\p{Lu}\p{Ll}*(?![\w'’])")
-_CLAUSE_MARKS = {",": "，", ";": "；", ":": "："}
 _MOST_SPANS = 6  # more stand-ins than this in one sentence are seldom all copied
 _CHARACTERS_PER_TOKEN_AT_MOST = 32
 
@@ -74,7 +71,7 @@ class SentenceTranslator:
         return [span for span in spans if not any(t.start <= span.start and span.end <= t.end for t in terms)]
 
     def _unchanged(self, text: str) -> Candidate:
-        is_small = len(text) < 2000  # the matrix is quadratic
+        is_small = len(text) <= MOST_ALIGNED_TOKENS
         return Candidate(text, 0, alignment=Alignment.identity(text) if self.aligns and is_small else None)
 
     def _is_in_target_language(self, prose: str) -> bool:
@@ -128,56 +125,4 @@ class SentenceTranslator:
         return []
 
     def _in_halves(self, text: str, halves: tuple[Range, Range]) -> Task[Candidate]:
-        (_, cut), (start, _) = halves
-        # A sentence that ends in a comma is as strange to the model as a long one.
-        clause = text[:cut].rstrip(",，、") or text[:cut]
-        (left, *_), (right, *_) = yield from gather([self.translate(clause), self.translate(text[start:])])
-        left = self._as_clause(left, text[:cut], was_translated=left.text != clause)
-        right = right if text[start].isupper() or right.text == text[start:] else self._in_lower_case(right)
-        is_verbatim = left.text == text[:cut] and right.text == text[start:]
-        opening = left.text + (text[cut:start] if is_verbatim else joiner(left.text, " ", right.text))
-        return Candidate(
-            opening + right.text,
-            (left.score * cut + right.score * (len(text) - cut)) / len(text),
-            left.finished and right.finished,
-            _joined_alignment(left, right, start, len(opening)) if self.aligns else None,
-            tuple(dict.fromkeys((*left.warnings, *right.warnings))),
-        )
-
-    def _as_clause(self, candidate: Candidate, source: str, was_translated: bool) -> Candidate:
-        """The model ends every clause as a sentence; it gets the source's own comma back."""
-        mark = {wide: narrow for narrow, wide in _CLAUSE_MARKS.items()}.get(source[-1], source[-1]).replace(
-            "、", ","
-        )
-        stop = _FINAL_STOP.search(candidate.text)
-        if not was_translated:
-            return replace(candidate, text=source)
-        if stop is None or (mark not in _CLAUSE_MARKS and not source[-1].isalnum()):
-            return candidate
-        if candidate.text[-1] in "?!？！:：":
-            return candidate
-        if ENDS_IN_CJK.match(candidate.text):
-            mark = _CLAUSE_MARKS.get(mark, "，")
-        return candidate.edited(Edited(candidate.text, [Edit(*stop.span(), "" if mark.isalnum() else mark)]))
-
-    def _in_lower_case(self, candidate: Candidate) -> Candidate:
-        """Unless the first word is a name or a German noun, which the vocabulary knows best with a capital."""
-        word = _FIRST_WORD.match(candidate.text)
-        encode = self.leg.model.target_tokenizer.encode
-        if (
-            word is None
-            or len(lower := encode(word[0].lower())) > 1
-            or [lower[0]] > encode(word[0]) == encode(word[0])[:1]
-        ):
-            return candidate
-        return replace(candidate, text=candidate.text[0].lower() + candidate.text[1:])
-
-
-def _joined_alignment(
-    left: Candidate, right: Candidate, source_shift: int, target_shift: int
-) -> Alignment | None:
-    if left.alignment is None or right.alignment is None:
-        return None
-    if len(left.alignment.source) + len(right.alignment.source) > 2000:  # the matrix is quadratic
-        return None
-    return left.alignment.beside(right.alignment, source_shift, target_shift)
+        return translate_halves(self.leg, text, halves, self.translate)

@@ -199,7 +199,7 @@ class _Placer:
         ]
 
     def _best_range(self, node: _Node, free: list[Range]) -> tuple[float, Range]:
-        """The run of words with the greatest total gain (Kadane's algorithm) inside one of the free ranges."""
+        """The run of words with the greatest total gain inside one free range, by Kadane's algorithm."""
         best: tuple[float, Range] = (-np.inf, (free[-1][1], free[-1][1]))
         total, first, current = 0.0, 0, -1
         for (start, end), gain in self._gains(node):

@@ -57,9 +57,8 @@ Task = Generator[list[Question | ScoreQuestion], list[Any], T]
 
 
 def ask(question: Question) -> Task[list[Candidate]]:
-    answer: list[Candidate]
-    (answer,) = yield [question]
-    return answer
+    answers: list[list[Candidate]] = yield [question]
+    return answers[0]
 
 
 def gather(tasks: Sequence[Task[T]]) -> Task[list[T]]:

@@ -22,7 +22,8 @@ from zhuyi.translation.leg import Leg
 from zhuyi.translation.standins import Masked, Slot, stand_in_sets
 from zhuyi.translation.tasks import Candidate, Question, ScoreQuestion, Task, ask, gather
 
-_PLACES_TRIED = 2
+# Added for each token when ranking. With none, leaving words out would win; a mean would reward padding.
+_LENGTH_REWARD = 0.5
 
 
 def _pattern(translation: str) -> regex.Pattern[str]:
@@ -64,13 +65,12 @@ def _ranked(text: str, candidates: list[Candidate]) -> Task[list[Candidate]]:
     """By the model's score for each as a translation of the true source."""
     distinct = list({candidate.text: candidate for candidate in candidates}.values())
     log_probs = yield [ScoreQuestion(text, candidate.text) for candidate in distinct]
-    # The sum, since every candidate pays alike for the term; a mean would reward padding it out.
     ranking = sorted(zip(distinct, log_probs, strict=True), key=lambda pair: -_fluency(pair[1]))
     return [replace(candidate, score=statistics.fmean(scores)) for candidate, scores in ranking]
 
 
 def _fluency(log_probs: list[float]) -> float:
-    return sum(log_probs) + 0.5 * len(log_probs)
+    return sum(log_probs) + _LENGTH_REWARD * len(log_probs)
 
 
 def _force(
@@ -81,7 +81,7 @@ def _force(
         prefixes = [_prefixes(text, term, candidate) for term in _missing(terms, candidate)]
         if not prefixes or not all(prefixes):
             break
-        _, earliest = min((options_for_term[0][0], options_for_term) for options_for_term in prefixes)
+        earliest = min(prefixes)
         answers = yield [Question(text, options, True, prefix) for _, prefix in earliest]
         finished = [answer[0] for answer in answers if answer[0].finished]
         if not finished:
@@ -97,7 +97,7 @@ def _prefixes(text: str, term: Term, candidate: Candidate) -> list[tuple[int, st
     alignment = candidate.alignment.by_words(text, candidate.text)
     drawn = alignment.drawn_from(term.start, term.end)
     strong = [index for index, weight in enumerate(drawn) if weight >= 0.5 * drawn.max()]
-    places = list(dict.fromkeys([strong[0], int(drawn.argmax())]))[:_PLACES_TRIED]
+    places = list(dict.fromkeys([strong[0], int(drawn.argmax())]))
     starts = [alignment.target[place][0] for place in places]
     return [(start, _continued(candidate.text[:start], term.translation)) for start in starts]
 

@@ -158,7 +158,8 @@ def _chained(first: Candidate, second: Candidate) -> Candidate:
 
 def _laid_out(source: str, ranges: list[Range], chosen: list[Candidate]) -> tuple[str, list[Range], float]:
     """The text with each range replaced, where each replacement lies, and their score by length."""
-    parts, spans, done, length = [], [], 0, 0
+    parts: list[str] = []
+    spans, done, length = [], 0, 0
     for (start, end), candidate in zip(ranges, chosen, strict=True):
         gap = source[done:start]
         if parts and parts[-1] and candidate.text:

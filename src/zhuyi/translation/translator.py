@@ -14,6 +14,7 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.files import PathLike
 from zhuyi.text.languages import Language, parse_language
 from zhuyi.text.markup import Segment
+from zhuyi.translation.leg import Leg
 from zhuyi.translation.resources import Pairs, PairTable
 from zhuyi.translation.results import SegmentTranslation, Translation
 from zhuyi.translation.routing import LanguagePair, Router
@@ -124,7 +125,7 @@ class Translator:
         return translations[0] if isinstance(text, str) else translations
 
     def translate_lines(self, lines: Iterable[str], *, live: bool = False) -> Iterator[Translation]:
-        """One translation for each line, in bounded memory. `live` answers each line without waiting for more."""
+        """One translation for each line, in bounded memory. `live` never waits for more lines."""
         known: dict[LanguagePair, Known] = defaultdict(dict)
         for window in live_windows(lines) if live else windows(lines):
             yield from self._translate(window, known)
@@ -144,9 +145,13 @@ class Translator:
             )
         return [results[index] for index in range(len(segments))]
 
+    def legs(self, text: str) -> tuple[Leg, ...]:
+        """Internal: the model and direction that would translate `text`; two, going through English."""
+        return self._router.legs(*self._router.choose(self._choices, text))
+
     def score(self, source: str, translation: str) -> float:
         """The mean log-probability that the model gives to the tokens of `translation`; 0 is certain."""
-        leg, *others = self._router.legs(*self._router.choose(self._choices, source))
+        leg, *others = self.legs(source)
         if others:
             raise ZhuyiError(
                 "A translation through English has no single score. Load one model for the pair."
@@ -186,7 +191,7 @@ class Translator:
         return TextTranslator(
             legs=legs,
             options=[leg.model.settings.decoding.updated(self._decoding) for leg in legs],
-            glossary=self._glossary and self._glossary.as_glossary(*pair),
+            glossary=self._glossary.as_glossary(*pair) if self._glossary else None,
             memory=self._memory.as_memory(*pair) if self._memory else {},
             splits=self._splits,
             protects=self._protects,

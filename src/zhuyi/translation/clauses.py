@@ -1,0 +1,71 @@
+"""A sentence translated in two halves, and made one sentence again."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import regex
+
+from zhuyi.text.edits import Edit, Edited
+from zhuyi.text.sentences import ENDS_IN_CJK, Range, joiner
+from zhuyi.translation.alignment import MOST_ALIGNED_TOKENS, Alignment
+from zhuyi.translation.leg import Leg
+from zhuyi.translation.tasks import Candidate, Task, gather
+
+_FINAL_STOP = regex.compile(r"(?r)(?<![.\s])[.。,，;；]?\Z")
+_FIRST_WORD = regex.compile(r"\p{Lu}\p{Ll}*(?!\w)")
+_WIDE_MARKS = {",": "，", ";": "；", ":": "："}
+_NARROW_MARKS = {"、": ",", **{wide: narrow for narrow, wide in _WIDE_MARKS.items()}}
+
+
+def translate_halves(
+    leg: Leg, text: str, halves: tuple[Range, Range], translate: Callable[[str], Task[list[Candidate]]]
+) -> Task[Candidate]:
+    (_, cut), (start, _) = halves
+    # A sentence that ends in a comma is as strange to the model as a long one.
+    first, second = text[:cut].rstrip(",，、") or text[:cut], text[start:]
+    (left, *_), (right, *_) = yield from gather([translate(first), translate(second)])
+    if left.text == first:
+        left = replace(left, text=text[:cut])
+        gap = text[cut:start] if right.text == second else joiner(left.text, " ", right.text)
+    else:
+        left = _ending_as_clause(left, text[cut - 1])
+        gap = joiner(left.text, " ", right.text)
+    if right.text != second and not second[0].isupper() and not left.text.endswith((".", "?", "!")):
+        right = _in_lower_case(leg, right)
+    return Candidate(
+        left.text + gap + right.text,
+        (left.score * cut + right.score * (len(text) - cut)) / len(text),
+        left.finished and right.finished,
+        _side_by_side(left, right, start, len(left.text + gap)),
+        tuple(dict.fromkeys((*left.warnings, *right.warnings))),
+    )
+
+
+def _ending_as_clause(candidate: Candidate, source_ending: str) -> Candidate:
+    """The model ends every clause as a sentence. It gets the source's own comma back, or none."""
+    mark = "" if source_ending.isalnum() else _NARROW_MARKS.get(source_ending, source_ending)
+    stop = _FINAL_STOP.search(candidate.text)
+    if stop is None or mark not in ("", *_WIDE_MARKS) or candidate.text.endswith(tuple("?!:？！：")):
+        return candidate
+    if ENDS_IN_CJK.match(candidate.text):
+        mark = _WIDE_MARKS.get(mark, "，")
+    return candidate.edited(Edited(candidate.text, [Edit(*stop.span(), mark)]))
+
+
+def _in_lower_case(leg: Leg, candidate: Candidate) -> Candidate:
+    """Unless the first word is a name or a German noun: more common with its capital, and so a lower id."""
+    word = _FIRST_WORD.match(candidate.text)
+    if word is None:
+        return candidate
+    capital, lower = (leg.model.target_tokenizer.encode(form) for form in (word[0], word[0].lower()))
+    if len(lower) > 1 or (len(capital) == 1 and capital[0] < lower[0]):
+        return candidate
+    return replace(candidate, text=candidate.text[0].lower() + candidate.text[1:])
+
+
+def _side_by_side(left: Candidate, right: Candidate, source_shift: int, shift: int) -> Alignment | None:
+    if left.alignment is None or right.alignment is None:
+        return None
+    if len(left.alignment.source) + len(right.alignment.source) > MOST_ALIGNED_TOKENS:
+        return None
+    return left.alignment.beside(right.alignment, source_shift, shift)

@@ -1,0 +1,58 @@
+import pytest
+
+from zhuyi.text.chinese import full_width_punctuation, to_script
+from zhuyi.text.detection import likeliest_languages
+from zhuyi.text.languages import parse_language
+from zhuyi.text.sentences import split_sentences
+
+
+@pytest.mark.parametrize(
+    ("tag", "spellings"),
+    [
+        ("zh", ["zh", "ZH", "cmn", "zho", "Chinese", "中文"]),
+        ("zh-Hans", ["zh-CN", "zh_Hans", "cmn_Hans", "简体中文"]),
+        ("zh-Hant", ["zh-TW", "zh-hant", "zt", "Traditional Chinese"]),
+        ("de", ["deu", "ger", "German", "Deutsch", "德语"]),
+        ("pt-BR", ["pt_br", "pb"]),
+        ("qxx", ["qxx"]),
+    ],
+)
+def test_languages_are_read_as_people_type_them(tag, spellings):
+    assert {str(parse_language(spelling)) for spelling in spellings} == {tag}
+
+
+def test_converting_to_simplified_leaves_simplified_alone():
+    assert to_script("他看著我，以後再說。", "Hans") == "他看着我，以后再说。"
+    assert to_script("什么著作？", "Hans") == "什么著作？"
+
+
+def test_chinese_gets_its_own_punctuation_but_numbers_keep_theirs():
+    assert full_width_punctuation("是的, 有1,000.5个. 你呢?") == "是的，有1,000.5个。你呢？"
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("我用iPhone 15 Pro", "zh"),
+        ("What does 饕餮 mean here?", "en"),
+        ("看 https://example.org/a/long/english/path", "zh"),
+        ("Der Hund läuft über die Wiese.", "de"),
+    ],
+)
+def test_the_source_language_is_told_from_the_text(text, code):
+    assert likeliest_languages(text, list(map(parse_language, ["en", "zh", "de"]))) == [parse_language(code)]
+
+
+@pytest.mark.parametrize(
+    ("language", "line", "sentences"),
+    [
+        ("en", "Dr. Li paid $3.50 on Feb. 3.", ["Dr. Li paid $3.50 on Feb. 3."]),
+        ("zh", "下雨了。我们走了！你呢？", ["下雨了。", "我们走了！", "你呢？"]),
+        ("en", "We won 🎉 Dinner is at six.", ["We won", "Dinner is at six."]),
+        ("en", "I ❤️ New York.", ["I ❤️ New York."]),
+        ("en", "  - Run `a. B` now.\tDone 👍 ", ["Run `a. B` now.", "Done"]),
+        ("en", "See https://a.org/?Q=1. Then go.", ["See https://a.org/?Q=1.", "Then go."]),
+    ],
+)
+def test_sentences(language, line, sentences):
+    assert [line[start:end] for start, end in split_sentences(line, parse_language(language))] == sentences

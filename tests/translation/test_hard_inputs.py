@@ -1,0 +1,156 @@
+"""Inputs that break other translators, on real weights: the built-in model and t5-small."""
+
+import logging
+
+import pytest
+import regex
+
+import zhuyi
+from zhuyi.documents import translate_html
+from zhuyi.text.chinese import script_of
+
+
+@pytest.fixture(scope="module", params=["ctranslate2", "torch"])
+def builtin(request):
+    return zhuyi.load(engine=request.param)
+
+
+@pytest.fixture(scope="module", params=["builtin", "builtin on torch", "t5"])
+def from_english(request):
+    if request.param == "t5":
+        return zhuyi.load(request.getfixturevalue("t5_small").path, source="en", target="de")
+    return zhuyi.load(source="en", target="zh", engine="torch" if "torch" in request.param else "auto")
+
+
+def test_the_direction_follows_from_the_script(builtin):
+    chinese, english = builtin.translate(["I am a student.", "我是一个学生。"])
+    assert "学生" in chinese
+    assert "student" in english
+
+
+def test_sentences_are_spaced_as_the_target_spaces_them(from_english):
+    result = from_english.translate_detailed("It rained. We left. Tom stayed. The bus was late.")
+    assert len(result.sentences) == 4
+    assert result.text == (" " * from_english.target.spaced).join(
+        sentence.text for sentence in result.sentences
+    )
+
+
+def test_english_sentences_get_spaces(builtin):
+    result = builtin.translate_detailed("下雨了。我们走了！你呢？")
+    assert len(result.sentences) == 3
+    assert result.text == " ".join(sentence.text for sentence in result.sentences)
+
+
+def test_untidy_typing_is_understood(builtin):
+    for text in builtin.translate(["I am a student", "i am a student.", "I’m a student."]):
+        assert regex.fullmatch("我是一?[个名]?学生。", text)
+    assert regex.fullmatch("I( am|'m) a student.", builtin.translate("我是一个学生"))
+
+
+def test_no_clause_of_a_long_sentence_vanishes(builtin):
+    result = builtin.translate_detailed(
+        "My father went to the hospital early in the morning, my mother bought some apples on her way home, "
+        "my sister played the piano in her room for two hours, the dog slept under the table all afternoon, "
+        "and I wrote a long letter to my teacher before we all ate dinner together."
+    )
+    assert "split" in [warning.kind for warning in result.warnings]
+    assert [word for word in ("医院", "苹果", "钢琴", "狗", "信") if word not in result.text] == []
+
+
+@pytest.mark.parametrize("text", ["", "   ", "---", "42", "🎉", "https://example.org", "{name}: %d"])
+def test_text_without_words_is_returned_unchanged(from_english, text):
+    assert from_english.translate(text) == text
+
+
+def test_the_layout_is_kept(from_english):
+    assert regex.fullmatch(r"\S.*\n\n  \S.*\r\n", from_english.translate("a cat\n\n  a dog\r\n"))
+    whole_lines = from_english.with_options(split_sentences=False).translate("one\u2028two\nthree\n")
+    assert len(whole_lines.splitlines()) == 2
+
+
+def test_an_emoji_loses_no_clause(from_english):
+    assert regex.search(r"(赢|gew).*🎉.*(六|6|sechs)", from_english.translate("We won 🎉 Dinner is at six."))
+
+
+def test_rare_characters_leave_no_marks(builtin):
+    assert not regex.search("<unk>|⁇|\ufffd", builtin.translate("《饕餮》由𠮷田所著"))
+
+
+@pytest.mark.parametrize(
+    ("template", "spans"),
+    [
+        ("My account number is {}.", ["4400077701"]),
+        ("Open {} or write to {}.", ["https://example.org/red-apple", "ann@example.org"]),
+        ("{} has {} files in {}.", ["{{user.name}}", "%1$d", "{folder}"]),
+        ("{} {} {} hello", ["</s>", "<pad>", ">>fra<<"]),
+        ("Is x {} y, as {} says?", ["≥", "Ψ"]),
+    ],
+)
+def test_protected_text_comes_out_once(from_english, template, spans):
+    text = from_english.translate(template.format(*spans))
+    assert [text.count(span) for span in spans] == [1] * len(spans)
+    assert text != template.format(*spans)
+
+
+def test_a_tag_lands_round_its_words(from_english):
+    (bold,) = regex.findall("<b>(.*)</b>", translate_html(from_english, "Turn <b>the red lamp</b> off."))
+    assert regex.search("红.*灯|rote.*(Lampe|Licht|Leuchte)", bold)
+    assert not regex.search("关|aus|Schalte", bold)
+
+
+def test_a_glossary_term_is_used(from_english):
+    term = {"zh": "台式机", "de": "Rechenknecht"}[from_english.target.code]
+    result = from_english.with_options(glossary={"computer": term}).translate_detailed(
+        "I bought a new computer."
+    )
+    assert result.text.count(term) == 1
+    assert not regex.search("电脑|Computer", result.text)
+
+
+def test_chinese_gets_full_width_punctuation(builtin):
+    assert set(regex.findall(r"\p{P}", builtin.translate("Yes, I am free. Are you?"))) == set("，。？")
+
+
+def test_traditional_chinese_is_written_and_read(builtin):
+    assert (
+        script_of(builtin.with_options(target="zh-TW").translate("The software is on this computer."))
+        == "Hant"
+    )
+    assert builtin.translate("我是學生。") == builtin.translate("我是学生。")
+
+
+def test_a_loop_is_mended_or_reported(builtin):
+    result = builtin.translate_detailed("慢慢飘落")
+    assert result.warnings or not regex.search(r"(\b\w+\W+)\1\1", result.text)
+
+
+@pytest.mark.parametrize(
+    "line", ["! " * 5000, "the old man saw a dog " * 334, "a" * 20_000, "{" * 9000 + "x"], ids=len
+)
+def test_an_enormous_line_is_split_and_its_neighbours_answered(line):
+    translator = zhuyi.load(source="en", target="zh")
+    first, middle, last = translator.translate(f"Good morning.\n{line}\nThank you.").split("\n")
+    assert [first, last] == translator.translate(["Good morning.", "Thank you."])
+    assert middle.count("狗") >= 0.8 * line.count("dog")
+    assert middle.count("!") == line.count("!")
+
+
+def test_text_already_in_the_target_language_is_kept_with_a_warning():
+    result = zhuyi.load(source="en", target="zh").translate_detailed("今天天气很好。")
+    assert (result.text, [warning.kind for warning in result.warnings]) == (
+        "今天天气很好。",
+        ["untranslated"],
+    )
+
+
+def test_the_built_in_model_says_once_when_it_is_out_of_its_depth(caplog):
+    translator = zhuyi.load()
+    with caplog.at_level(logging.WARNING, "zhuyi"):
+        translator.translate(["I am a student.", "Where is the station?"])
+        assert not caplog.messages
+        for _ in range(2):
+            translator.translate(
+                "Quantitative easing suppressed sovereign bond yields across peripheral economies."
+            )
+    assert [message.split("run: ")[1] for message in caplog.messages] == ["zhuyi models pull en-zh"]
