@@ -1,0 +1,105 @@
+// Building elements. Text always goes in as text nodes, so a user's sentence can never become markup.
+
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value === false || value == null) continue;
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    // The content security policy forbids style attributes, but not the style object.
+    else if (name === "style") Object.entries(value).forEach((rule) => node.style.setProperty(...rule));
+    else node.setAttribute(name, value === true ? "" : value);
+  }
+  for (const child of children.flat(Infinity)) if (child !== false && child != null) node.append(child);
+  return node;
+}
+
+export function el(tag, attributes = {}, ...children) {
+  return filled(document.createElement(tag), attributes, children);
+}
+
+export function svg(tag, attributes = {}, ...children) {
+  return filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** Replace what `parent` holds, keeping the focus and the scroll positions, which go by id. */
+export function redraw(parent, ...children) {
+  const focused = parent.contains(document.activeElement) && document.activeElement.id;
+  const scrolled = [...parent.querySelectorAll(".scroll[id]")].map((box) => [box.id, box.scrollLeft, box.scrollTop]);
+  parent.replaceChildren(filled(document.createDocumentFragment(), {}, children));
+  for (const [id, left, top] of scrolled) document.getElementById(id)?.scrollTo(left, top);
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+export function range(length) {
+  return Array.from({ length }, (_, index) => index);
+}
+
+export function total(values) {
+  return values.reduce((sum, value) => sum + value, 0);
+}
+
+export function largestAt(values) {
+  return values.reduce((best, value, index) => (value > values[best] ? index : best), 0);
+}
+
+/** Four significant digits at most, which is what the data holds. */
+export function number(value, decimals = 2) {
+  if (value === -Infinity) return "−∞";
+  const size = Math.abs(value);
+  const digits = value.toFixed(size >= 1000 ? 0 : size >= 100 ? 1 : decimals);
+  return Number(digits) === 0 ? digits.replace("-", "") : digits.replace("-", "−");
+}
+
+export function percent(share) {
+  return share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
+}
+
+/** A token without SentencePiece's sign for "a space comes first". */
+export function bare(token) {
+  return token.replace(/^▁(?=.)/u, "");
+}
+
+export function quoted(token) {
+  return el("bdi", { class: "quoted" }, bare(token));
+}
+
+/** One of several. These are real radio buttons, so the arrow keys and screen readers work. */
+export function choices(name, label, options, chosen, choose, look = "segments") {
+  const radio = ([value, content, attributes = {}]) =>
+    el(
+      "label",
+      attributes,
+      el("input", { type: "radio", name, id: `${name}-${value}`, checked: value === chosen, onchange: () => choose(value) }),
+      el("span", {}, content),
+    );
+  return el("div", { class: look, role: "radiogroup", "aria-label": label }, options.map(radio));
+}
+
+export function menu(id, label, options, chosen, choose) {
+  const select = el(
+    "select",
+    { id, onchange: (event) => choose(options[event.target.selectedIndex][0]) },
+    options.map(([value, text]) => el("option", { selected: value === chosen }, text)),
+  );
+  return el("label", { class: "menu" }, el("span", {}, label), select);
+}
+
+export function meter(share, text, colour = "var(--accent)") {
+  const bar = el("span", { class: "track" }, el("span", { style: { width: `${100 * share}%`, background: colour } }));
+  return el("span", { class: "meter" }, bar, el("span", { class: "value" }, text));
+}
+
+/** While the pointer is over `node`, show `describe(x, y, event)`, with x and y as shares of its size. */
+export function withTip(node, describe) {
+  const tip = document.getElementById("tip");
+  const show = (event) => {
+    const box = node.getBoundingClientRect();
+    const share = (offset, size) => Math.min(0.9999, Math.max(0, offset / size));
+    tip.textContent = describe(share(event.clientX - box.left, box.width), share(event.clientY - box.top, box.height));
+    tip.hidden = false;
+    tip.style.left = `${Math.max(4, Math.min(event.clientX + 12, document.documentElement.clientWidth - tip.offsetWidth - 4))}px`;
+    tip.style.top = `${event.clientY - tip.offsetHeight - 10}px`;
+  };
+  node.addEventListener("pointermove", show);
+  for (const type of ["pointerleave", "pointerdown"]) node.addEventListener(type, () => (tip.hidden = true));
+  return node;
+}

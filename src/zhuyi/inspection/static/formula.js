@@ -1,0 +1,52 @@
+// Formulas as HTML, from a small part of TeX: x_k, x^{2i}, \frac{a}{b}, \sqrt{a}, and \mark{a} for what
+// differs from the paper. HTML rather than MathML, which needs a maths font that many systems lack.
+
+import { el } from "./dom.js";
+
+/** A lone letter is a variable, and a run of letters is a name. */
+const FORMULA_TOKEN = /\\[a-z]+|[A-Za-z]+|[0-9.]+|[^]/gu;
+
+export function math(source) {
+  const tokens = source.match(FORMULA_TOKEN);
+  const sequence = () => {
+    const nodes = [];
+    while (tokens.length && tokens[0] !== "}") nodes.push(atom());
+    tokens.shift();
+    return nodes;
+  };
+  const atom = () => {
+    const token = tokens.shift();
+    if (token === "{") return sequence();
+    if (token === "_") return el("sub", {}, atom());
+    if (token === "^") return el("sup", {}, atom());
+    if (token === "\\frac") return el("span", { class: "fraction" }, el("span", {}, atom()), el("span", {}, atom()));
+    if (token === "\\sqrt") return el("span", { class: "root" }, el("span", {}, atom()));
+    if (token === "\\mark") return el("mark", { title: "This differs from the paper." }, atom());
+    return /^[A-Za-zα-ω]$/u.test(token) ? el("i", {}, token) : token;
+  };
+  return el("span", { class: "math", role: "math", "aria-label": spoken(source) }, sequence());
+}
+
+function spoken(source) {
+  const words = { "\\frac": "the fraction ", "}{": " over ", "\\sqrt": "the root of ", "^": " to the " };
+  return source.replace(/\\[a-z]+|\}\{|[_^{}]/g, (sign) => words[sign] ?? " ");
+}
+
+export function formulas(...sources) {
+  return el("div", { class: "formulas" }, sources.filter(Boolean).map(math));
+}
+
+/** The start of a stage: what happens in it, and where this model does it differently from the paper. */
+export function stageOpening(trace, stage, title, section, ...explanation) {
+  const departures = trace.data.departures.filter((departure) => departure.stage === stage);
+  return [
+    el("h2", {}, el("span", { class: "stage" }, stage), title, el("small", {}, `paper, §${section}`)),
+    el("p", { class: "lead" }, explanation),
+    departures.length > 0 &&
+      el("p", { class: "departures" }, el("mark", {}, "Unlike the paper"), departures.map(({ model }) => [" ", subscripted(model)])),
+  ];
+}
+
+export function subscripted(text) {
+  return text.split(/√(d_\w+)/).map((part, index) => (index % 2 ? math(`\\sqrt{${part}}`) : part));
+}

@@ -1,0 +1,121 @@
+// One inspection's numbers. What the data leaves out is worked out here, by the model's own formulas.
+
+import { rowOf } from "./arrays.js";
+import { range, total } from "./dom.js";
+
+export const KINDS = {
+  encoder: "Encoder self-attention",
+  decoder: "Masked self-attention",
+  cross: "Cross-attention",
+};
+
+export function stackOf(kind) {
+  return kind === "encoder" ? "encoder" : "decoder";
+}
+
+export function attentionPath(kind, layer) {
+  return `${stackOf(kind)}.${layer}.${kind === "cross" ? "cross" : "self"}_attention`;
+}
+
+function added(left, right) {
+  return left.map((value, index) => value + right[index]);
+}
+
+export class Trace {
+  #weights = new Map();
+
+  constructor(data, arrays) {
+    this.data = data;
+    this.arrays = arrays;
+    this.model = data.architecture;
+    this.keyWidth = arrays.get("encoder.0.self_attention.keys").shape.at(-1);
+  }
+
+  row(name, ...indices) {
+    return this.arrays.has(name) ? rowOf(this.arrays.get(name), ...indices) : null;
+  }
+
+  layers(kind) {
+    return this.model[`${stackOf(kind)}_layers`];
+  }
+
+  queries(kind) {
+    return this.data[`${stackOf(kind)}_input`];
+  }
+
+  keys(kind) {
+    return kind === "decoder" ? this.data.decoder_input : this.data.encoder_input;
+  }
+
+  isOff(kind, layer, head) {
+    return this.data.disabled_heads.some((off) => off[0] === kind && off[1] === layer && off[2] === head);
+  }
+
+  /** One query's way from its dot products to its weights: each is a row with an entry for every key. */
+  scoring(kind, layer, head, token) {
+    const products = this.row(`${attentionPath(kind, layer)}.products`, head, token);
+    const scores = this.model.score === "dot" ? products : products.map((product) => product / Math.sqrt(this.keyWidth));
+    const bias = kind === "cross" ? null : this.row(`${kind}.position_bias`, head, token);
+    const masked = (bias ? added(scores, bias) : scores).map((score, key) => (kind === "decoder" && key > token ? -Infinity : score));
+    const largest = Math.max(...masked);
+    const exponentials = masked.map((score) => Math.exp(score - largest));
+    const sum = total(exponentials);
+    return { products, scores, bias, masked, weights: exponentials.map((value) => value / sum) };
+  }
+
+  /** [queries][keys] */
+  weights(kind, layer, head) {
+    const key = `${kind} ${layer} ${head}`;
+    if (!this.#weights.has(key)) {
+      this.#weights.set(key, this.queries(kind).ids.map((_, token) => this.scoring(kind, layer, head, token).weights));
+    }
+    return this.#weights.get(key);
+  }
+
+  /** The weighted sum of the values: zeros, if the head is off. */
+  headOutput(kind, layer, head, token) {
+    const name = `${attentionPath(kind, layer)}.values`;
+    const output = new Float32Array(this.arrays.get(name).shape.at(-1));
+    if (this.isOff(kind, layer, head)) return output;
+    this.weights(kind, layer, head)[token].forEach((weight, key) => {
+      this.row(name, head, key).forEach((value, feature) => (output[feature] += weight * value));
+    });
+    return output;
+  }
+
+  input(stack, token) {
+    const [embedding, position] = [this.row(`${stack}.embeddings`, token), this.row(`${stack}.positions`, token)];
+    return position ? added(embedding, position) : embedding;
+  }
+
+  /** One token's way through every sublayer of a stack, in order. */
+  sublayers(stack, token) {
+    const kinds = stack === "encoder" ? ["encoder", null] : ["decoder", "cross", null];
+    const normFirst = this.model.norm_position === "pre";
+    let x = this.input(stack, token);
+    let momentsOfX = this.row(`${stack}.moments`, token);
+    return range(this.layers(stack)).flatMap((layer) =>
+      kinds.map((kind) => {
+        const path = kind ? attentionPath(kind, layer) : `${stack}.${layer}.feed_forward`;
+        const output = this.row(`${path}.output`, token);
+        const [sum, momentsOfSum] = [added(x, output), this.row(`${path}.moments`, token)];
+        const [mean, spread] = normFirst ? momentsOfX : momentsOfSum;
+        const [gain, bias] = [this.row(`${path}.norm.gain`), this.row(`${path}.norm.bias`)];
+        const normed = (normFirst ? x : sum).map((value, at) => ((value - mean) / spread) * gain[at] + (bias?.[at] ?? 0));
+        const sublayer = { path, layer, kind, x, output, sum, normed, mean, spread, result: normFirst ? sum : normed };
+        [x, momentsOfX] = [sublayer.result, momentsOfSum];
+        return sublayer;
+      }),
+    );
+  }
+
+  /** All the heads of a kind, ranked by how much one word attends to another, as `Inspection.links` does. */
+  links(kind, word, other) {
+    const heads = range(this.layers(kind)).flatMap((layer) => range(this.model.heads).map((head) => ({ layer, head })));
+    const weighed = heads.map(({ layer, head }) => {
+      const rows = this.weights(kind, layer, head).slice(word.start, word.end);
+      return { layer, head, weight: total(rows.map((row) => total(row.subarray(other.start, other.end)))) / rows.length };
+    });
+    return weighed.sort((first, second) => second.weight - first.weight);
+  }
+}
