@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from zhuyi import __version__
-from zhuyi.cli import data, evaluate, inspect, models, train, translate
+from zhuyi.cli import data, evaluate, inspect, models, serve, train, translate
 from zhuyi.cli.console import leave_quietly
 from zhuyi.errors import ZhuyiError
 
@@ -23,6 +23,7 @@ app.command()(translate.translate)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(inspect.inspect)
+app.command()(serve.serve)
 app.add_typer(data.app, name="data")
 app.add_typer(models.app, name="models")
 

@@ -1,0 +1,94 @@
+"""`zhuyi serve`: its options."""
+
+from typing import Annotated
+
+import typer
+
+from zhuyi.cli import console
+from zhuyi.errors import require_extra
+from zhuyi.limits import MAX_FILE_BYTES, MEGABYTE
+from zhuyi.server.options import ServerOptions
+
+_ACCESS = "Access"
+_LIMITS = "Limits"
+
+
+def serve(
+    models: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--model",
+            "-m",
+            metavar="MODEL",
+            help=f"{console.MODEL_HELP} Repeat it for more. By default, the built-in and installed models.",
+        ),
+    ] = None,
+    host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 is all.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 5000,
+    api_key: Annotated[
+        str | None,
+        typer.Option(metavar="KEY", envvar="ZHUYI_API_KEY", help="Require this key.", rich_help_panel=_ACCESS),
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Another name that clients call us by.", rich_help_panel=_ACCESS),
+    ] = None,
+    allow_origin: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ORIGIN", help="A web site that may use the API.", rich_help_panel=_ACCESS),
+    ] = None,
+    char_limit: Annotated[
+        int, typer.Option(min=1, help="Characters in one text.", rich_help_panel=_LIMITS)
+    ] = ServerOptions.char_limit,
+    file_limit: Annotated[
+        int,
+        typer.Option(min=1, max=MAX_FILE_BYTES // MEGABYTE, help="MB in one file.", rich_help_panel=_LIMITS),
+    ] = ServerOptions.file_bytes // MEGABYTE,
+    max_requests: Annotated[
+        int, typer.Option(min=1, help="Texts in hand at once; more get 429.", rich_help_panel=_LIMITS)
+    ] = ServerOptions.max_requests,
+    beam: console.BeamOption = None,
+    engine: console.EngineOption = "auto",
+    precision: console.PrecisionOption = None,
+    device: console.DeviceOption = "auto",
+    threads: console.ThreadsOption = None,
+    prune: console.PruneOption = True,
+) -> None:
+    """Serve a web page and LibreTranslate's API."""
+    for module in ("fastapi", "uvicorn", "python_multipart"):
+        require_extra("serve", module, "The server")
+    import socket
+    from functools import partial
+
+    from zhuyi.engines import open_engine
+    from zhuyi.hardware import thread_count
+    from zhuyi.models.registry import BUILTIN
+    from zhuyi.server import running
+    from zhuyi.server.catalog import Catalog
+    from zhuyi.server.service import Service
+
+    with running.bind(host, port) as listener:
+        is_local = running.is_local(listener)
+        own_names = [] if ":" in host else [host] if is_local else [host, socket.gethostname()]
+        options = ServerOptions(
+            api_key=api_key,
+            allowed_hosts=[*own_names, *(allow_host or ())],
+            allowed_origins=allow_origin or (),
+            char_limit=char_limit,
+            file_bytes=file_limit * MEGABYTE,
+            max_requests=max_requests,
+        )
+        opener = partial(
+            open_engine, engine=engine, precision=precision, device=device, threads=threads, prune=prune
+        )
+        catalog = Catalog(models or (), opener, thread_count(threads), {} if beam is None else {"beam": beam})
+        service = Service(catalog, options)
+        server = running.http_server(service)
+        names = ("builtin" if model.path == BUILTIN else model.settings.name for model in catalog.models)
+        console.note(f"Models: {', '.join(names)}.")
+        if not models and len(catalog.models) == 1:
+            console.note("The built-in model knows short everyday sentences only. See: zhuyi models pull -h")
+        if not is_local and api_key is None:
+            console.note("Anyone who can reach this machine can use the server. To limit that, add --api-key.")
+        console.note(f"Serving at {running.url_of(listener)} (the API is at /docs). Ctrl-C stops it.")
+        running.run(server, service, listener)

@@ -1,0 +1,75 @@
+"""The web application: the routes, the pages, and what stands round them."""
+
+import mimetypes
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+
+from zhuyi import __version__
+from zhuyi.server.guard import Errors, Guard
+from zhuyi.server.openapi import description_of
+from zhuyi.server.replies import error_reply, json_reply
+from zhuyi.server.routes import router
+from zhuyi.server.service import Service
+
+_STATIC = Path(__file__).parent / "static"
+_SUMMARY = "LibreTranslate's API, with glossaries, warnings, word alignments and the attention inspector."
+
+
+def create_app(service: Service) -> FastAPI:
+    origins = [origin.lower().rstrip("/") for origin in service.options.allowed_origins]
+    middleware = [Middleware(Guard, hosts=service.options.allowed_hosts, origins=origins), Middleware(Errors)]
+    if origins:
+        sharing = Middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After", "Content-Disposition"],
+        )
+        middleware.insert(1, sharing)
+    # FastAPI's own documentation pages load their scripts from the internet, so ours replace them.
+    app = FastAPI(
+        title="Zhuyi",
+        version=__version__,
+        description=_SUMMARY,
+        openapi_url=None,
+        middleware=middleware,
+        exception_handlers={HTTPException: _no_such_route},
+    )
+    app.state.service = service
+    app.include_router(router)
+
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+    async def page() -> Response:
+        return FileResponse(_STATIC / "index.html")
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs() -> Response:
+        return FileResponse(_STATIC / "docs.html")
+
+    @app.get("/spec", include_in_schema=False)  # LibreTranslate's name for it
+    @app.get("/openapi.json", include_in_schema=False)
+    async def description() -> Response:
+        return json_reply(description_of(app))
+
+    @app.get("/favicon.ico", include_in_schema=False)
+    async def icon() -> Response:
+        return FileResponse(_STATIC / "icon.svg")
+
+    # The Windows registry may call these plain text, and a browser then refuses them.
+    for extension, media_type in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
+        mimetypes.add_type(media_type, extension)
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    return app
+
+
+async def _no_such_route(request: Request, error: HTTPException) -> Response:
+    reply = error_reply(error.status_code, f"{error.detail}. /docs lists the routes and their methods.")
+    reply.headers.update(error.headers or {})
+    return reply

@@ -1,0 +1,150 @@
+"""The models that a server was started with, and the languages that they give. Requests choose only by
+language among these, so none can name a path or start a download."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import product
+from pathlib import Path
+
+from zhuyi.config import DecodingOptions
+from zhuyi.engines.protocol import Engine
+from zhuyi.errors import ZhuyiError
+from zhuyi.models.directions import find_direction, language_pairs
+from zhuyi.models.folder import ModelFolder
+from zhuyi.models.installed import ENGLISH, best_model, installed_models
+from zhuyi.models.registry import BUILTIN, find_model
+from zhuyi.server.batching import SharedEngine
+from zhuyi.server.replies import Refusal
+from zhuyi.text.languages import Language, find_language
+from zhuyi.translation import Translator
+from zhuyi.translation.leg import Leg
+from zhuyi.translation.routing import Router
+
+_CHINESE = (Language("zh", "Hans"), Language("zh", "Hant"))
+_log = logging.getLogger("zhuyi")
+
+
+class Catalog:
+    """With no `models`, the installed ones and the built-in one. Of named models, the earlier wins."""
+
+    def __init__(
+        self,
+        models: Sequence[str],
+        open_engine: Callable[[ModelFolder], Engine],
+        threads: int,
+        decoding: DecodingOptions | None = None,
+    ) -> None:
+        self._named = [find_model(model, notify=_log.warning) for model in models] or [ModelFolder(BUILTIN)]
+        self._installed = [] if models else installed_models(_log.warning)
+        self._decoding = decoding or {}
+        self._engines: list[SharedEngine] = []
+
+        def open_shared(model: ModelFolder) -> Engine:
+            self._engines.append(shared := SharedEngine(open_engine(model), threads))
+            return shared
+
+        self.models = [*self._named, *self._installed]
+        self._routers = {model.path: Router(model.path, None, None, open_shared) for model in self.models}
+        self._views: dict[tuple[Language, Language], Translator] = {}
+        self._direct: dict[Language, dict[Language, None]] = defaultdict(dict)  # sets that keep their order
+        for model in self.models:
+            for read, written in language_pairs(model.settings):
+                for source, target in product(_spellings(read), _spellings(written)):
+                    self._direct[source][target] = None
+        self._direct = dict(self._direct)
+        self.sources = list(self._direct)
+        targets = (target for source in self.sources for target in self._direct[source])
+        self.languages = list(dict.fromkeys([*self.sources, *targets]))
+        # Installed models may be many, and are opened when first needed; a named one must fail now.
+        for model in self._named:
+            router = self._routers[model.path]
+            source, target = router.pairs[0]
+            Translator(router, source, target).with_options(**self._decoding).translate("Hello.")
+
+    def language(self, code: str) -> Language:
+        """The served language that a client means by `code`: `pt` serves `pt-BR`, and `zh-Hans` is `zh`."""
+        asked = find_language(code[:50])
+        fitting = [
+            offered
+            for offered in self.languages
+            if asked
+            and offered.code == asked.code
+            and (not asked.script or offered.usual_script == asked.script)
+        ]
+        if asked is None or not fitting:
+            raise ZhuyiError(f"{code[:50]} is not supported. /languages lists the languages of this server.")
+        return max(
+            fitting,
+            key=lambda offered: (offered.usual_script == asked.usual_script, offered.region == asked.region),
+        )
+
+    def targets(self, source: Language) -> list[Language]:
+        """Directly, through English, or by changing the script of Chinese."""
+        targets = list(self._direct.get(source, ()))
+        if ENGLISH in targets:
+            targets += (target for target in self._direct.get(ENGLISH, ()) if target.code != source.code)
+        if source in _CHINESE:
+            targets += (script for script in _CHINESE if script != source)
+        return list(dict.fromkeys(targets))
+
+    def needs_no_model(self, source: Language, target: Language) -> bool:
+        is_same = source == target or (source in _CHINESE and target in _CHINESE)
+        return is_same and target not in self._direct.get(source, ())
+
+    def check_pair(self, source: Language, target: Language) -> None:
+        if source != target and target not in self.targets(source):
+            raise ZhuyiError(
+                f"{target.name} ({target}) is not available as a target language from {source.name} "
+                f"({source}). /languages lists each language's targets."
+            )
+
+    def model_path(self, source: Language, target: Language) -> Path | None:
+        """The one model that translates this way, if one does."""
+        if target not in self._direct.get(source, ()):
+            return None
+        named = (model for model in self._named if find_direction(model.settings, source, target))
+        return (best_model(self._installed, source, target) or next(named)).path
+
+    def translator(self, source: Language, target: Language) -> Translator:
+        """It may have to open a model, so it belongs on a worker's thread."""
+        if (source, target) not in self._views:
+            self.check_pair(source, target)
+            path = self.model_path(source, target)
+            if path is None:
+                halves = self.translator(source, ENGLISH), self.translator(ENGLISH, target)
+                router: Router = _ThroughEnglish((*halves[0].legs(""), *halves[1].legs("")))
+            else:
+                router = self._routers[path]
+            try:
+                router.legs(source, target)
+            except ZhuyiError as error:  # it names the server's own files, and is no fault of the client's
+                _log.error("%s", error)
+                message = f"The model for {source} to {target} could not be opened. The server's log says why."
+                raise Refusal(500, message) from None
+            self._views[source, target] = Translator(router, source, target).with_options(**self._decoding)
+        return self._views[source, target]
+
+    def close(self) -> None:
+        for engine in self._engines:
+            engine.close()
+
+
+def _spellings(language: Language) -> Sequence[Language]:
+    """A model for either Chinese script serves both, by conversion."""
+    return _CHINESE if language.code == "zh" else (language,)
+
+
+class _ThroughEnglish(Router):
+    """Joins two models that are open already. A plain router would look for its own, and might download."""
+
+    def __init__(self, legs: tuple[Leg, ...]) -> None:
+        self._both = legs
+        self.models = [leg.model for leg in legs]
+        self.pairs = [(legs[0].source, legs[-1].target)]
+
+    def legs(self, source: Language, target: Language) -> tuple[Leg, ...]:
+        return self._both
+
+    def hint_at_better_model(self, leg: Leg) -> None:
+        """The server says this once, when it starts."""

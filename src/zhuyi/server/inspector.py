@@ -1,0 +1,93 @@
+"""The inspector, in a process of its own that starts when first needed.
+
+That keeps torch out of the server: on Windows and Intel Macs its OpenMP runtime can abort a process that
+has CTranslate2's loaded, and elsewhere its work would hold up translations.
+"""
+
+import importlib.util
+import multiprocessing
+import os
+import signal
+import threading
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from functools import lru_cache
+from pathlib import Path
+
+from zhuyi.errors import ZhuyiError, require_extra
+from zhuyi.server.catalog import Catalog
+from zhuyi.server.detecting import detect
+from zhuyi.server.replies import Refusal
+from zhuyi.server.schemas import InspectParameters
+from zhuyi.server.translating import is_auto
+from zhuyi.text.languages import Language
+from zhuyi.translation import Translator, load
+
+
+class Inspector:
+    """For one thread at a time."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.is_installed = importlib.util.find_spec("torch") is not None
+        self._catalog = catalog
+        self._process: ProcessPoolExecutor | None = None
+
+    def run(self, asked: InspectParameters, live_url: str | None) -> tuple[str, str]:
+        """With `live_url` the page and its Content-Security-Policy; without, the numbers as JSON."""
+        try:
+            require_extra("train", "torch", "The inspector")
+        except ZhuyiError as error:
+            raise Refusal(403, str(error)) from None  # LibreTranslate's status for a feature that is off
+        catalog = self._catalog
+        source = detect(asked.q, catalog.sources) if is_auto(asked.source) else catalog.language(asked.source)
+        target = catalog.language(asked.target)
+        catalog.check_pair(source, target)
+        model = catalog.model_path(source, target)
+        if model is None:
+            raise ZhuyiError(
+                f"No single model translates {source.name} to {target.name} here, so there is none to look "
+                "inside. Choose a pair to or from English."
+            )
+        if self._process is None:
+            self._process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_the_server)
+        try:
+            return self._process.submit(_inspect, model, source, target, asked, live_url).result()
+        except BrokenExecutor:
+            self.close()
+            raise Refusal(503, "The inspector stopped, perhaps for lack of memory. Try again.", 1) from None
+
+    def close(self) -> None:
+        if self._process:
+            self._process.shutdown()
+            self._process = None
+
+
+def _follow_the_server() -> None:
+    """Ctrl-C reaches both processes, but this one must finish its work; and must not outlive a killed server."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def leave_with_the_server() -> None:
+        if server := multiprocessing.parent_process():
+            server.join()
+            os._exit(1)
+
+    threading.Thread(target=leave_with_the_server, daemon=True).start()
+
+
+@lru_cache(maxsize=2)
+def _opened(model: Path) -> Translator:
+    return load(model, engine="torch", device="cpu")
+
+
+def _inspect(
+    model: Path, source: Language, target: Language, asked: InspectParameters, live_url: str | None
+) -> tuple[str, str]:
+    from zhuyi.inspection import content_security_policy, inspect
+
+    inspection = inspect(
+        asked.q,
+        translator=_opened(model).with_options(source=source, target=target),
+        translation=asked.translation or None,
+        prefix_ids=asked.prefix_ids,
+        disabled_heads=asked.disabled_heads,
+    )
+    return inspection.html(live_url=live_url) if live_url else inspection.to_json(), content_security_policy()

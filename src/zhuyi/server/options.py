@@ -1,0 +1,57 @@
+"""What a server allows, and of whom."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from zhuyi.errors import ZhuyiError
+from zhuyi.limits import MEGABYTE
+
+MAX_BATCH_TEXTS = 1000
+MAX_ALTERNATIVES = 10
+MAX_GLOSSARY_TERMS = 5000
+MAX_INSPECTED_CHARACTERS = 300
+
+_BYTES_PER_CHARACTER_AT_MOST = 12  # four bytes of UTF-8, each percent-encoded
+
+
+@dataclass(frozen=True)
+class ServerOptions:
+    api_key: str | None = field(default=None, repr=False)
+    allowed_hosts: Sequence[str] = ()
+    allowed_origins: Sequence[str] = ()
+    char_limit: int = 100_000  # for each text
+    file_bytes: int = 20 * MEGABYTE
+    max_requests: int = 128  # for text, being translated or waiting
+    download_seconds: float = 30 * 60
+    download_bytes: int = 500 * MEGABYTE  # of all the translated files that are kept
+    stall_seconds: float = 30  # for which a body may stop arriving
+
+    def __post_init__(self) -> None:
+        if self.api_key is not None and not self.api_key.strip():
+            raise ZhuyiError("--api-key is empty. Give a key, or leave the option out to need none.")
+        for origin in self.allowed_origins:
+            if origin != "*" and not _is_origin(origin):
+                raise ZhuyiError(
+                    f"--allow-origin {origin} is not an origin. Give a scheme and a host with no path, "
+                    "such as https://app.example.org or http://localhost:3000, or * for all."
+                )
+        for host in self.allowed_hosts:
+            if not host or set(host) & set("/:") or (host != "*" and "*" in host):
+                raise ZhuyiError(
+                    f"--allow-host {host} is not a host name. Give one with no scheme or port, "
+                    "such as translate.example.org, or * for all."
+                )
+
+    @property
+    def text_body_bytes(self) -> int:
+        """Room for the longest text however it is encoded, and for a glossary beside it."""
+        return self.char_limit * _BYTES_PER_CHARACTER_AT_MOST + MEGABYTE
+
+
+def _is_origin(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+    except ValueError:
+        return False
+    return bool(parts.scheme and parts.netloc) and parts.path in ("", "/") and "*" not in text

@@ -1,0 +1,139 @@
+"""The API's routes. Their docstrings are shown at /docs."""
+
+from functools import partial
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse
+
+from zhuyi.documents import EXTENSIONS
+from zhuyi.server import schemas
+from zhuyi.server.downloads import plain_name, translated_name
+from zhuyi.server.openapi import described
+from zhuyi.server.options import MAX_INSPECTED_CHARACTERS
+from zhuyi.server.reading import check_lengths, read_parameters, read_with_file
+from zhuyi.server.replies import Refusal, json_reply
+from zhuyi.server.service import Service
+from zhuyi.server.translating import detection_of, translate_document, translate_texts
+from zhuyi.text.languages import Language
+
+router = APIRouter(default_response_class=Response)
+
+_TYPING_PAUSE_MILLISECONDS = 250
+
+
+def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+@router.post("/translate", openapi_extra=described(schemas.TranslateParameters, schemas.Translated))
+async def translate(request: Request) -> Response:
+    """Translate a text, or a list of texts, plain or in HTML."""
+    service = _service(request)
+    service.texts.check_room()
+    asked = await read_parameters(request, schemas.TranslateParameters, service.options)
+    check_lengths(asked.q, service.options.char_limit)
+    return json_reply(await service.texts.run(request, partial(translate_texts, service.catalog, asked)))
+
+
+@router.post("/detect", openapi_extra=described(schemas.DetectParameters, list[schemas.Detection]))
+async def detect(request: Request) -> Response:
+    """Say which of this server's languages a text is in."""
+    service = _service(request)
+    asked = await read_parameters(request, schemas.DetectParameters, service.options)
+    check_lengths(asked.q, service.options.char_limit)
+    texts = [asked.q] if isinstance(asked.q, str) else asked.q
+    return json_reply([await service.texts.run(request, partial(detection_of, service.catalog, texts))])
+
+
+@router.post("/languages", include_in_schema=False)  # as Argos Translate asks
+@router.get("/languages", openapi_extra=described(None, list[schemas.ServedLanguage]))
+async def languages(request: Request) -> Response:
+    """List the languages, and what each can be translated into."""
+    catalog = _service(request).catalog
+    return json_reply(
+        [
+            schemas.ServedLanguage(str(language), language.name, list(map(str, catalog.targets(language))))
+            for language in catalog.languages
+        ]
+    )
+
+
+@router.post(
+    "/translate_file", openapi_extra=described(schemas.FileParameters, schemas.TranslatedFile, with_file=True)
+)
+async def translate_file(request: Request) -> Response:
+    """Translate a document, keeping its format, and give a link to the result."""
+    service = _service(request)
+    service.files.check_room()
+    service.downloads.check_room()
+    asked, upload = await read_with_file(request, schemas.FileParameters, service.options)
+    name = plain_name(upload.name)
+    work = partial(translate_document, service.catalog, asked, upload.data, name)
+    content, result = await service.files.run(request, work)
+    token = service.downloads.add(translated_name(name, service.catalog.language(asked.target)), content)
+    warnings = [schemas.Caution(warning.kind, warning.message, warning.location) for warning in result.warnings]
+    return json_reply(schemas.TranslatedFile(str(request.url_for("download_file", token=token)), warnings))
+
+
+@router.get("/download_file/{token}", openapi_extra=described(None, "application/octet-stream"))
+async def download_file(request: Request, token: str) -> Response:
+    """Fetch a translated document, by the link that /translate_file gave."""
+    return _service(request).downloads.reply(token)
+
+
+@router.post("/inspect", openapi_extra=described(schemas.InspectParameters, "text/html"))
+async def inspect(request: Request) -> Response:
+    """The inspector's page for one sentence. It takes a POST so that the sentence stays out of URLs."""
+    page, policy = await _inspect(request, live_url="inspect/data")
+    return HTMLResponse(page, headers={"Content-Security-Policy": policy})
+
+
+@router.post("/inspect/data", openapi_extra=described(schemas.InspectParameters, "application/json"))
+async def inspect_data(request: Request) -> Response:
+    """The numbers that the inspector's page draws."""
+    numbers, _ = await _inspect(request, live_url=None)
+    return Response(numbers, media_type="application/json")
+
+
+async def _inspect(request: Request, live_url: str | None) -> tuple[str, str]:
+    service = _service(request)
+    asked = await read_parameters(request, schemas.InspectParameters, service.options)
+    check_lengths([asked.q, asked.translation], MAX_INSPECTED_CHARACTERS)
+    return await service.inspections.run(request, partial(service.inspector.run, asked, live_url))
+
+
+@router.get("/frontend/settings", openapi_extra=described(None, schemas.FrontendSettings))
+async def frontend_settings(request: Request) -> Response:
+    """The limits and features that a client should know of."""
+    service = _service(request)
+    source = service.catalog.sources[0]
+    settings = schemas.FrontendSettings(
+        char_limit=service.options.char_limit,
+        frontend_timeout=_TYPING_PAUSE_MILLISECONDS,
+        api_keys=service.options.api_key is not None,
+        key_required=service.options.api_key is not None,
+        suggestions=False,
+        files_translation=True,
+        supported_files_format=list(EXTENSIONS),
+        language=schemas.DefaultLanguages(_named(source), _named(service.catalog.targets(source)[0])),
+        file_limit=service.options.file_bytes,
+        inspector_char_limit=MAX_INSPECTED_CHARACTERS if service.inspector.is_installed else 0,
+    )
+    return json_reply(settings)
+
+
+def _named(language: Language) -> schemas.NamedLanguage:
+    return schemas.NamedLanguage(str(language), language.name)
+
+
+@router.head("/health", include_in_schema=False)
+@router.get("/health", openapi_extra=described(None, schemas.Health))
+async def health() -> Response:
+    """Answers as long as the server is up, however busy it is."""
+    return json_reply(schemas.Health("ok"))
+
+
+@router.post("/suggest", include_in_schema=False)
+async def suggest() -> Response:
+    raise Refusal(403, "Suggestions are disabled on this server.")

@@ -1,0 +1,145 @@
+"""From a request's parameters to its reply. All of this runs on a worker's thread."""
+
+import html
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import regex
+
+from zhuyi.documents import DocumentTranslator, FileResult, translate_bytes, translate_html
+from zhuyi.errors import ZhuyiError
+from zhuyi.server.catalog import Catalog
+from zhuyi.server.detecting import confidence, detect, sample_of
+from zhuyi.server.options import MAX_ALTERNATIVES
+from zhuyi.server.schemas import (
+    Caution,
+    Detection,
+    FileParameters,
+    SentenceDetails,
+    Translated,
+    TranslateParameters,
+    Word,
+)
+from zhuyi.server.translators import KeepingWarnings, SameLanguage, Undecided
+from zhuyi.text.languages import Language
+from zhuyi.translation import Sentence, Translation, TranslationWarning, Translator
+
+# Good enough to find a sample of the prose, and used for nothing else.
+_MARKUP = regex.compile(r"<(script|style)\b.*?(?:</\1\s*>|\Z)|<[^<>]*>", regex.DOTALL | regex.IGNORECASE)
+_MOST_LINKS = 4
+_WEAKEST_LINK = 0.05
+
+
+class _Outcome(NamedTuple):
+    text: str
+    warnings: list[Caution]
+    alternatives: list[str]
+    sentences: list[SentenceDetails]
+
+
+def is_auto(source: str) -> bool:
+    return source.strip().lower() == "auto"
+
+
+def detection_of(catalog: Catalog, texts: Sequence[str]) -> Detection:
+    sample = sample_of(texts)
+    language = detect(sample, catalog.languages)
+    return Detection(confidence(sample, language), str(language))
+
+
+def translate_texts(catalog: Catalog, asked: TranslateParameters) -> Translated:
+    texts = [asked.q] if isinstance(asked.q, str) else asked.q
+    is_html = asked.format == "html"
+    target = catalog.language(asked.target)
+    detection = None
+    if is_auto(asked.source):
+        prose = [html.unescape(_MARKUP.sub(" ", text)) for text in texts] if is_html else texts
+        detection = detection_of(catalog, prose)
+    source = catalog.language(detection.language if detection else asked.source)
+    translator = _translator(catalog, source, target, asked.glossary)
+    alternatives = min(max(asked.alternatives, 0), MAX_ALTERNATIVES)
+    if is_html:
+        outcomes = [_from_html(translator, text) for text in texts]
+    elif isinstance(translator, Translator):
+        translations = translator.translate_detailed(texts, alignment=asked.details, n_best=alternatives + 1)
+        outcomes = [_from_text(translation, asked.details) for translation in translations]
+    else:
+        outcomes = [_from_text(translation, False) for translation in translator.translate_lines(texts)]
+
+    def shaped(values: list[Any], is_wanted: object = True) -> Any:
+        return None if not is_wanted else values[0] if isinstance(asked.q, str) else values
+
+    warnings = [outcome.warnings for outcome in outcomes]
+    return Translated(
+        translated_text=shaped([outcome.text for outcome in outcomes]),
+        detected_language=shaped([detection] * len(texts), detection),
+        alternatives=shaped([outcome.alternatives for outcome in outcomes], alternatives),
+        warnings=shaped(warnings, any(warnings)),
+        sentences=shaped([outcome.sentences for outcome in outcomes], asked.details),
+    )
+
+
+def translate_document(
+    catalog: Catalog, asked: FileParameters, data: bytes, name: str
+) -> tuple[bytes, FileResult]:
+    target = catalog.language(asked.target)
+    if is_auto(asked.source):
+        # Not the target itself: a file that is half translated is sent for the sake of its other half.
+        sources = [s for s in catalog.sources if s.code != target.code and target in catalog.targets(s)]
+        if not sources:
+            raise ZhuyiError(f"No model of this server translates into {target.name}. See /languages.")
+    else:
+        sources = [catalog.language(asked.source)]
+
+    def choose(sample: str) -> DocumentTranslator:
+        source = detect(sample, sources) if len(sources) > 1 else sources[0]
+        return _translator(catalog, source, target, asked.glossary)
+
+    is_open = len({source.code for source in sources}) > 1
+    return translate_bytes(Undecided(choose) if is_open else choose(""), data, name)
+
+
+def _translator(
+    catalog: Catalog, source: Language, target: Language, glossary: dict[str, str]
+) -> Translator | SameLanguage:
+    if not all(term.strip() and translation.strip() for term, translation in glossary.items()):
+        raise ZhuyiError("Invalid request: the glossary has an empty term or translation. Give both sides.")
+    if catalog.needs_no_model(source, target):
+        return SameLanguage(source, target)
+    return catalog.translator(source, target).with_options(glossary=glossary or None)
+
+
+def _from_html(translator: DocumentTranslator, markup: str) -> _Outcome:
+    keeper = KeepingWarnings(translator)
+    text = translate_html(keeper, markup)
+    return _Outcome(text, _cautions(keeper.warnings), [], [])
+
+
+def _from_text(translation: Translation, with_details: bool) -> _Outcome:
+    others = [text for text in dict.fromkeys(translation.alternatives) if text and text != translation.text]
+    details = list(map(_details, translation.sentences)) if with_details else []
+    return _Outcome(translation.text, _cautions(translation.warnings), others, details)
+
+
+def _cautions(warnings: Iterable[TranslationWarning]) -> list[Caution]:
+    return [Caution(warning.kind, warning.message) for warning in dict.fromkeys(warnings)]
+
+
+def _details(sentence: Sentence) -> SentenceDetails:
+    words = []
+    if alignment := sentence.alignment:
+        for span, row in zip(alignment.target, alignment.weights, strict=True):
+            strongest = (-row).argsort()[:_MOST_LINKS]
+            links = [(int(i), round(float(row[i]), 3)) for i in strongest if row[i] >= _WEAKEST_LINK]
+            words.append(Word(span, links))
+    return SentenceDetails(
+        source=sentence.source,
+        text=sentence.text,
+        source_span=sentence.source_span,
+        span=sentence.span,
+        score=round(float(sentence.score), 4),
+        warnings=_cautions(sentence.warnings),
+        alternatives=[text for text in sentence.alternatives if text],
+        source_words=list(alignment.source) if alignment else [],
+        words=words,
+    )

@@ -1,0 +1,72 @@
+"""Each request's work runs on a thread of its own, of which there are only so many."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+from typing import TypeVar
+
+from starlette.requests import ClientDisconnect, Request
+
+from zhuyi.server.replies import Refusal
+
+Result = TypeVar("Result")
+
+# Set once the client that this thread works for has gone.
+client_gone: ContextVar[threading.Event | None] = ContextVar("client_gone", default=None)
+
+
+class Lane:
+    """Takes `capacity` requests at a time and works on `threads` of them. Kinds of work that differ in
+    length have a lane each, so that one kind cannot take all the places."""
+
+    def __init__(self, name: str, *, capacity: int, threads: int, retry_seconds: int) -> None:
+        self._name = name
+        self._capacity = capacity
+        self._retry_seconds = retry_seconds
+        self._pool = ThreadPoolExecutor(threads, thread_name_prefix=name)
+        self._lock = threading.Lock()
+        self.taken = 0
+
+    def check_room(self) -> None:
+        if self.taken >= self._capacity:
+            message = f"The server is busy: its queue for {self._name} is full. Try again in a moment."
+            raise Refusal(429, message, self._retry_seconds)
+
+    async def run(self, request: Request, work: Callable[[], Result]) -> Result:
+        """The result of `work`, unless the client leaves first. The request's body must have been read."""
+        with self._lock:
+            self.check_room()
+            self.taken += 1
+        gone = threading.Event()
+
+        def for_this_client() -> Result:
+            client_gone.set(gone)
+            return work()
+
+        job = self._pool.submit(for_this_client)
+        job.add_done_callback(self._release)  # abandoned work keeps its place until it has really stopped
+        result = asyncio.wrap_future(job)
+        leaving = asyncio.ensure_future(_until_disconnected(request))
+        try:
+            await asyncio.wait([result, leaving], return_when=asyncio.FIRST_COMPLETED)
+            if not result.done():
+                raise ClientDisconnect
+            return result.result()
+        finally:
+            gone.set()
+            result.cancel()
+            leaving.cancel()
+
+    def _release(self, _: object) -> None:
+        with self._lock:
+            self.taken -= 1
+
+    def close(self) -> None:
+        self._pool.shutdown()
+
+
+async def _until_disconnected(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
