@@ -45,7 +45,8 @@ class Continuations:
         logits[:, self._suppressed] = -math.inf
         if step == 0:
             logits[:, self.end_id] = -math.inf  # an empty translation is never the answer
-        log_probs = self._without_repeats(logits).log_softmax(-1).unflatten(0, (len(self.sentences), -1))
+        log_probs = self._without_repeats(logits).log_softmax(-1)
+        log_probs = log_probs.view(len(self.sentences), -1, logits.shape[-1])
         for row, sentence in enumerate(self.sentences):
             if step < len(self._prefixes[sentence]):
                 log_probs[row] = -math.inf
