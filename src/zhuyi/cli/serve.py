@@ -27,11 +27,13 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 5000,
     api_key: Annotated[
         str | None,
-        typer.Option(metavar="KEY", envvar="ZHUYI_API_KEY", help="Require this key.", rich_help_panel=_ACCESS),
+        typer.Option(
+            metavar="KEY", envvar="ZHUYI_API_KEY", help="Require this key.", rich_help_panel=_ACCESS
+        ),
     ] = None,
     allow_host: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Another name that clients call us by.", rich_help_panel=_ACCESS),
+        typer.Option(metavar="NAME", help="Another name for this server.", rich_help_panel=_ACCESS),
     ] = None,
     allow_origin: Annotated[
         list[str] | None,
@@ -89,6 +91,6 @@ def serve(
         if not models and len(catalog.models) == 1:
             console.note("The built-in model knows short everyday sentences only. See: zhuyi models pull -h")
         if not is_local and api_key is None:
-            console.note("Anyone who can reach this machine can use the server. To limit that, add --api-key.")
+            console.note("Anyone who can reach this machine can use it. To limit that, add --api-key.")
         console.note(f"Serving at {running.url_of(listener)} (the API is at /docs). Ctrl-C stops it.")
         running.run(server, service, listener)

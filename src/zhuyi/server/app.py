@@ -18,6 +18,8 @@ from zhuyi.server.routes import router
 from zhuyi.server.service import Service
 
 _STATIC = Path(__file__).parent / "static"
+# The Windows registry may call these plain text, and a browser then refuses them.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _SUMMARY = "LibreTranslate's API, with glossaries, warnings, word alignments and the attention inspector."
 
 
@@ -62,8 +64,7 @@ def create_app(service: Service) -> FastAPI:
     async def icon() -> Response:
         return FileResponse(_STATIC / "icon.svg")
 
-    # The Windows registry may call these plain text, and a browser then refuses them.
-    for extension, media_type in {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}.items():
+    for extension, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, extension)
     app.mount("/static", StaticFiles(directory=_STATIC))
     return app

@@ -15,6 +15,7 @@ from zhuyi.models.folder import ModelFolder
 from zhuyi.models.installed import ENGLISH, best_model, installed_models
 from zhuyi.models.registry import BUILTIN, find_model
 from zhuyi.server.batching import SharedEngine
+from zhuyi.server.detecting import is_auto
 from zhuyi.server.replies import Refusal
 from zhuyi.text.languages import Language, find_language
 from zhuyi.translation import Translator
@@ -88,6 +89,18 @@ class Catalog:
             targets += (script for script in _CHINESE if script != source)
         return list(dict.fromkeys(targets))
 
+    def sources_for(self, target: Language) -> list[Language]:
+        """The other languages that can be translated into `target`."""
+        others = (source for source in self.sources if source.code != target.code)
+        return [source for source in others if target in self.targets(source)]
+
+    def candidates(self, code: str, target: Language) -> list[Language]:
+        """The languages that a text may be in, when a client gives `code` as its source."""
+        sources = self.sources_for(target) if is_auto(code) else [self.language(code)]
+        if not sources:
+            raise ZhuyiError(f"No model of this server translates into {target.name}. See /languages.")
+        return sources
+
     def needs_no_model(self, source: Language, target: Language) -> bool:
         is_same = source == target or (source in _CHINESE and target in _CHINESE)
         return is_same and target not in self._direct.get(source, ())
@@ -120,7 +133,7 @@ class Catalog:
                 router.legs(source, target)
             except ZhuyiError as error:  # it names the server's own files, and is no fault of the client's
                 _log.error("%s", error)
-                message = f"The model for {source} to {target} could not be opened. The server's log says why."
+                message = f"The {source} to {target} model could not be opened. The server's log says why."
                 raise Refusal(500, message) from None
             self._views[source, target] = Translator(router, source, target).with_options(**self._decoding)
         return self._views[source, target]

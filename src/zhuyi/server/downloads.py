@@ -1,4 +1,4 @@
-"""Translated files, kept for a while under random names. They stay in memory, so a crash leaves none behind."""
+"""Translated files, kept for a while under random names. They are in memory, so a crash leaves none."""
 
 import asyncio
 import secrets
@@ -58,7 +58,8 @@ class Downloads:
             raise Refusal(404, "There is no such file, or it has expired. Translate it again.")
         name, content = self._files[token]
         # As bytes to save: a translated page must never run as one of ours.
-        disposition = f"attachment; filename*=UTF-8''{quote(name)}"
+        in_ascii = name.encode("ascii", "replace").decode().replace("?", "_")  # the only form that curl reads
+        disposition = f"attachment; filename=\"{in_ascii}\"; filename*=UTF-8''{quote(name)}"
         return Response(content, 200, {"Content-Disposition": disposition}, "application/octet-stream")
 
     def _expire(self, token: str) -> None:

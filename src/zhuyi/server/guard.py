@@ -87,9 +87,8 @@ def _reply_to(error: Exception, headers: Headers) -> Response:
     if not isinstance(error, Refusal):
         log_failure(error)
         error = Refusal(500, "The server failed on this request. Its log says where.")
-    is_for_a_person = headers.get("sec-fetch-dest") == "document"  # a tab of a browser
-    reply = (
-        PlainTextResponse(str(error), error.status) if is_for_a_person else error_reply(error.status, str(error))
-    )
+    reply = error_reply(error.status, str(error))
+    if headers.get("sec-fetch-dest") == "document":  # a browser's tab, which a person reads
+        reply = PlainTextResponse(str(error), error.status)
     reply.headers.update(error.headers)
     return reply

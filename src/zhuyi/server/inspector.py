@@ -10,7 +10,6 @@ import os
 import signal
 import threading
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from functools import lru_cache
 from pathlib import Path
 
 from zhuyi.errors import ZhuyiError, require_extra
@@ -18,9 +17,7 @@ from zhuyi.server.catalog import Catalog
 from zhuyi.server.detecting import detect
 from zhuyi.server.replies import Refusal
 from zhuyi.server.schemas import InspectParameters
-from zhuyi.server.translating import is_auto
 from zhuyi.text.languages import Language
-from zhuyi.translation import Translator, load
 
 
 class Inspector:
@@ -38,14 +35,14 @@ class Inspector:
         except ZhuyiError as error:
             raise Refusal(403, str(error)) from None  # LibreTranslate's status for a feature that is off
         catalog = self._catalog
-        source = detect(asked.q, catalog.sources) if is_auto(asked.source) else catalog.language(asked.source)
         target = catalog.language(asked.target)
+        source = detect(asked.q, catalog.candidates(asked.source, target))
         catalog.check_pair(source, target)
         model = catalog.model_path(source, target)
         if model is None:
             raise ZhuyiError(
                 f"No single model translates {source.name} to {target.name} here, so there is none to look "
-                "inside. Choose a pair to or from English."
+                "inside. Choose a pair that one model translates, such as one to or from English."
             )
         if self._process is None:
             self._process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_the_server)
@@ -62,8 +59,9 @@ class Inspector:
 
 
 def _follow_the_server() -> None:
-    """Ctrl-C reaches both processes, but this one must finish its work; and must not outlive a killed server."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    """A signal to stop may reach both processes. This one ends when the server does, and no sooner."""
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_IGN)
 
     def leave_with_the_server() -> None:
         if server := multiprocessing.parent_process():
@@ -73,11 +71,6 @@ def _follow_the_server() -> None:
     threading.Thread(target=leave_with_the_server, daemon=True).start()
 
 
-@lru_cache(maxsize=2)
-def _opened(model: Path) -> Translator:
-    return load(model, engine="torch", device="cpu")
-
-
 def _inspect(
     model: Path, source: Language, target: Language, asked: InspectParameters, live_url: str | None
 ) -> tuple[str, str]:
@@ -85,9 +78,12 @@ def _inspect(
 
     inspection = inspect(
         asked.q,
-        translator=_opened(model).with_options(source=source, target=target),
+        model=model,
+        source=source,
+        target=target,
         translation=asked.translation or None,
         prefix_ids=asked.prefix_ids,
         disabled_heads=asked.disabled_heads,
     )
-    return inspection.html(live_url=live_url) if live_url else inspection.to_json(), content_security_policy()
+    content = inspection.html(live_url, asked.api_key or None) if live_url else inspection.to_json()
+    return content, content_security_policy()

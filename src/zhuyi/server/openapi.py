@@ -18,10 +18,17 @@ _ERRORS = {
 _FILE = {"type": "string", "format": "binary", "description": "Its extension gives its format."}
 
 
-def described(takes: type | None, returns: Any, *, with_file: bool = False) -> dict[str, Any]:
-    """A route's `openapi_extra`. `returns` is a type to be sent as JSON, or else a media type."""
+def described(takes: type | None, returns: Any, *, with_file: bool = False, path: str = "") -> dict[str, Any]:
+    """A route's `openapi_extra`. `returns` is a type to be sent as JSON, or else a media type.
+
+    `path` names a parameter in the route's path.
+    """
     content = {returns: {}} if isinstance(returns, str) else _as_json(returns)
     operation: dict[str, Any] = {"responses": {"200": {"description": "Done.", "content": content}}}
+    if path:
+        operation["parameters"] = [
+            {"name": path, "in": "path", "required": True, "schema": {"type": "string"}}
+        ]
     if takes is None:
         return operation
     for status, meaning in _ERRORS.items():

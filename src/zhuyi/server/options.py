@@ -10,6 +10,7 @@ from zhuyi.limits import MEGABYTE
 MAX_BATCH_TEXTS = 1000
 MAX_ALTERNATIVES = 10
 MAX_GLOSSARY_TERMS = 5000
+MAX_TERM_CHARACTERS = 200
 MAX_INSPECTED_CHARACTERS = 300
 
 _BYTES_PER_CHARACTER_AT_MOST = 12  # four bytes of UTF-8, each percent-encoded
@@ -24,7 +25,7 @@ class ServerOptions:
     file_bytes: int = 20 * MEGABYTE
     max_requests: int = 128  # for text, being translated or waiting
     download_seconds: float = 30 * 60
-    download_bytes: int = 500 * MEGABYTE  # of all the translated files that are kept
+    spare_bytes: int = 500 * MEGABYTE  # for all the files that await download; as much again for uploads
     stall_seconds: float = 30  # for which a body may stop arriving
 
     def __post_init__(self) -> None:
@@ -47,6 +48,11 @@ class ServerOptions:
     def text_body_bytes(self) -> int:
         """Room for the longest text however it is encoded, and for a glossary beside it."""
         return self.char_limit * _BYTES_PER_CHARACTER_AT_MOST + MEGABYTE
+
+    @property
+    def arriving_bytes(self) -> int:
+        """For all the bodies that are on their way in. The largest that is allowed always fits."""
+        return self.spare_bytes + max(self.text_body_bytes, self.file_bytes + MEGABYTE)
 
 
 def _is_origin(text: str) -> bool:

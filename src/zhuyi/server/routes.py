@@ -7,13 +7,14 @@ from fastapi.responses import HTMLResponse
 
 from zhuyi.documents import EXTENSIONS
 from zhuyi.server import schemas
+from zhuyi.server.detecting import detection_of
 from zhuyi.server.downloads import plain_name, translated_name
 from zhuyi.server.openapi import described
 from zhuyi.server.options import MAX_INSPECTED_CHARACTERS
-from zhuyi.server.reading import check_lengths, read_parameters, read_with_file
+from zhuyi.server.reading import check_lengths
 from zhuyi.server.replies import Refusal, json_reply
 from zhuyi.server.service import Service
-from zhuyi.server.translating import detection_of, translate_document, translate_texts
+from zhuyi.server.translating import translate_document, translate_texts
 from zhuyi.text.languages import Language
 
 router = APIRouter(default_response_class=Response)
@@ -31,7 +32,7 @@ async def translate(request: Request) -> Response:
     """Translate a text, or a list of texts, plain or in HTML."""
     service = _service(request)
     service.texts.check_room()
-    asked = await read_parameters(request, schemas.TranslateParameters, service.options)
+    asked = await service.reader.parameters(request, schemas.TranslateParameters)
     check_lengths(asked.q, service.options.char_limit)
     return json_reply(await service.texts.run(request, partial(translate_texts, service.catalog, asked)))
 
@@ -40,10 +41,11 @@ async def translate(request: Request) -> Response:
 async def detect(request: Request) -> Response:
     """Say which of this server's languages a text is in."""
     service = _service(request)
-    asked = await read_parameters(request, schemas.DetectParameters, service.options)
+    asked = await service.reader.parameters(request, schemas.DetectParameters)
     check_lengths(asked.q, service.options.char_limit)
     texts = [asked.q] if isinstance(asked.q, str) else asked.q
-    return json_reply([await service.texts.run(request, partial(detection_of, service.catalog, texts))])
+    work = partial(detection_of, texts, service.catalog.languages)
+    return json_reply([await service.texts.run(request, work)])
 
 
 @router.post("/languages", include_in_schema=False)  # as Argos Translate asks
@@ -67,19 +69,19 @@ async def translate_file(request: Request) -> Response:
     service = _service(request)
     service.files.check_room()
     service.downloads.check_room()
-    asked, upload = await read_with_file(request, schemas.FileParameters, service.options)
+    asked, upload = await service.reader.with_file(request, schemas.FileParameters)
     name = plain_name(upload.name)
     work = partial(translate_document, service.catalog, asked, upload.data, name)
     content, result = await service.files.run(request, work)
     token = service.downloads.add(translated_name(name, service.catalog.language(asked.target)), content)
-    warnings = [schemas.Caution(warning.kind, warning.message, warning.location) for warning in result.warnings]
+    warnings = [schemas.Caution(found.kind, found.message, found.location) for found in result.warnings]
     return json_reply(schemas.TranslatedFile(str(request.url_for("download_file", token=token)), warnings))
 
 
-@router.get("/download_file/{token}", openapi_extra=described(None, "application/octet-stream"))
-async def download_file(request: Request, token: str) -> Response:
+@router.get("/download_file/{token}", openapi_extra=described(None, "application/octet-stream", path="token"))
+async def download_file(request: Request) -> Response:
     """Fetch a translated document, by the link that /translate_file gave."""
-    return _service(request).downloads.reply(token)
+    return _service(request).downloads.reply(request.path_params["token"])
 
 
 @router.post("/inspect", openapi_extra=described(schemas.InspectParameters, "text/html"))
@@ -98,7 +100,7 @@ async def inspect_data(request: Request) -> Response:
 
 async def _inspect(request: Request, live_url: str | None) -> tuple[str, str]:
     service = _service(request)
-    asked = await read_parameters(request, schemas.InspectParameters, service.options)
+    asked = await service.reader.parameters(request, schemas.InspectParameters)
     check_lengths([asked.q, asked.translation], MAX_INSPECTED_CHARACTERS)
     return await service.inspections.run(request, partial(service.inspector.run, asked, live_url))
 

@@ -1,16 +1,22 @@
-"""The parameters and replies of the API. They check requests, and the OpenAPI description is made from them."""
+"""The API's parameters and replies. They check requests, and the OpenAPI description is made from them."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from zhuyi.server.options import MAX_ALTERNATIVES, MAX_GLOSSARY_TERMS, MAX_INSPECTED_CHARACTERS
+from zhuyi.server.options import (
+    MAX_ALTERNATIVES,
+    MAX_GLOSSARY_TERMS,
+    MAX_INSPECTED_CHARACTERS,
+    MAX_TERM_CHARACTERS,
+)
 
 Source = Annotated[str, Meta(description="A code from /languages, or auto.", examples=["en"])]
 Target = Annotated[str, Meta(description="One of that language's targets.", examples=["zh-Hans"])]
 Key = Annotated[str, Meta(description="Needed if the server was started with --api-key.")]
+Term = Annotated[str, Meta(max_length=MAX_TERM_CHARACTERS)]
 Glossary = Annotated[
-    dict[str, str],
+    dict[Term, Term],
     Meta(
         description="Terms, and the translations they must get. In a form, the same object as JSON text.",
         max_length=MAX_GLOSSARY_TERMS,

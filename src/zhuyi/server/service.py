@@ -4,6 +4,7 @@ from zhuyi.server.catalog import Catalog
 from zhuyi.server.downloads import Downloads
 from zhuyi.server.inspector import Inspector
 from zhuyi.server.options import ServerOptions
+from zhuyi.server.reading import Reader
 from zhuyi.server.work import Lane
 
 
@@ -11,7 +12,8 @@ class Service:
     def __init__(self, catalog: Catalog, options: ServerOptions) -> None:
         self.catalog = catalog
         self.options = options
-        self.downloads = Downloads(options.download_seconds, options.download_bytes)
+        self.reader = Reader(options)
+        self.downloads = Downloads(options.download_seconds, options.spare_bytes)
         self.inspector = Inspector(catalog)
         # A thread for every text, as they mostly wait for the engine, which is where they take turns.
         places = options.max_requests

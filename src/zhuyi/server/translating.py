@@ -1,7 +1,7 @@
 """From a request's parameters to its reply. All of this runs on a worker's thread."""
 
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import regex
@@ -9,11 +9,10 @@ import regex
 from zhuyi.documents import DocumentTranslator, FileResult, translate_bytes, translate_html
 from zhuyi.errors import ZhuyiError
 from zhuyi.server.catalog import Catalog
-from zhuyi.server.detecting import confidence, detect, sample_of
+from zhuyi.server.detecting import detect, detection_of, is_auto
 from zhuyi.server.options import MAX_ALTERNATIVES
 from zhuyi.server.schemas import (
     Caution,
-    Detection,
     FileParameters,
     SentenceDetails,
     Translated,
@@ -37,16 +36,6 @@ class _Outcome(NamedTuple):
     sentences: list[SentenceDetails]
 
 
-def is_auto(source: str) -> bool:
-    return source.strip().lower() == "auto"
-
-
-def detection_of(catalog: Catalog, texts: Sequence[str]) -> Detection:
-    sample = sample_of(texts)
-    language = detect(sample, catalog.languages)
-    return Detection(confidence(sample, language), str(language))
-
-
 def translate_texts(catalog: Catalog, asked: TranslateParameters) -> Translated:
     texts = [asked.q] if isinstance(asked.q, str) else asked.q
     is_html = asked.format == "html"
@@ -54,7 +43,9 @@ def translate_texts(catalog: Catalog, asked: TranslateParameters) -> Translated:
     detection = None
     if is_auto(asked.source):
         prose = [html.unescape(_MARKUP.sub(" ", text)) for text in texts] if is_html else texts
-        detection = detection_of(catalog, prose)
+        # Only languages that can be served: on a word or two, the detector is often wrong.
+        same = [language for language in catalog.languages if language.code == target.code]
+        detection = detection_of(prose, [*catalog.sources_for(target), *same])
     source = catalog.language(detection.language if detection else asked.source)
     translator = _translator(catalog, source, target, asked.glossary)
     alternatives = min(max(asked.alternatives, 0), MAX_ALTERNATIVES)
@@ -83,20 +74,13 @@ def translate_document(
     catalog: Catalog, asked: FileParameters, data: bytes, name: str
 ) -> tuple[bytes, FileResult]:
     target = catalog.language(asked.target)
-    if is_auto(asked.source):
-        # Not the target itself: a file that is half translated is sent for the sake of its other half.
-        sources = [s for s in catalog.sources if s.code != target.code and target in catalog.targets(s)]
-        if not sources:
-            raise ZhuyiError(f"No model of this server translates into {target.name}. See /languages.")
-    else:
-        sources = [catalog.language(asked.source)]
+    # Never the target itself: a file that is half translated is sent for the sake of its other half.
+    sources = catalog.candidates(asked.source, target)
 
     def choose(sample: str) -> DocumentTranslator:
-        source = detect(sample, sources) if len(sources) > 1 else sources[0]
-        return _translator(catalog, source, target, asked.glossary)
+        return _translator(catalog, detect(sample, sources), target, asked.glossary)
 
-    is_open = len({source.code for source in sources}) > 1
-    return translate_bytes(Undecided(choose) if is_open else choose(""), data, name)
+    return translate_bytes(Undecided(choose) if len(sources) > 1 else choose(""), data, name)
 
 
 def _translator(

@@ -23,7 +23,9 @@ class SameLanguage:
 
     def translate_segments(self, segments: Sequence[Segment], /) -> list[SegmentTranslation]:
         return [
-            SegmentTranslation(tuple(self._converted(part) if isinstance(part, str) else part for part in parts))
+            SegmentTranslation(
+                tuple(self._converted(part) if isinstance(part, str) else part for part in parts)
+            )
             for parts in segments
         ]
 

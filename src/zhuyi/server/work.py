@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 
@@ -47,10 +47,11 @@ class Lane:
 
         job = self._pool.submit(for_this_client)
         job.add_done_callback(self._release)  # abandoned work keeps its place until it has really stopped
-        result = asyncio.wrap_future(job)
+        result: asyncio.Future[Result] = asyncio.wrap_future(job)
         leaving = asyncio.ensure_future(_until_disconnected(request))
         try:
-            await asyncio.wait([result, leaving], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [result, leaving]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if not result.done():
                 raise ClientDisconnect
             return result.result()

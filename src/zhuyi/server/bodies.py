@@ -1,0 +1,46 @@
+"""Receiving a request's body, within limits of size and time."""
+
+import asyncio
+
+from starlette.requests import Request
+
+from zhuyi.errors import ZhuyiError
+from zhuyi.limits import MEGABYTE
+from zhuyi.server.replies import Refusal
+
+
+def too_large(limit: int) -> ZhuyiError:
+    return ZhuyiError(f"Invalid request: it exceeds the size limit of {limit / MEGABYTE:g} MB. Split it up.")
+
+
+class Bodies:
+    """Counts the bytes of all the bodies that are still arriving. To be used from the event loop only."""
+
+    def __init__(self, most_bytes: int, stall_seconds: float) -> None:
+        self._most_bytes = most_bytes
+        self._stall_seconds = stall_seconds
+        self.held_bytes = 0
+
+    async def read(self, request: Request, limit: int, *, slack: int = 0) -> bytes:
+        """Refused unread if it declares too large a size, and cut off if it reaches one.
+
+        `slack` is room beyond `limit` for the form that a file comes in.
+        """
+        if int(request.headers.get("content-length", 0)) > limit + slack:
+            raise too_large(limit)
+        body = bytearray()
+        try:
+            async with asyncio.timeout(self._stall_seconds) as patience:
+                async for chunk in request.stream():
+                    if len(body) + len(chunk) > limit + slack:
+                        raise too_large(limit)
+                    if self.held_bytes + len(chunk) > self._most_bytes:
+                        raise Refusal(429, "The server is busy with other uploads. Try again in a moment.", 5)
+                    body += chunk
+                    self.held_bytes += len(chunk)
+                    patience.reschedule(asyncio.get_running_loop().time() + self._stall_seconds)
+        except TimeoutError:
+            raise Refusal(408, "The request's body stopped arriving. Send it again.") from None
+        finally:
+            self.held_bytes -= len(body)
+        return bytes(body)
