@@ -17,6 +17,7 @@ from zhuyi.config import Architecture
 Array = NDArray[np.float32]
 
 _PRINTED_FEATURES = 3  # of each vector
+_DRAWN_UNITS = 640  # of the feed-forward layer
 _BUDGET = 3_400_000  # bytes, which base64 makes 4.5 MB
 _LEVELS = (127, 63, 31, 15, 7)  # of colour on each side of 0; the first that fits the budget is used
 _VECTORS = (".embeddings", ".positions", ".queries", ".keys", ".values", ".output")
@@ -28,8 +29,8 @@ def packed(tensors: Mapping[str, Array], architecture: Architecture) -> dict[str
     vectors = {name: array for name, array in tensors.items() if name.endswith(_VECTORS)}
     for name, array in tensors.items():
         path, _, part = name.rpartition(".")
-        if part == "hidden":  # wider than a screen, and otherwise nearly half of the page
-            vectors[name] = array[:, : architecture.d_model]
+        if part == "hidden":  # a large one is wider than a screen, and would be nearly half of the page
+            vectors[name] = array[:, : max(architecture.d_model, _DRAWN_UNITS)]
             exact[f"{path}.active"] = (array > 0).sum(-1).astype(np.float32)
         elif part == "sum" or name in ("encoder.input", "decoder.input"):
             exact[f"{path}.moments"] = _moments(array, architecture)

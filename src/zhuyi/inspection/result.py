@@ -50,8 +50,10 @@ class Inspection:
     source: str
     translation: str
     scored: bool  # True where the translation was given, not searched for
+    prompt_length: int  # how many of the encoder's first tokens are a language tag, or T5's task prefix
     encoder_input: Tokens  # [S]
     decoder_input: Tokens  # [T] the start token, then each token that was written but the last
+    decoder_output: Tokens  # [T] each token that was written
     steps: tuple[Step, ...]  # [T]
     disabled_heads: tuple[Head, ...]
     notes: tuple[str, ...]
@@ -122,9 +124,14 @@ class Inspection:
         return page.framed(self.html())
 
     def _axes(self, kind: str) -> tuple[Tokens, Tokens]:
-        """Who asks, and who is attended to."""
-        queries = self.encoder_input if kind == "encoder" else self.decoder_input
-        return queries, self.decoder_input if kind == "decoder" else self.encoder_input
+        """Who asks, and who is attended to.
+
+        Cross-attention looks for what to write next, so its rows are named after the tokens written.
+        """
+        if kind == "cross":
+            return self.decoder_output, self.encoder_input
+        tokens = self.encoder_input if kind == "encoder" else self.decoder_input
+        return tokens, tokens
 
     def _summary(self) -> dict[str, Any]:
         fields = {name: value for name, value in vars(self).items() if name != "tensors"}

@@ -34,8 +34,7 @@ def heatmap(
     for index, label in enumerate(rows):
         parts.append(f'<text x="{-_GAP}" y="{index * _CELL + 14}" text-anchor="end">{escape(label)}</text>')
     for index, label in enumerate(columns):
-        place = f"translate({index * _CELL + 14} {-_GAP}) rotate(-90)"
-        parts.append(f'<text transform="{place}">{escape(label)}</text>')
+        parts.append(_column_label(label, index * _CELL))
     parts.append('<g class="cells" shape-rendering="crispEdges">')
     for (row, column), weight in np.ndenumerate(weights):
         paint = 'fill="#d9d9d9"' if causal and column > row else _ink(float(weight))
@@ -48,6 +47,21 @@ def heatmap(
     return "\n".join(parts)
 
 
+def _column_label(label: str, x: int) -> str:
+    """Chinese stays upright and runs downwards; anything else is turned on its side."""
+    if not all(map(_is_wide, label)):
+        return f'<text transform="translate({x + 14} {-_GAP}) rotate(-90)">{escape(label)}</text>'
+    letters = (
+        f'<tspan x="{x + _CELL // 2}" y="{(index + 1 - len(label)) * _FONT_SIZE - _GAP}">{letter}</tspan>'
+        for index, letter in enumerate(label)
+    )
+    return f'<text text-anchor="middle">{"".join(letters)}</text>'
+
+
+def _is_wide(letter: str) -> bool:
+    return unicodedata.east_asian_width(letter) in ("W", "F")
+
+
 def _ink(weight: float) -> str:
     return f'fill="#1d4ed8" fill-opacity="{weight:.3f}"'
 
@@ -57,10 +71,10 @@ def _box(x: int, y: int, width: int, height: int, paint: str) -> str:
 
 
 def _label(token: str) -> str:
-    return _NOT_XML.sub("\ufffd", token.removeprefix(WORD_START) or token)
+    return _NOT_XML.sub("\ufffd", token.removeprefix(WORD_START) or "␣")
 
 
 def _width(label: str) -> int:
     """Generous, because the viewer chooses the font."""
-    wide = sum(unicodedata.east_asian_width(letter) in "WF" or letter in "mwMW<>" for letter in label)
+    wide = sum(_is_wide(letter) or letter in "mwMW<>" for letter in label)
     return round(_FONT_SIZE * (wide + 0.66 * (len(label) - wide)))

@@ -10,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from zhuyi.config import Decoding
 from zhuyi.engines.protocol import Hypothesis, Request
 from zhuyi.engines.torch_engine import TorchEngine
 from zhuyi.errors import ZhuyiError
@@ -17,6 +18,7 @@ from zhuyi.inspection.heads import Head, sublayer_path
 from zhuyi.models.folder import ModelFolder
 from zhuyi.nn import Observer, Transformer
 from zhuyi.nn.transformer import DecoderState
+from zhuyi.translation.leg import Leg
 
 _MOST_NETWORKS = 4
 _engines: OrderedDict[object, TorchEngine] = OrderedDict()
@@ -33,6 +35,15 @@ def shared_engine(model: ModelFolder) -> TorchEngine:
                 _engines.popitem(last=False)
         _engines.move_to_end(key)
         return _engines[key]
+
+
+def _network_of(leg: Leg) -> Transformer:
+    """The translator's own, if it has one in float32 on the CPU: a second copy would double the memory."""
+    if isinstance(leg.engine, TorchEngine):
+        weight = leg.engine.network.output_weight
+        if weight.dtype == torch.float32 and weight.is_cpu:
+            return leg.engine.network
+    return shared_engine(leg.model).network
 
 
 class _ObservedNetwork:
@@ -53,9 +64,9 @@ class _ObservedNetwork:
 class Tracer:
     """One caller's view of a shared network, in which some heads may be switched off."""
 
-    def __init__(self, model: ModelFolder, disabled_heads: Sequence[Head]) -> None:
-        self._model = model
-        self._network = shared_engine(model).network
+    def __init__(self, leg: Leg, disabled_heads: Sequence[Head]) -> None:
+        self._model = leg.model
+        self._network = _network_of(leg)
         self._disabled: dict[str, list[int]] = defaultdict(list)
         for kind, layer, head in disabled_heads:
             self._disabled[f"{sublayer_path(kind, layer)}.heads"].append(head)
@@ -66,10 +77,9 @@ class Tracer:
             return tensor
         return tensor.index_fill(1, torch.tensor(self._disabled[name]), 0)
 
-    def search(self, request: Request) -> Hypothesis:
-        settings = self._model.settings
+    def search(self, request: Request, decoding: Decoding) -> Hypothesis:
         network = cast(Transformer, _ObservedNetwork(self._network, Observer(self._silenced)))
-        (hypotheses,) = TorchEngine(network, settings).decode([request], settings.decoding)
+        (hypotheses,) = TorchEngine(network, self._model.settings).decode([request], decoding)
         if not hypotheses:
             raise self._not_finite()
         return hypotheses[0]

@@ -4,7 +4,9 @@ async function inflated(base64) {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
+  return new Response(
+    new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")),
+  ).arrayBuffer();
 }
 
 function fromBytePlanes(bytes) {
@@ -34,7 +36,8 @@ export async function unpack(packed) {
     const data = new Float32Array(levels.length);
     peaks.forEach((peak, row) => {
       const unit = peak / packed.levels ** 2;
-      for (let at = row * width; at < (row + 1) * width; at++) data[at] = levels[at] * Math.abs(levels[at]) * unit;
+      for (let at = row * width; at < (row + 1) * width; at++)
+        data[at] = levels[at] * Math.abs(levels[at]) * unit;
       data.set(printed.data.subarray(row * exact, (row + 1) * exact), row * width);
     });
     arrays.set(name, { shape, data });

@@ -23,10 +23,22 @@ export function svg(tag, attributes = {}, ...children) {
 /** Replace what `parent` holds, keeping the focus and the scroll positions, which go by id. */
 export function redraw(parent, ...children) {
   const focused = parent.contains(document.activeElement) && document.activeElement.id;
-  const scrolled = [...parent.querySelectorAll(".scroll[id]")].map((box) => [box.id, box.scrollLeft, box.scrollTop]);
+  const scrolled = [...parent.querySelectorAll(".scroll[id]")].map((box) => [
+    box.id,
+    box.scrollLeft,
+    box.scrollTop,
+  ]);
   parent.replaceChildren(filled(document.createDocumentFragment(), {}, children));
   for (const [id, left, top] of scrolled) document.getElementById(id)?.scrollTo(left, top);
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+/** Bring a stage to just below the bar. `scrollIntoView` would also scroll a notebook around the page. */
+export function scrollToStage(id) {
+  window.scrollBy(
+    0,
+    document.getElementById(id).getBoundingClientRect().top - document.getElementById("bar").offsetHeight,
+  );
 }
 
 export function range(length) {
@@ -41,7 +53,7 @@ export function largestAt(values) {
   return values.reduce((best, value, index) => (value > values[best] ? index : best), 0);
 }
 
-/** Four significant digits at most, which is what the data holds. */
+/** Large numbers get fewer decimals: the data holds between four and five significant digits. */
 export function number(value, decimals = 2) {
   if (value === -Infinity) return "−∞";
   const size = Math.abs(value);
@@ -53,9 +65,18 @@ export function percent(share) {
   return share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
 }
 
-/** A token without SentencePiece's sign for "a space comes first". */
+/** A token without SentencePiece's sign for "a space comes first". A token that is only a space shows as ␣. */
 export function bare(token) {
-  return token.replace(/^▁(?=.)/u, "");
+  return token.replace(/^▁/u, "") || "␣";
+}
+
+/** A token as the vocabulary spells it, with that sign toned down. */
+export function piece(token) {
+  return el(
+    "bdi",
+    {},
+    token.split(/(▁)/).map((part) => (part === "▁" ? el("span", { class: "space" }, part) : part)),
+  );
 }
 
 export function quoted(token) {
@@ -68,7 +89,13 @@ export function choices(name, label, options, chosen, choose, look = "segments")
     el(
       "label",
       attributes,
-      el("input", { type: "radio", name, id: `${name}-${value}`, checked: value === chosen, onchange: () => choose(value) }),
+      el("input", {
+        type: "radio",
+        name,
+        id: `${name}-${value}`,
+        checked: value === chosen,
+        onchange: () => choose(value),
+      }),
       el("span", {}, content),
     );
   return el("div", { class: look, role: "radiogroup", "aria-label": label }, options.map(radio));
@@ -84,7 +111,11 @@ export function menu(id, label, options, chosen, choose) {
 }
 
 export function meter(share, text, colour = "var(--accent)") {
-  const bar = el("span", { class: "track" }, el("span", { style: { width: `${100 * share}%`, background: colour } }));
+  const bar = el(
+    "span",
+    { class: "track" },
+    el("span", { style: { width: `${100 * share}%`, background: colour } }),
+  );
   return el("span", { class: "meter" }, bar, el("span", { class: "value" }, text));
 }
 
@@ -94,7 +125,10 @@ export function withTip(node, describe) {
   const show = (event) => {
     const box = node.getBoundingClientRect();
     const share = (offset, size) => Math.min(0.9999, Math.max(0, offset / size));
-    tip.textContent = describe(share(event.clientX - box.left, box.width), share(event.clientY - box.top, box.height));
+    tip.textContent = describe(
+      share(event.clientX - box.left, box.width),
+      share(event.clientY - box.top, box.height),
+    );
     tip.hidden = false;
     tip.style.left = `${Math.max(4, Math.min(event.clientX + 12, document.documentElement.clientWidth - tip.offsetWidth - 4))}px`;
     tip.style.top = `${event.clientY - tip.offsetHeight - 10}px`;

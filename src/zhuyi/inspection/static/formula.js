@@ -1,7 +1,7 @@
 // Formulas as HTML, from a small part of TeX: x_k, x^{2i}, \frac{a}{b}, \sqrt{a}, and \mark{a} for what
 // differs from the paper. HTML rather than MathML, which needs a maths font that many systems lack.
 
-import { el } from "./dom.js";
+import { el, quoted } from "./dom.js";
 
 /** A lone letter is a variable, and a run of letters is a name. */
 const FORMULA_TOKEN = /\\[a-z]+|[A-Za-z]+|[0-9.]+|[^]/gu;
@@ -19,7 +19,8 @@ export function math(source) {
     if (token === "{") return sequence();
     if (token === "_") return el("sub", {}, atom());
     if (token === "^") return el("sup", {}, atom());
-    if (token === "\\frac") return el("span", { class: "fraction" }, el("span", {}, atom()), el("span", {}, atom()));
+    if (token === "\\frac")
+      return el("span", { class: "fraction" }, el("span", {}, atom()), el("span", {}, atom()));
     if (token === "\\sqrt") return el("span", { class: "root" }, el("span", {}, atom()));
     if (token === "\\mark") return el("mark", { title: "This differs from the paper." }, atom());
     return /^[A-Za-zα-ω]$/u.test(token) ? el("i", {}, token) : token;
@@ -43,8 +44,21 @@ export function stageOpening(trace, stage, title, section, ...explanation) {
     el("h2", {}, el("span", { class: "stage" }, stage), title, el("small", {}, `paper, §${section}`)),
     el("p", { class: "lead" }, explanation),
     departures.length > 0 &&
-      el("p", { class: "departures" }, el("mark", {}, "Unlike the paper"), departures.map(({ model }) => [" ", subscripted(model)])),
+      el(
+        "p",
+        { class: "departures" },
+        el("mark", {}, "Unlike the paper"),
+        departures.map(({ model }) => [" ", subscripted(model)]),
+      ),
   ];
+}
+
+/** A position's name. In the decoder, each reads one token and writes the next. */
+export function positionName(trace, kind, token) {
+  const read = quoted(trace.inputs(kind).tokens[token]);
+  return kind === "encoder"
+    ? read
+    : ["Reading ", read, " to write ", quoted(trace.data.decoder_output.tokens[token]), ","];
 }
 
 export function subscripted(text) {

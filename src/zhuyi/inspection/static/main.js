@@ -3,6 +3,7 @@
 import { unpack } from "./arrays.js";
 import { largestAt, redraw } from "./dom.js";
 import { controls, experiment, precision, summary } from "./frame.js";
+import { openingSelection } from "./opening.js";
 import { attentionStage } from "./stage-attention.js";
 import { headStage } from "./stage-head.js";
 import { inputStage } from "./stage-input.js";
@@ -58,7 +59,8 @@ function strongestKey({ kind, layer, head, token }) {
 }
 
 function draw(isStale) {
-  for (const [id, [part, reads]] of Object.entries(PARTS)) if (isStale(reads)) redraw(document.getElementById(id), part(view));
+  for (const [id, [part, reads]] of Object.entries(PARTS))
+    if (isStale(reads)) redraw(document.getElementById(id), part(view));
 }
 
 function select(changes) {
@@ -76,7 +78,10 @@ function show(trace) {
 }
 
 function report(message, isError = false) {
-  Object.assign(document.getElementById("status"), { textContent: message, className: isError ? "error" : "" });
+  Object.assign(document.getElementById("status"), {
+    textContent: message,
+    className: isError ? "error" : "",
+  });
 }
 
 /** Run the model again, as it was last run but for `changes`. */
@@ -87,17 +92,21 @@ async function rerun(changes) {
     q: data.source,
     source: data.source_language,
     target: data.target_language,
-    translation: data.scored ? data.translation : null,
+    translation: data.scored ? data.translation : "",
     prefix_ids: data.scored ? [] : data.steps.filter((step) => step.given).map((step) => step.taken.id),
     disabled_heads: data.disabled_heads,
-    api_key: live.api_key,
+    api_key: live.api_key ?? "",
     ...changes,
   };
   waiting = true;
   document.body.classList.add("waiting");
   report("Running the model…");
   try {
-    const response = await fetch(live.url, { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(request) });
+    const response = await fetch(live.url, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(request),
+    });
     const reply = await response.json().catch(() => ({}));
     if (response.ok && reply.arrays) {
       show(await traceOf(reply));
@@ -117,19 +126,21 @@ function toggleHead(kind, layer, head) {
   const { trace } = view;
   const others = trace.data.disabled_heads.filter((off) => String(off) !== String([kind, layer, head]));
   select({ kind, layer, head });
-  return rerun({ disabled_heads: trace.isOff(kind, layer, head) ? others : [...others, [kind, layer, head]] });
+  return rerun({
+    disabled_heads: trace.isOff(kind, layer, head) ? others : [...others, [kind, layer, head]],
+  });
 }
 
 async function continueWith(step, id) {
   const before = view.trace.data.steps.slice(0, step).map(({ taken }) => taken.id);
-  await rerun({ translation: null, prefix_ids: [...before, id] });
+  await rerun({ translation: "", prefix_ids: [...before, id] });
   // The button that was pressed is gone, and the keyboard needs somewhere to be.
-  if (document.activeElement === document.body) document.getElementById(`step-${view.state.step}`).focus({ preventScroll: true });
+  if (document.activeElement === document.body)
+    document.getElementById(`step-${view.state.step}`).focus({ preventScroll: true });
 }
 
 view.trace = view.original = await traceOf(embedded("data"));
-// Start in the middle of the sentence: its first token is often a language tag, and the decoder's sees nothing.
-for (const stack of Object.keys(tokenOfStack)) tokenOfStack[stack] = (view.trace.queries(stack).ids.length - 1) >> 1;
-view.state.token = tokenOfStack.encoder;
-view.state.key = strongestKey(view.state);
+Object.assign(view.state, openingSelection(view.trace));
+const { words } = view.trace.inputs("decoder");
+tokenOfStack.decoder = words[words.length >> 1].start; // the middle shows both sides of the mask
 show(view.original);

@@ -8,11 +8,14 @@ import { KINDS } from "./trace.js";
 
 const KIND_EXPLANATIONS = {
   encoder: "Each source token asks every source token, itself included, how much it matters.",
-  decoder: "Each token of the translation may look only at itself and at those before it. The grey triangle is the mask.",
-  cross: "The queries come from the decoder, and the keys and values from the encoder's output. A row is the token just read: it looks for what to write next.",
+  decoder:
+    "Each token of the translation may look only at itself and at those before it. The grey triangle is the mask.",
+  cross:
+    "The queries come from the decoder, and the keys and values from the encoder's output. Each row is named after the token that the decoder is about to write.",
 };
 const LINE_HEIGHT = 20;
 const LINKS_LISTED = 6;
+const MANY_KEYS = 28; // beyond which the heatmap takes room from its neighbours
 
 function attentionFormula(model, kind) {
   const product = model.score === "dot" ? "\\mark{{Q}{K}^T}" : "\\frac{{Q}{K}^T}{\\sqrt{d_k}}";
@@ -27,15 +30,26 @@ function channels(colour) {
   return context.fillStyle.match(/[0-9a-f]{2}/g).map((pair) => parseInt(pair, 16));
 }
 
+const thumbnails = new WeakMap(); // by the head's weights, so that choosing a token paints none of them again
+
+function thumbnail(trace, kind, layer, head) {
+  const weights = trace.weights(kind, layer, head);
+  if (!thumbnails.has(weights)) {
+    const ink = channels(headColour(head));
+    // The square root lets a head that spreads its attention thinly show at this size.
+    const paint = (weight, query, key) =>
+      kind === "decoder" && key > query ? [136, 136, 136, 64] : [...ink, 255 * Math.sqrt(weight)];
+    thumbnails.set(weights, pixels(weights, paint));
+  }
+  return thumbnails.get(weights);
+}
+
 function overview({ state, trace, set, toggleHead }) {
   const { kind } = state;
   const heads = range(trace.model.heads);
-  const inks = heads.map((head) => channels(headColour(head)));
   const tile = (layer, head) => {
     const name = `layer ${layer}, head ${head}`;
     const off = trace.isOff(kind, layer, head);
-    // The square root lets a head that spreads its attention thinly show at this size.
-    const paint = (weight, query, key) => (kind === "decoder" && key > query ? [136, 136, 136, 64] : [...inks[head], 255 * Math.sqrt(weight)]);
     const onkeydown = (event) => {
       const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
       if (!step) return;
@@ -45,20 +59,40 @@ function overview({ state, trace, set, toggleHead }) {
       neighbour?.click();
     };
     const checked = layer === state.layer && head === state.head;
-    const radio = el("input", { type: "radio", name: "tile", id: `tile-${layer}-${head}`, "aria-label": name, checked, onkeydown, onchange: () => set({ layer, head }) });
+    const radio = el("input", {
+      type: "radio",
+      name: "tile",
+      id: `tile-${layer}-${head}`,
+      "aria-label": name,
+      checked,
+      onkeydown,
+      onchange: () => set({ layer, head }),
+    });
     const title = `Switch ${off ? "on" : "off"} ${name}`;
     return el(
       "div",
       { class: off ? "tile off" : "tile" },
-      el("label", { title: off ? `${name} (off)` : name }, radio, pixels(trace.weights(kind, layer, head), paint)),
+      el("label", { title: off ? `${name} (off)` : name }, radio, thumbnail(trace, kind, layer, head)),
       // The keyboard reaches the same switch beside the heatmap, without a tab stop on every head.
       toggleHead &&
-        el("button", { class: "switch", id: `switch-${layer}-${head}`, tabindex: -1, title, "aria-label": title, onclick: () => toggleHead(kind, layer, head) }),
+        el("button", {
+          class: "switch",
+          id: `switch-${layer}-${head}`,
+          tabindex: -1,
+          title,
+          "aria-label": title,
+          onclick: () => toggleHead(kind, layer, head),
+        }),
     );
   };
   const grid = el(
     "div",
-    { class: "overview", role: "radiogroup", "aria-label": "Layer and head", style: { "--heads": heads.length } },
+    {
+      class: "overview",
+      role: "radiogroup",
+      "aria-label": "Layer and head",
+      style: { "--heads": heads.length },
+    },
     el("span"),
     heads.map((head) => el("b", { style: { color: headColour(head) } }, head)),
     range(trace.layers(kind)).map((layer) => [el("span", {}, layer), heads.map((head) => tile(layer, head))]),
@@ -68,7 +102,12 @@ function overview({ state, trace, set, toggleHead }) {
     {},
     el("figcaption", {}, "Every head", el("small", {}, "layers down, heads across")),
     el("div", { class: "scroll", id: "overview" }, grid),
-    toggleHead && el("p", { class: "hint" }, "The dot on a head switches it off, and the model translates again without it."),
+    toggleHead &&
+      el(
+        "p",
+        { class: "hint" },
+        "The dot on a head switches it off, and the model translates again without it.",
+      ),
   );
 }
 
@@ -83,18 +122,34 @@ function heatmapPanel({ state, trace, set, toggleHead }) {
     title: `${KINDS[kind]}, layer ${layer}, head ${head}`,
   };
   const off = trace.isOff(kind, layer, head);
-  const drawing = heatmap(figure, state.token, (token) => set({ token }));
-  drawing.style.minWidth = `${0.6 * drawing.getAttribute("width")}px`; // any smaller, and the labels can't be read
+  const drawing = heatmap(figure, state.token, (token, key = state.key) => set({ token, key }));
+  // It fills its column, but neither so small that the labels can't be read, nor so large that they shout.
+  const width = drawing.getAttribute("width");
+  Object.assign(drawing.style, { minWidth: `${0.6 * width}px`, maxWidth: `${1.35 * width}px` });
   return el(
     "figure",
     {},
-    el("figcaption", {}, `Layer ${layer}, head ${head}`, el("small", {}, off ? "switched off: it hands on zeros" : "each row sums to 1")),
+    el(
+      "figcaption",
+      {},
+      `Layer ${layer}, head ${head}`,
+      el("small", {}, off ? "switched off: it hands on zeros" : "rows attend to columns, and sum to 1"),
+    ),
     el("div", { class: "scroll", id: "heatmap" }, drawing),
     el(
       "div",
       { class: "toolbar" },
-      el("button", { id: "save", onclick: () => saveHeatmap(figure, `attention-${kind}-${layer}-${head}.svg`) }, "Save as SVG"),
-      toggleHead && el("button", { id: "switch", onclick: () => toggleHead(kind, layer, head) }, `Switch this head ${off ? "on" : "off"}`),
+      el(
+        "button",
+        { id: "save", onclick: () => saveHeatmap(figure, `attention-${kind}-${layer}-${head}.svg`) },
+        "Save as SVG",
+      ),
+      toggleHead &&
+        el(
+          "button",
+          { id: "switch", onclick: () => toggleHead(kind, layer, head) },
+          `Switch this head ${off ? "on" : "off"}`,
+        ),
     ),
   );
 }
@@ -105,43 +160,84 @@ function linesPanel({ state, trace, set }) {
   const heads = range(trace.model.heads);
   const shown = heads.filter((head) => !hiddenHeads.includes(head) && !trace.isOff(kind, layer, head));
   const height = LINE_HEIGHT * Math.max(queries.length, keys.length);
-  const lines = svg("svg", { viewBox: `0 0 100 ${height}`, height, preserveAspectRatio: "none", "aria-hidden": "true" });
+  const lines = svg("svg", {
+    viewBox: `0 0 100 ${height}`,
+    height,
+    preserveAspectRatio: "none",
+    "aria-hidden": "true",
+  });
   const keyLabels = keys.map((token) => el("bdi", {}, bare(token)));
   const drawFrom = (token) => {
     const line = (head, query, key, weight) => {
       // Each head's line lies a little apart from the others', so that none hides another.
       const y = (row) => LINE_HEIGHT * (row + 0.2 + (0.6 * (head + 0.5)) / heads.length);
       const d = `M0 ${y(query)}C45 ${y(query)} 55 ${y(key)} 100 ${y(key)}`;
-      return svg("path", { d, stroke: headColour(head), "stroke-opacity": Math.min(1, 1.2 * weight), "stroke-width": 1 + 2 * weight });
+      return svg("path", {
+        d,
+        stroke: headColour(head),
+        "stroke-opacity": Math.min(1, 1.2 * weight),
+        "stroke-width": 1 + 2 * weight,
+      });
     };
     const from = token === null ? range(queries.length) : [token];
     const faintest = token === null ? 0.1 : 0.02;
     lines.replaceChildren();
     for (const head of shown) {
       for (const query of from) {
-        trace.weights(kind, layer, head)[query].forEach((weight, key) => weight >= faintest && lines.append(line(head, query, key, weight)));
+        trace
+          .weights(kind, layer, head)
+          [query].forEach(
+            (weight, key) => weight >= faintest && lines.append(line(head, query, key, weight)),
+          );
       }
     }
     keyLabels.forEach((label, key) => {
-      const weight = token === null ? 0 : total(shown.map((head) => trace.weights(kind, layer, head)[token][key]));
+      const weight =
+        token === null ? 0 : total(shown.map((head) => trace.weights(kind, layer, head)[token][key]));
       label.style.setProperty("--weight", weight / (shown.length || 1));
     });
   };
   const rest = () => drawFrom(state.allLines ? null : state.token);
   rest();
-  const options = queries.map((token, query) => [query, el("bdi", {}, bare(token)), { onpointerenter: () => drawFrom(query), onpointerleave: rest }]);
+  const options = queries.map((token, query) => [
+    query,
+    el("bdi", {}, bare(token)),
+    { onpointerenter: () => drawFrom(query), onpointerleave: rest },
+  ]);
   const toggle = (head) => {
     const hidden = hiddenHeads.includes(head);
-    const onclick = () => set({ hiddenHeads: hidden ? hiddenHeads.filter((other) => other !== head) : [...hiddenHeads, head] });
-    return el("button", { id: `lines-head-${head}`, "aria-pressed": String(!hidden), "aria-label": `Lines of head ${head}`, style: { "--head": headColour(head) }, onclick }, head);
+    const onclick = () =>
+      set({ hiddenHeads: hidden ? hiddenHeads.filter((other) => other !== head) : [...hiddenHeads, head] });
+    return el(
+      "button",
+      {
+        id: `lines-head-${head}`,
+        "aria-pressed": String(!hidden),
+        "aria-label": `Lines of head ${head}`,
+        style: { "--head": headColour(head) },
+        onclick,
+      },
+      head,
+    );
   };
-  const everyToken = el("input", { type: "checkbox", id: "all-lines", checked: state.allLines, onchange: () => set({ allLines: !state.allLines }) });
+  const everyToken = el("input", {
+    type: "checkbox",
+    id: "all-lines",
+    checked: state.allLines,
+    onchange: () => set({ allLines: !state.allLines }),
+  });
   return el(
     "figure",
     {},
     el("figcaption", {}, `Layer ${layer}`, el("small", {}, "a colour for each head")),
     el("div", { class: "legend" }, heads.map(toggle)),
-    el("div", { class: "lines" }, choices("line", "The token that attends", options, state.token, (token) => set({ token }), "from"), lines, el("div", { class: "to" }, keyLabels)),
+    el(
+      "div",
+      { class: "lines" },
+      choices("line", "The token that attends", options, state.token, (token) => set({ token }), "from"),
+      lines,
+      el("div", { class: "to" }, keyLabels),
+    ),
     el("label", { class: "hint" }, everyToken, " Lines from every token"),
   );
 }
@@ -156,11 +252,21 @@ function linksPanel({ state, trace, set }) {
   const [from, to] = [wordAt(words, state.token), wordAt(others, state.key)];
   const links = trace.links(kind, words[from], others[to]);
   const wordMenu = (id, label, list, chosen, field) =>
-    menu(id, label, list.map((word, index) => [index, word.text]), chosen, (index) => set({ [field]: list[index].start }));
+    menu(
+      id,
+      label,
+      list.map((word, index) => [index, word.text]),
+      chosen,
+      (index) => set({ [field]: list[index].start }),
+    );
   const entry = ({ layer, head, weight }) =>
     el(
       "button",
-      { id: `link-${layer}-${head}`, "aria-pressed": String(layer === state.layer && head === state.head), onclick: () => set({ layer, head }) },
+      {
+        id: `link-${layer}-${head}`,
+        "aria-pressed": String(layer === state.layer && head === state.head),
+        onclick: () => set({ layer, head }),
+      },
       el("span", {}, `layer ${layer}, head ${head}`),
       meter(weight, number(weight), headColour(head)),
     );
@@ -168,22 +274,52 @@ function linksPanel({ state, trace, set }) {
   return el(
     "div",
     { class: "links" },
-    el("div", { class: "toolbar" }, wordMenu("link-from", "Which heads link", words, from, "token"), wordMenu("link-to", "to", others, to, "key")),
+    el(
+      "div",
+      { class: "toolbar" },
+      wordMenu("link-from", "Which heads link", words, from, "token"),
+      wordMenu("link-to", "to", others, to, "key"),
+    ),
     el("div", { class: "ranking" }, links.slice(0, LINKS_LISTED).map(entry)),
-    el("p", { class: "hint" }, "The share of its attention that ", quoted(words[from].text), " gives to ", quoted(others[to].text), `. The mean of all ${links.length} heads is ${number(mean, 3)}.`),
+    el(
+      "p",
+      { class: "hint" },
+      "The share of its attention that ",
+      quoted(words[from].text),
+      " gives to ",
+      quoted(others[to].text),
+      `. The mean of all ${links.length} heads is ${number(mean, 3)}.`,
+    ),
   );
 }
 
 export function attentionStage(view) {
   const { state, trace, set } = view;
   return [
-    stageOpening(trace, 2, "Who attends to whom", "3.2", "A head gives each token a set of weights over the tokens that it can see. ", KIND_EXPLANATIONS[state.kind]),
+    stageOpening(
+      trace,
+      2,
+      "Who attends to whom",
+      "3.2",
+      "A head gives each token a set of weights over the tokens that it can see. ",
+      KIND_EXPLANATIONS[state.kind],
+    ),
     formulas(attentionFormula(trace.model, state.kind)),
     el(
       "div",
       { class: "card" },
-      el("div", { class: "toolbar" }, choices("kind", "Kind of attention", Object.entries(KINDS), state.kind, (kind) => set({ kind }))),
-      el("div", { class: "panels" }, el("div", {}, overview(view), linksPanel(view)), heatmapPanel(view), linesPanel(view)),
+      el(
+        "div",
+        { class: "toolbar" },
+        choices("kind", "Kind of attention", Object.entries(KINDS), state.kind, (kind) => set({ kind })),
+      ),
+      el(
+        "div",
+        { class: trace.keys(state.kind).ids.length > MANY_KEYS ? "panels wide" : "panels" },
+        el("div", {}, overview(view), linksPanel(view)),
+        heatmapPanel(view),
+        linesPanel(view),
+      ),
     ),
   ];
 }

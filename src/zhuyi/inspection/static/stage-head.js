@@ -1,7 +1,7 @@
 // Stage 3: one token in one head, from its query to the weighted sum of the values.
 
 import { bare, el, largestAt, meter, number, quoted, range, total } from "./dom.js";
-import { formulas, math, stageOpening } from "./formula.js";
+import { formulas, math, positionName, stageOpening } from "./formula.js";
 import { colourKey, fullColourAt, headColour, strip, vectorRow } from "./strips.js";
 import { KINDS, attentionPath } from "./trace.js";
 
@@ -13,13 +13,21 @@ function projection(model, name, input, matrixName) {
 function workedExample(trace, scoring, query, keys, tokens) {
   const best = largestAt(scoring.weights);
   const factor = (value) => (value < 0 ? `(${number(value)})` : number(value));
-  const terms = range(Math.min(3, query.length)).map((at) => `${factor(query[at])} × ${factor(keys[best][at])}`);
+  const terms = range(Math.min(3, query.length)).map(
+    (at) => `${factor(query[at])} × ${factor(keys[best][at])}`,
+  );
   const product = number(scoring.products[best]);
   const scaled = trace.model.score === "dot" ? product : `\\frac{${product}}{\\sqrt{${trace.keyWidth}}}`;
   const changed = scoring.bias || trace.model.score !== "dot";
   const score = `${scaled}${scoring.bias ? ` + ${factor(scoring.bias[best])}` : ""}${changed ? ` = ${number(scoring.masked[best])}` : ""}`;
-  const rivals = Array.from(scoring.masked).filter(Number.isFinite).sort((first, second) => second - first);
-  const powers = rivals.slice(0, 3).map((value) => `e^{${number(value)}}`).join(" + ") + (rivals.length > 3 ? " + …" : "");
+  const rivals = Array.from(scoring.masked)
+    .filter(Number.isFinite)
+    .sort((first, second) => second - first);
+  const powers =
+    rivals
+      .slice(0, 3)
+      .map((value) => `e^{${number(value)}}`)
+      .join(" + ") + (rivals.length > 3 ? " + …" : "");
   return [
     el("h3", {}, "Worked out for the strongest key, ", quoted(tokens[best])),
     formulas(
@@ -36,7 +44,9 @@ export function headStage({ state, trace }) {
   const path = attentionPath(kind, layer);
   const { tokens } = trace.keys(kind);
   const query = trace.row(`${path}.queries`, head, token);
-  const [keys, values] = ["keys", "values"].map((name) => tokens.map((_, key) => trace.row(`${path}.${name}`, head, key)));
+  const [keys, values] = ["keys", "values"].map((name) =>
+    tokens.map((_, key) => trace.row(`${path}.${name}`, head, key)),
+  );
   const scoring = trace.scoring(kind, layer, head, token);
   const [keyScale, valueScale] = [fullColourAt(keys), fullColourAt(values)];
   const scaled = model.score !== "dot";
@@ -46,10 +56,28 @@ export function headStage({ state, trace }) {
     ["dot product", "q · k_j", figure(scoring.products)],
     scaled && ["scaled", `÷ \\sqrt{${trace.keyWidth}}`, figure(scoring.scores)],
     scoring.bias && ["position bias", "\\mark{b(j − i)}", figure(scoring.bias)],
-    (scoring.bias || kind === "decoder") && [kind === "decoder" ? "masked score" : "score", "s_j", figure(scoring.masked)],
-    ["softmax", "α_j", (key) => meter(scoring.weights[key], number(scoring.weights[key], 3), headColour(head)), "weight"],
+    (scoring.bias || kind === "decoder") && [
+      kind === "decoder" ? "masked score" : "score",
+      "s_j",
+      figure(scoring.masked),
+    ],
+    [
+      "softmax",
+      "α_j",
+      (key) => meter(scoring.weights[key], number(scoring.weights[key], 3), headColour(head)),
+      "weight",
+    ],
     ["value", "v_j", (key) => strip(values[key], valueScale), "picture"],
-    ["weighted value", "α_j v_j", (key) => strip(values[key].map((value) => value * scoring.weights[key]), valueScale), "picture"],
+    [
+      "weighted value",
+      "α_j v_j",
+      (key) =>
+        strip(
+          values[key].map((value) => value * scoring.weights[key]),
+          valueScale,
+        ),
+      "picture",
+    ],
   ].filter(Boolean);
   const best = largestAt(scoring.weights);
   const keyRow = (name, key) =>
@@ -60,16 +88,28 @@ export function headStage({ state, trace }) {
       columns.map(([, , cell, look]) => el("td", { class: look }, cell(key))),
     );
   const output = trace.headOutput(kind, layer, head, token);
-  const sums = { α_j: el("span", {}, `Σ = ${number(total(scoring.weights), 3)}`), "α_j v_j": strip(output, valueScale) };
+  const sums = {
+    α_j: el("span", {}, `Σ = ${number(total(scoring.weights), 3)}`),
+    "α_j v_j": strip(output, valueScale),
+  };
   const memory = kind === "cross" ? "m_j" : "x_j";
   const score = `${scaled ? "\\frac{q · k_j}{\\sqrt{d_k}}" : "\\mark{q · k_j}"}${scoring.bias ? " \\mark{+ b(j − i)}" : ""}`;
   return [
     stageOpening(
-      trace, 3, "Inside one head", "3.2.1",
-      "The token ", math("i"), " makes a query, and each token ", math("j"), " offers a key and a value. The better a key matches the query, the more of its value is taken. ",
+      trace,
+      3,
+      "Inside one head",
+      "3.2.1",
+      "The token ",
+      math("i"),
+      " makes a query, and each token ",
+      math("j"),
+      " offers a key and a value. The better a key matches the query, the more of its value is taken. ",
       kind === "cross" && [math("m_j"), " is the encoder's output. "],
       model.norm_position === "pre" && [math("x"), " has been through the norm of stage 4. "],
-      kind === "decoder" ? "Later tokens get a score of −∞, which the softmax turns into a weight of exactly 0." : "Nothing is masked here; the decoder's self-attention shows the mask.",
+      kind === "decoder"
+        ? "Later tokens get a score of −∞, which the softmax turns into a weight of exactly 0."
+        : "Nothing is masked here; the decoder's self-attention shows the mask.",
     ),
     formulas(
       projection(model, "q", "x_i", "Q"),
@@ -82,7 +122,17 @@ export function headStage({ state, trace }) {
     el(
       "div",
       { class: "card" },
-      el("div", { class: "toolbar" }, el("h3", {}, quoted(trace.queries(kind).tokens[token]), ` in ${KINDS[kind].toLowerCase()}, layer ${layer}, head ${head}`), colourKey()),
+      el(
+        "div",
+        { class: "toolbar" },
+        el(
+          "h3",
+          {},
+          positionName(trace, kind, token),
+          ` in ${KINDS[kind].toLowerCase()}, layer ${layer}, head ${head}`,
+        ),
+        colourKey(),
+      ),
       vectorRow(["query ", math("q")], query),
       el(
         "div",
@@ -90,12 +140,36 @@ export function headStage({ state, trace }) {
         el(
           "table",
           {},
-          el("thead", {}, el("tr", {}, el("th", {}, "token", math("j")), columns.map(([name, formula, , look]) => el("th", { class: look }, name, math(formula))))),
+          el(
+            "thead",
+            {},
+            el(
+              "tr",
+              {},
+              el("th", {}, "token", math("j")),
+              columns.map(([name, formula, , look]) => el("th", { class: look }, name, math(formula))),
+            ),
+          ),
           el("tbody", {}, tokens.map(keyRow)),
-          el("tfoot", {}, el("tr", {}, el("th", {}, "sum"), columns.map(([, formula, , look]) => el("td", { class: look }, sums[formula])))),
+          el(
+            "tfoot",
+            {},
+            el(
+              "tr",
+              {},
+              el("th", {}, "sum"),
+              columns.map(([, formula, , look]) => el("td", { class: look }, sums[formula])),
+            ),
+          ),
         ),
       ),
-      vectorRow(trace.isOff(kind, layer, head) ? ["switched off, ", math("z = 0")] : ["the head's output ", math("z")], output, valueScale),
+      vectorRow(
+        trace.isOff(kind, layer, head)
+          ? ["switched off, ", math("z = 0")]
+          : ["the head's output ", math("z")],
+        output,
+        valueScale,
+      ),
       workedExample(trace, scoring, query, keys, tokens),
     ),
   ];

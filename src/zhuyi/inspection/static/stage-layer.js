@@ -1,7 +1,7 @@
 // Stage 4: the heads joined and projected, the residual sum and its norm, and the feed-forward layer.
 
-import { el, number, quoted, range } from "./dom.js";
-import { formulas, math, stageOpening } from "./formula.js";
+import { el, number, range } from "./dom.js";
+import { formulas, math, positionName, stageOpening } from "./formula.js";
 import { colourKey, fullColourAt, headColour, strip, vectorRow } from "./strips.js";
 import { KINDS, stackOf } from "./trace.js";
 
@@ -11,23 +11,36 @@ function feedForwardFormulas(model, input) {
   const affine = (x, index) => `${x} W_${index}${model.feed_forward_bias ? ` + b_${index}` : ""}`;
   const activation = ACTIVATION_NAMES[model.activation];
   const hidden = activation ? `\\mark{${activation}}(${affine(input, 1)})` : `max(0, ${affine(input, 1)})`;
-  return { hidden: `h = ${hidden}${model.gated ? ` \\mark{⊙ (${affine(input, 3)})}` : ""}`, output: `Z = ${affine("h", 2)}` };
+  return {
+    hidden: `h = ${hidden}${model.gated ? ` \\mark{⊙ (${affine(input, 3)})}` : ""}`,
+    output: `Z = ${affine("h", 2)}`,
+  };
 }
 
 function concatenation(trace, kind, layer, token) {
   const outputs = range(trace.model.heads).map((head) => trace.headOutput(kind, layer, head, token));
   const scale = fullColourAt(outputs);
-  const part = (output, head) => el("span", { style: { "--head": headColour(head) } }, strip(output, scale), el("small", {}, head));
+  const part = (output, head) =>
+    el("span", { style: { "--head": headColour(head) } }, strip(output, scale), el("small", {}, head));
   const joined = Float32Array.from(outputs.flatMap((output) => [...output]));
-  return vectorRow(math(`C = Concat(z_0, …, z_${outputs.length - 1})`), joined, scale, el("span", { class: "concatenated" }, outputs.map(part)));
+  return vectorRow(
+    math(`C = Concat(z_0, …, z_${outputs.length - 1})`),
+    joined,
+    scale,
+    el("span", { class: "concatenated" }, outputs.map(part)),
+  );
 }
 
 function sublayerRows(trace, { path, layer, kind, x, output, sum, normed, mean, spread }, token) {
   const { model } = trace;
   const normFirst = model.norm_position === "pre";
   const scale = fullColourAt([x, output, sum]);
-  const moments = model.norm === "rms" ? `RMS = ${number(spread)}` : `μ = ${number(mean, 3)},  σ = ${number(spread)}`;
-  const norm = vectorRow([math(normFirst ? "N = Norm(X)" : "Norm(X + Z)"), el("small", {}, math(moments))], normed);
+  const moments =
+    model.norm === "rms" ? `RMS = ${number(spread)}` : `μ = ${number(mean, 3)},  σ = ${number(spread)}`;
+  const norm = vectorRow(
+    [math(normFirst ? "N = Norm(X)" : "Norm(X + Z)"), el("small", {}, math(moments))],
+    normed,
+  );
   let inner, outputFormula;
   if (kind) {
     inner = concatenation(trace, kind, layer, token);
@@ -59,11 +72,18 @@ export function layerStage({ state, trace }) {
   const normFirst = model.norm_position === "pre";
   const sublayers = trace.sublayers(stack, state.token).filter(({ layer }) => layer === state.layer);
   const isLast = state.layer === trace.layers(stack) - 1;
-  const destination = stack === "encoder" ? "the keys and values of cross-attention are made from it" : "stage 5 turns it into the next token";
+  const destination =
+    stack === "encoder"
+      ? "the keys and values of cross-attention are made from it"
+      : "stage 5 turns it into the next token";
   return [
     stageOpening(
-      trace, 4, "The rest of the layer", "3.1–3.3",
-      `The ${model.heads} heads' outputs are laid end to end and mixed by `, math("W^O"),
+      trace,
+      4,
+      "The rest of the layer",
+      "3.1–3.3",
+      `The ${model.heads} heads' outputs are laid end to end and mixed by `,
+      math("W^O"),
       ". The result is added to what came in, so a sublayer only has to learn a change. Then a small network works on each token alone, and its result is added in the same way.",
     ),
     formulas(
@@ -74,14 +94,22 @@ export function layerStage({ state, trace }) {
     el(
       "div",
       { class: "card" },
-      el("div", { class: "toolbar" }, el("h3", {}, quoted(trace.queries(stack).tokens[state.token]), ` in ${stack} layer ${state.layer}`), colourKey()),
+      el(
+        "div",
+        { class: "toolbar" },
+        el("h3", {}, positionName(trace, stack, state.token), ` in ${stack} layer ${state.layer}`),
+        colourKey(),
+      ),
       sublayers.map((sublayer) => sublayerRows(trace, sublayer, state.token)),
       isLast
         ? el(
             "div",
             { class: "sublayer" },
             el("h4", {}, `The ${stack}'s output`),
-            vectorRow([math(normFirst ? "\\mark{Norm(X)}" : "X"), el("small", {}, destination)], trace.row(`${stack}.output`, state.token)),
+            vectorRow(
+              [math(normFirst ? "\\mark{Norm(X)}" : "X"), el("small", {}, destination)],
+              trace.row(`${stack}.output`, state.token),
+            ),
           )
         : el("p", { class: "hint" }, `The last row is what layer ${state.layer + 1} takes in.`),
     ),

@@ -5,6 +5,7 @@ import { bare, el, number, withTip } from "./dom.js";
 const POSITIVE = [234, 108, 24];
 const NEGATIVE = [47, 118, 230];
 const PRINTED_FEATURES = 3; // as in packing.py
+const MOST_CRISP_COLUMNS = 256;
 const HEAD_COLOURS = ["#2f76e6", "#e8710a", "#169c5a", "#d6409f", "#8e62e8", "#0c9fb3", "#e0413c", "#a38b00"];
 
 export function headColour(head) {
@@ -29,7 +30,9 @@ export function pixels(rows, paint, attributes) {
   const [width, height] = [rows[0].length, rows.length];
   const canvas = el("canvas", { width, height, ...attributes });
   const image = new ImageData(width, height);
-  rows.forEach((row, y) => row.forEach((value, x) => image.data.set(paint(value, y, x), 4 * (y * width + x))));
+  rows.forEach((row, y) =>
+    row.forEach((value, x) => image.data.set(paint(value, y, x), 4 * (y * width + x))),
+  );
   canvas.getContext("2d").putImageData(image, 0, 0);
   return canvas;
 }
@@ -45,13 +48,27 @@ function featureText(vector, x) {
 }
 
 export function strip(vector, scale = fullColourAt([vector])) {
-  const canvas = pixels([vector], signed(scale), { class: "strip", role: "img", "aria-label": `${vector.length} numbers` });
+  const canvas = pixels([vector], signed(scale), {
+    class: "strip",
+    role: "img",
+    "aria-label": `${vector.length} numbers`,
+  });
   return withTip(canvas, (x) => featureText(vector, x));
+}
+
+/** Shrunk crisply, a wide matrix would lose columns: all the sines of a stretch, say, and show false bands. */
+function blendedAcross(canvas) {
+  const tall = Object.assign(canvas.cloneNode(), { height: canvas.height * 14 });
+  const context = Object.assign(tall.getContext("2d"), { imageSmoothingEnabled: false });
+  context.drawImage(canvas, 0, 0, tall.width, tall.height);
+  tall.classList.add("blended");
+  return tall;
 }
 
 /** A row for each token. */
 export function matrix(rows, tokens, scale, label, choose) {
-  const canvas = pixels(rows, signed(scale), { class: "matrix", role: "img", "aria-label": label });
+  const drawn = pixels(rows, signed(scale), { class: "matrix", role: "img", "aria-label": label });
+  const canvas = drawn.width > MOST_CRISP_COLUMNS ? blendedAcross(drawn) : drawn;
   const rowAt = (y) => Math.min(rows.length - 1, Math.floor(y * rows.length));
   canvas.addEventListener("click", (event) => choose(rowAt(event.offsetY / canvas.clientHeight)));
   return withTip(canvas, (x, y) => `${bare(tokens[rowAt(y)])}, ${featureText(rows[rowAt(y)], x)}`);

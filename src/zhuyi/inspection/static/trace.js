@@ -28,6 +28,7 @@ export class Trace {
     this.data = data;
     this.arrays = arrays;
     this.model = data.architecture;
+    this.beam = Math.max(data.decoding.beam, data.decoding.n_best);
     this.keyWidth = arrays.get("encoder.0.self_attention.keys").shape.at(-1);
   }
 
@@ -39,8 +40,20 @@ export class Trace {
     return this.model[`${stackOf(kind)}_layers`];
   }
 
-  queries(kind) {
+  heads(kind) {
+    return range(this.layers(kind)).flatMap((layer) =>
+      range(this.model.heads).map((head) => ({ layer, head })),
+    );
+  }
+
+  /** The tokens that this kind's stack reads. */
+  inputs(kind) {
     return this.data[`${stackOf(kind)}_input`];
+  }
+
+  /** Cross-attention looks for what to write next, so its rows are named after the tokens written. */
+  queries(kind) {
+    return kind === "cross" ? this.data.decoder_output : this.inputs(kind);
   }
 
   keys(kind) {
@@ -54,9 +67,12 @@ export class Trace {
   /** One query's way from its dot products to its weights: each is a row with an entry for every key. */
   scoring(kind, layer, head, token) {
     const products = this.row(`${attentionPath(kind, layer)}.products`, head, token);
-    const scores = this.model.score === "dot" ? products : products.map((product) => product / Math.sqrt(this.keyWidth));
+    const scores =
+      this.model.score === "dot" ? products : products.map((product) => product / Math.sqrt(this.keyWidth));
     const bias = kind === "cross" ? null : this.row(`${kind}.position_bias`, head, token);
-    const masked = (bias ? added(scores, bias) : scores).map((score, key) => (kind === "decoder" && key > token ? -Infinity : score));
+    const masked = (bias ? added(scores, bias) : scores).map((score, key) =>
+      kind === "decoder" && key > token ? -Infinity : score,
+    );
     const largest = Math.max(...masked);
     const exponentials = masked.map((score) => Math.exp(score - largest));
     const sum = total(exponentials);
@@ -67,7 +83,10 @@ export class Trace {
   weights(kind, layer, head) {
     const key = `${kind} ${layer} ${head}`;
     if (!this.#weights.has(key)) {
-      this.#weights.set(key, this.queries(kind).ids.map((_, token) => this.scoring(kind, layer, head, token).weights));
+      this.#weights.set(
+        key,
+        this.queries(kind).ids.map((_, token) => this.scoring(kind, layer, head, token).weights),
+      );
     }
     return this.#weights.get(key);
   }
@@ -84,7 +103,10 @@ export class Trace {
   }
 
   input(stack, token) {
-    const [embedding, position] = [this.row(`${stack}.embeddings`, token), this.row(`${stack}.positions`, token)];
+    const [embedding, position] = [
+      this.row(`${stack}.embeddings`, token),
+      this.row(`${stack}.positions`, token),
+    ];
     return position ? added(embedding, position) : embedding;
   }
 
@@ -101,8 +123,21 @@ export class Trace {
         const [sum, momentsOfSum] = [added(x, output), this.row(`${path}.moments`, token)];
         const [mean, spread] = normFirst ? momentsOfX : momentsOfSum;
         const [gain, bias] = [this.row(`${path}.norm.gain`), this.row(`${path}.norm.bias`)];
-        const normed = (normFirst ? x : sum).map((value, at) => ((value - mean) / spread) * gain[at] + (bias?.[at] ?? 0));
-        const sublayer = { path, layer, kind, x, output, sum, normed, mean, spread, result: normFirst ? sum : normed };
+        const normed = (normFirst ? x : sum).map(
+          (value, at) => ((value - mean) / spread) * gain[at] + (bias?.[at] ?? 0),
+        );
+        const sublayer = {
+          path,
+          layer,
+          kind,
+          x,
+          output,
+          sum,
+          normed,
+          mean,
+          spread,
+          result: normFirst ? sum : normed,
+        };
         [x, momentsOfX] = [sublayer.result, momentsOfSum];
         return sublayer;
       }),
@@ -111,10 +146,13 @@ export class Trace {
 
   /** All the heads of a kind, ranked by how much one word attends to another, as `Inspection.links` does. */
   links(kind, word, other) {
-    const heads = range(this.layers(kind)).flatMap((layer) => range(this.model.heads).map((head) => ({ layer, head })));
-    const weighed = heads.map(({ layer, head }) => {
+    const weighed = this.heads(kind).map(({ layer, head }) => {
       const rows = this.weights(kind, layer, head).slice(word.start, word.end);
-      return { layer, head, weight: total(rows.map((row) => total(row.subarray(other.start, other.end)))) / rows.length };
+      return {
+        layer,
+        head,
+        weight: total(rows.map((row) => total(row.subarray(other.start, other.end)))) / rows.length,
+      };
     });
     return weighed.sort((first, second) => second.weight - first.weight);
   }
