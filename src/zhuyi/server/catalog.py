@@ -2,6 +2,7 @@
 language among these, so none can name a path or start a download."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import product
@@ -23,6 +24,8 @@ from zhuyi.translation.leg import Leg
 from zhuyi.translation.routing import Router
 
 _CHINESE = (Language("zh", "Hans"), Language("zh", "Hant"))
+# Codes only: to look up a language's name is to load hundreds of locales, at any client's whim.
+_CODE = re.compile(r"[a-z]{2,3}([-_][a-z]{4})?([-_]([a-z]{2}|\d{3}))?", re.ASCII | re.IGNORECASE)
 _log = logging.getLogger("zhuyi")
 
 
@@ -65,7 +68,7 @@ class Catalog:
 
     def language(self, code: str) -> Language:
         """The served language that a client means by `code`: `pt` serves `pt-BR`, and `zh-Hans` is `zh`."""
-        asked = find_language(code[:50])
+        asked = find_language(code) if _CODE.fullmatch(code) else None
         fitting = [
             offered
             for offered in self.languages

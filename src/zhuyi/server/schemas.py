@@ -102,7 +102,7 @@ class Word(Struct, rename="camel"):
 
 
 class SentenceDetails(Struct, rename="camel"):
-    """`sourceSpan` and `span` lie in the whole text; the words' spans lie in the sentence."""
+    """sourceSpan and span lie in the whole text; the words' spans lie in the sentence."""
 
     source: str
     text: str

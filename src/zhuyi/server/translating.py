@@ -25,7 +25,6 @@ from zhuyi.translation import Sentence, Translation, TranslationWarning, Transla
 
 # Good enough to find a sample of the prose, and used for nothing else.
 _MARKUP = regex.compile(r"<(script|style)\b.*?(?:</\1\s*>|\Z)|<[^<>]*>", regex.DOTALL | regex.IGNORECASE)
-_MOST_LINKS = 4
 _WEAKEST_LINK = 0.05
 
 
@@ -113,8 +112,8 @@ def _details(sentence: Sentence) -> SentenceDetails:
     words = []
     if alignment := sentence.alignment:
         for span, row in zip(alignment.target, alignment.weights, strict=True):
-            strongest = (-row).argsort()[:_MOST_LINKS]
-            links = [(int(i), round(float(row[i]), 3)) for i in strongest if row[i] >= _WEAKEST_LINK]
+            strongest = (-row).argsort(kind="stable")[: int((row >= _WEAKEST_LINK).sum())]
+            links = [(int(i), round(float(row[i]), 3)) for i in strongest]
             words.append(Word(span, links))
     return SentenceDetails(
         source=sentence.source,

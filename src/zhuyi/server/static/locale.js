@@ -1,0 +1,33 @@
+// The language of the interface: English or Chinese, as the browser prefers, until the user chooses.
+
+import { preferences } from "./preferences.js";
+import { CHINESE_WARNINGS, STRINGS } from "./strings.js";
+
+let isChinese = (preferences.get("locale") ?? navigator.language).startsWith("zh");
+
+const locale = () => (isChinese ? "zh-Hans" : "en");
+
+export function say(key, ...values) {
+  return STRINGS[key][Number(isChinese)].replace(/\{(\d)\}/g, (_, index) => values[index].toLocaleString(locale()));
+}
+
+export function sayWarning({ kind, message }) {
+  return isChinese && CHINESE_WARNINGS[kind] ? `${CHINESE_WARNINGS[kind]}（${message}）` : message;
+}
+
+/** For a language that the browser has no name for, the server's. */
+export function languageName({ code, name }) {
+  return new Intl.DisplayNames(locale(), { type: "language", languageDisplay: "standard", fallback: "none" }).of(code) ?? name;
+}
+
+export function toggleLocale() {
+  isChinese = !isChinese;
+  preferences.set("locale", locale());
+}
+
+/** Fill in the words that index.html asks for. */
+export function labelPage() {
+  document.documentElement.lang = locale();
+  for (const element of document.querySelectorAll("[data-say]")) element.textContent = say(element.dataset.say);
+  for (const element of document.querySelectorAll("[data-name]")) element.title = element.ariaLabel = say(element.dataset.name);
+}

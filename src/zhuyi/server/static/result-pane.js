@@ -1,0 +1,153 @@
+// The translation: its sentences, their warnings, and the word that the pointer or the keyboard is on.
+
+import { byId, el } from "./dom.js";
+import { say, sayWarning } from "./locale.js";
+import { textOf, warningsOf } from "./translating.js";
+
+const NOTHING = { pieces: [], sentences: [] };
+
+export class ResultPane {
+  #output = byId("result");
+  #onPoint;
+  #onSelect;
+  #elements = []; // for each sentence
+  #words = new Map(); // from a word's element to its sentence's index and its sources, in reading order
+  #pointed = null;
+  result = NOTHING;
+  current = 0;
+
+  /** `onPoint` gets the marks for the source text, and `onSelect` is called when the current sentence changes. */
+  constructor(onPoint, onSelect) {
+    this.#onPoint = onPoint;
+    this.#onSelect = onSelect;
+    this.#output.onpointerover = ({ target }) => this.#point(target);
+    this.#output.onpointerleave = ({ pointerType }) => pointerType === "mouse" && this.#point(null); // a tap's mark stays
+    this.#output.onblur = () => this.#point(null);
+    this.#output.onclick = ({ target }) => {
+      const index = this.#elements.indexOf(target.closest(".sentence"));
+      if (index >= 0) this.select(index);
+    };
+    this.#output.onkeydown = (event) => this.#onKey(event);
+    byId("next-warning").onclick = () => {
+      const warned = this.#warned();
+      this.#goTo(warned.find((index) => index > this.current) ?? warned[0]);
+    };
+    byId("copy").onclick = () => this.#copy();
+  }
+
+  get text() {
+    return this.#output.textContent;
+  }
+
+  show(result = NOTHING, caret = 0) {
+    this.result = result;
+    this.current = Math.max(0, result.sentences.findLastIndex(({ start }) => start < caret));
+    this.draw();
+  }
+
+  /** What is shown no longer matches the source. */
+  get isStale() {
+    return this.#output.classList.contains("stale");
+  }
+
+  set isStale(isStale) {
+    this.#output.classList.toggle("stale", isStale);
+  }
+
+  set isBusy(isBusy) {
+    this.#output.ariaBusy = isBusy;
+  }
+
+  select(index) {
+    this.#elements[this.current]?.classList.remove("current");
+    this.current = index;
+    this.#elements[index]?.classList.add("current");
+    this.#onSelect();
+  }
+
+  draw() {
+    this.#point(null);
+    this.#words = new Map();
+    this.#elements = [];
+    const content = document.createDocumentFragment();
+    for (const piece of this.result.pieces) content.append(piece.details ? this.#sentence(piece) : piece);
+    this.#output.replaceChildren(content);
+    Object.assign(this.#output, { lang: this.result.target ?? "", ariaLabel: say("result") });
+    const count = this.#warned().length;
+    Object.assign(byId("next-warning"), { hidden: !count, textContent: say(count > 1 ? "toCheck" : "oneToCheck", count) });
+    byId("copy").disabled = !this.text;
+    byId("copied").textContent = "";
+    this.select(this.current);
+  }
+
+  #sentence(sentence) {
+    const { chosen, words } = sentence.details;
+    const [text, warnings] = [textOf(sentence), warningsOf(sentence)];
+    const element = el("span", { className: "sentence", title: warnings.map(sayWarning).join("\n") });
+    element.classList.toggle("warned", warnings.length > 0);
+    let done = 0;
+    for (const { span, sources } of chosen ? [] : words) {
+      const word = el("span", { className: "word" }, text.slice(...span));
+      const marks = sources.map(({ start, end, strength }) => ({ start: sentence.start + start, end: sentence.start + end, strength }));
+      this.#words.set(word, { sentence: this.#elements.length, marks });
+      element.append(text.slice(done, span[0]), word);
+      done = span[1];
+    }
+    element.append(text.slice(done));
+    this.#elements.push(element);
+    return element;
+  }
+
+  #warned() {
+    return this.result.sentences.flatMap((sentence, index) => (warningsOf(sentence).length ? [index] : []));
+  }
+
+  #point(element) {
+    this.#pointed?.classList.remove("pointed");
+    this.#pointed = this.#words.has(element) ? element : null;
+    this.#pointed?.classList.add("pointed");
+    this.#onPoint(this.#words.get(element)?.marks ?? []);
+  }
+
+  #goTo(index) {
+    if (!this.#elements[index]) return;
+    this.#point(null);
+    this.select(index);
+    this.#elements[index].scrollIntoView({ block: "nearest" });
+  }
+
+  #stepWord(step) {
+    const words = [...this.#words.keys()];
+    const first = () => words.find((word) => this.#words.get(word).sentence >= this.current);
+    const word = this.#pointed ? words[words.indexOf(this.#pointed) + step] : first();
+    if (!word) return;
+    this.#point(word);
+    this.select(this.#words.get(word).sentence);
+    word.scrollIntoView({ block: "nearest" });
+  }
+
+  #onKey(event) {
+    const forward = this.#output.matches(":dir(rtl)") ? -1 : 1;
+    const action = {
+      ArrowRight: () => this.#stepWord(forward),
+      ArrowLeft: () => this.#stepWord(-forward),
+      ArrowDown: () => this.#goTo(this.current + 1),
+      ArrowUp: () => this.#goTo(this.current - 1),
+      Escape: () => this.#point(null),
+    }[event.key];
+    if (!action || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    action();
+  }
+
+  async #copy() {
+    try {
+      await navigator.clipboard.writeText(this.text);
+      byId("copied").textContent = say("copied");
+    } catch {
+      // Over plain HTTP from another machine, a browser gives no clipboard.
+      getSelection().selectAllChildren(this.#output);
+      byId("copied").textContent = say(document.execCommand("copy") ? "copied" : "notCopied");
+    }
+  }
+}

@@ -1,0 +1,71 @@
+// The interface's words, each in English and in Chinese. {0} and {1} stand for values.
+
+export const STRINGS = {
+  otherLocale: ["中文", "English"],
+  theme: ["Light or dark", "浅色或深色"],
+  key: ["API key", "API 密钥"],
+  from: ["Translate from", "源语言"],
+  to: ["Translate into", "目标语言"],
+  detect: ["Detect language", "检测语言"],
+  detected: ["{0} (detected)", "{0}（已检测）"],
+  swap: ["Swap languages", "互换语言"],
+  source: ["Text to translate", "要翻译的文字"],
+  prompt: ["Type here, or drop a file", "输入文字，或拖入文件"],
+  result: ["Translation", "译文"],
+  clear: ["Clear", "清空"],
+  copy: ["Copy the translation", "复制译文"],
+  copied: ["Copied", "已复制"],
+  notCopied: ["Selected, for you to copy", "已选中，请自行复制"],
+
+  hoverHint: ["Point at a translated word to see where it came from.", "指向译文中的字词，即可看到它来自原文何处。"],
+  wordKeys: ["Words", "字词"],
+  sentenceKeys: ["Sentences", "句子"],
+  onlySentence: ["This sentence", "本句"],
+  nthSentence: ["Sentence {0} of {1}", "第 {0} 句，共 {1} 句"],
+  alternatives: ["Alternatives", "其他译法"],
+  noAlternatives: ["The model offers no others.", "模型没有给出其他译法。"],
+  oneToCheck: ["1 sentence to check", "1 句需要核对"],
+  toCheck: ["{0} sentences to check", "{0} 句需要核对"],
+  lookInside: ["Look inside", "看看内部"],
+  inspectNote: ["Follow it through every layer and head.", "逐层、逐个注意力头查看模型如何翻译。"],
+  tooLongToInspect: ["It takes sentences of up to {0} characters.", "只能查看不超过 {0} 个字符的句子。"],
+  noInspector: ["The server needs Zhuyi's train extra for this.", "此功能需要服务器安装 Zhuyi 的 train 扩展。"],
+
+  glossary: ["Glossary", "术语表"],
+  glossaryHelp: [
+    "One a line: a term, = or a tab, and the translation that it must get. It applies to files too, and this browser remembers it.",
+    "每行一条：术语、等号或制表符、指定的译法。翻译文件时同样生效，并保存在本浏览器中。",
+  ],
+  badTerm: ["Line {0} is not used. Write it as: term = translation", "第 {0} 行未被采用。请写成：术语 = 译法"],
+
+  chooseFile: ["Translate a file", "翻译文件"],
+  drop: ["Drop to translate", "松开即可翻译"],
+  translatingFile: ["Translating into {0}…", "正在翻译成{0}…"],
+  translatedFile: ["In {0}. Kept for half an hour.", "已翻译成{0}，保留半小时。"],
+  download: ["Download", "下载"],
+  cancel: ["Cancel", "取消"],
+  dismiss: ["Remove", "移除"],
+  fileWarnings: ["To check: {0}", "{0} 处需要核对"],
+
+  tooLong: ["The text is over {0} characters. Shorten it, or send it as a file.", "文字超过 {0} 个字符。请删减，或改为翻译文件。"],
+  tooLarge: ["The file is over {0} MB. Split it up.", "文件超过 {0} MB。请拆分后再试。"],
+  badFormat: ["This format can't be translated. Use one of: {0}", "无法翻译这种格式。支持的格式：{0}"],
+  needsKey: ["This server needs an API key. Enter it above.", "此服务器需要 API 密钥，请在上方输入。"],
+  wrongKey: ["The API key is wrong. Check it above.", "API 密钥不正确，请在上方核对。"],
+  busy: ["The server is busy. Try again in a moment.", "服务器繁忙，请稍后再试。"],
+  offline: ["The server did not answer. Check that it is running.", "服务器没有响应，请确认它正在运行。"],
+  refused: ["{0}", "无法翻译：{0}"],
+  retry: ["Try again", "重试"],
+};
+
+// By a warning's kind. The server's own message, which is in English, is shown after these.
+export const CHINESE_WARNINGS = {
+  length_limit: "译文达到长度上限，没有译完。",
+  long: "译文比原文长得多。",
+  loop: "译文有重复。",
+  number: "数字与原文不一致。",
+  placement: "有内容的位置需要核对。",
+  short: "译文比原文短得多，可能有遗漏。",
+  split: "句子过长，已分段翻译。",
+  untranslated: "有内容未翻译。",
+};

@@ -1,0 +1,25 @@
+import pytest
+from server.serving import serving
+from support import TOY_MODEL
+
+import zhuyi
+
+
+@pytest.fixture(scope="session")
+def server():
+    """The built-in model, with the default options."""
+    with serving("builtin") as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def toy():
+    """A model whose right translations are known."""
+    with serving(TOY_MODEL) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def builtin():
+    """The same model with no server, to agree with."""
+    return zhuyi.load("builtin", threads=1)

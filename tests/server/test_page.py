@@ -1,0 +1,313 @@
+"""The web page and the API's page, in Chromium. Every test also checks the console and the requests made."""
+
+import re
+from importlib.resources import files
+
+import pytest
+from browser_support import *  # noqa: F403
+from server.serving import TO_ENGLISH, serving, wait_until
+from support import TOY_MODEL, toy_translation
+
+expect = pytest.importorskip("playwright.sync_api").expect
+expect.set_options(timeout=30_000)
+
+TOY, OTHER_TOY = "red cat sees dog.", "old bird likes fish."
+ENGLISH, CHINESE = "I am a student.", "我是一个学生。"
+PAST_THE_TYPING_PAUSE = 5000  # milliseconds, of the page's own clock
+
+
+@pytest.fixture
+def visit(page):
+    visited = []
+
+    def visit(server, text=""):
+        visited.append(f"{server.url}/")
+        page.goto(server.url)
+        expect(page.locator("#target-language")).not_to_be_empty()
+        if text:
+            enter(page, text)
+        return page
+
+    yield visit
+    assert page.problems == []
+    assert [url for url in page.requested if not url.startswith(tuple(visited))] == []
+
+
+def enter(page, text):
+    page.fill("#source", text)
+    page.press("#source", "Control+Enter")
+    expect(page.locator("#result")).not_to_have_class("text stale")
+
+
+def translations_asked(page):
+    return sum(url.endswith("/translate") for url in page.requested)
+
+
+def strongest_mark(page):
+    return page.locator('#marks mark[style*="100%"]')
+
+
+def test_it_translates_as_you_type_and_asks_only_for_changed_lines(visit, toy):
+    page = visit(toy)
+    page.keyboard.type(TOY)  # the field has the focus from the start
+    expect(page.locator("#result")).to_have_text(toy_translation(TOY))
+    toy.engine.batches.clear()
+    page.keyboard.insert_text(f"\n\n  {OTHER_TOY}")
+    expect(page.locator(".sentence")).to_have_count(2)
+    assert page.text_content("#result") == f"{toy_translation(TOY)}\n\n  {toy_translation(OTHER_TOY)}"
+    assert toy.engine.batches == [[OTHER_TOY]]
+    page.click("#clear")
+    expect(page.locator("#result")).to_be_empty()
+    expect(page.locator("#sentence")).to_be_hidden()
+
+
+def test_a_late_reply_never_replaces_a_newer_one(visit, toy):
+    page = visit(toy)
+    # The first reply is kept back after it has arrived, when it is too late to abort it.
+    page.evaluate("""() => {
+        const json = Response.prototype.json;
+        Response.prototype.json = async function () {
+            Response.prototype.json = json;
+            const reply = await this.json();
+            await new Promise((resolve) => (window.release = resolve));
+            return reply;
+        };
+    }""")
+    page.fill("#source", TOY)
+    page.wait_for_function("() => 'release' in window")
+    enter(page, OTHER_TOY)
+    page.evaluate("() => { release(); return new Promise((resolve) => setTimeout(resolve)); }")
+    assert page.text_content("#result") == toy_translation(OTHER_TOY)
+
+
+def test_typing_on_frees_the_server_of_the_older_text(visit, toy):
+    page = visit(toy)
+    with toy.engine.held():
+        with page.expect_request("**/translate"):
+            page.fill("#source", TOY)
+        wait_until(lambda: toy.engine.batches)
+        with page.expect_event("requestfailed"):
+            page.fill("#source", OTHER_TOY)
+    expect(page.locator("#result")).to_have_text(toy_translation(OTHER_TOY))
+
+
+def test_an_input_methods_unfinished_text_is_not_translated(visit, page, server, builtin):
+    page.clock.install()
+    visit(server)
+    keyboard = page.context.new_cdp_session(page)
+    keyboard.send("Input.insertText", {"text": "我是一个"})
+    keyboard.send("Input.imeSetComposition", {"text": "xuesheng", "selectionStart": 8, "selectionEnd": 8})
+    page.clock.run_for(PAST_THE_TYPING_PAUSE)
+    assert page.input_value("#source") == "我是一个xuesheng"
+    assert (page.get_attribute("#result", "aria-busy"), page.text_content("#result")) == ("false", "")
+    keyboard.send("Input.insertText", {"text": "学生。"})
+    expect(page.locator("#result")).to_have_text(builtin.translate(CHINESE))
+    assert translations_asked(page) == 1
+
+
+def test_languages_are_detected_chosen_swapped_and_remembered(visit, server, builtin):
+    page = visit(server, CHINESE)  # into Chinese, so the page must turn round
+    english = builtin.translate(CHINESE)
+    expect(page.locator("#result")).to_have_text(english)
+    expect(page.locator("#source-language option:checked")).to_have_text("Chinese (Simplified) (detected)")
+    page.keyboard.press("Alt+Shift+S")
+    expect(page.locator("#source")).to_have_value(english)
+    expect(page.locator("#result")).to_have_text(builtin.translate(english))
+    page.select_option("#target-language", "zh-Hant")
+    expect(page.locator("#result")).to_have_text(server.translate(english, target="zt"))
+    page.reload()
+    expect(page.locator("#source-language")).to_have_value("en")
+    expect(page.locator("#target-language")).to_have_value("zh-Hant")
+    page.click("#swap")
+    expect(page.locator("#target-language")).to_have_value("en")
+
+
+def test_pointing_at_a_word_marks_its_source(visit, server):
+    text = "🎉🎉\n𠮷𠮷。我喜欢猫。"  # JavaScript counts each of the first four characters twice
+    page = visit(server, text)
+    (_, sentence) = server.post("/translate", q=text, details=True, **TO_ENGLISH).json["sentences"]
+    words = page.locator(".sentence").last.locator(".word")
+    assert words.all_text_contents() == [sentence["text"][slice(*word["span"])] for word in sentence["words"]]
+    words.filter(has_text="cat").hover()
+    expect(strongest_mark(page)).to_have_text("猫")
+    assert page.text_content("#marks") == text
+    page.hover("h1")
+    expect(page.locator("#marks mark")).to_have_count(0)
+
+
+def test_chinese_is_pointed_at_by_words(visit, server):
+    page = visit(server, ENGLISH)
+    page.locator(".word", has_text="学生").hover()
+    expect(strongest_mark(page)).to_have_text("student")
+
+
+def test_the_keyboard_reaches_words_sentences_and_alternatives(visit, toy):
+    page = visit(toy, f"{TOY}\n{OTHER_TOY}")
+    for _ in ("file", "glossary", "clear", "translation"):
+        page.keyboard.press("Tab")
+    expect(page.locator("#sentence-title")).to_have_text("Sentence 2 of 2")
+    for key in ("ArrowUp", "ArrowRight", "ArrowRight"):
+        page.keyboard.press(key)
+    expect(page.locator(".pointed")).to_have_text("kite")
+    expect(strongest_mark(page)).to_be_attached()
+    expect(page.locator("#sentence-source")).to_have_text(TOY)
+    for key in ("Tab", "Tab", "Tab", "ArrowDown"):  # past the copy and inspector buttons
+        page.keyboard.press(key)
+    alternative = toy.post("/translate", q=TOY, source="qaa", target="qab", alternatives=3).json[
+        "alternatives"
+    ][0]
+    expect(page.locator(".sentence")).to_have_text([alternative, toy_translation(OTHER_TOY)])
+    expect(page.locator("#alternatives :checked")).to_be_focused()
+
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.click("#copy")
+    expect(page.locator("#copied")).to_have_text("Copied")
+    assert page.evaluate("navigator.clipboard.readText()") == f"{alternative}\n{toy_translation(OTHER_TOY)}"
+
+
+def test_a_warning_is_marked_on_its_sentence_in_either_language(visit, server):
+    page = visit(server, f"今天天气好。\n{ENGLISH}\nI like my new teacher.")
+    expect(page.locator(".warned")).to_have_text("今天天气好。")
+    page.get_by_role("button", name="1 sentence to check").click()
+    expect(page.locator("#warnings")).to_contain_text("not in English")
+    page.click("#locale")
+    expect(page.locator("#warnings")).to_contain_text("未翻译")
+    page.reload()
+    expect(page.locator("html")).to_have_attribute("lang", "zh-Hans")
+    expect(page.locator("#source-language")).to_contain_text("英语")
+    controls = page.locator("main button, main h2, footer [data-say]").all_text_contents()
+    assert [text for text in controls if re.search("[a-z]", text)] == [
+        page.text_content("#examples [lang=en]")
+    ]
+
+
+def test_the_glossary_is_applied(visit, server):
+    page = visit(server, "I bought a new computer.")
+    page.click("#show-glossary")
+    page.keyboard.insert_text("computer = 台式机\nhalf a line")
+    expect(page.locator("#result")).to_contain_text("台式机")
+    expect(page.locator("#glossary-problem")).to_contain_text("Line 2")
+
+
+def test_markup_in_a_text_or_a_file_name_stays_text(visit, server):
+    markup = '<script>window.ran = true</script> I like <img src="x" onerror="window.ran = true"> cats.'
+    page = visit(server, markup)
+    expect(page.locator("#result")).to_contain_text("<script>")
+    page.locator(".word").last.hover()
+    page.set_input_files("#file", {"name": "<img src=x>.txt", "mimeType": "text/plain", "buffer": b"Hello."})
+    expect(page.locator("#files strong")).to_have_text("<img src=x>.txt")
+    assert page.locator("main script, main img").count() == 0
+    assert page.evaluate("window.ran") is None
+
+
+def test_a_dropped_file_comes_back(visit, toy):
+    page = visit(toy)
+    dropped = page.evaluate_handle(
+        """(text) => {
+            const transfer = new DataTransfer();
+            for (const name of ["notes.md", "scan.pdf"]) transfer.items.add(new File([text], name));
+            return transfer;
+        }""",
+        f"# {TOY}\n",
+    )
+    page.dispatch_event("#source", "dragenter", {"dataTransfer": dropped})
+    expect(page.locator("#drop")).to_be_visible()
+    page.dispatch_event("#source", "drop", {"dataTransfer": dropped})
+    expect(page.locator("#drop")).to_be_hidden()
+    expect(page.locator("#files .error")).to_contain_text("can't be translated")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    assert download.value.suggested_filename == "notes.qab.md"
+    assert download.value.path().read_text() == f"# {toy_translation(TOY)}\n"
+
+
+def test_problems_are_explained(visit):
+    with serving(TOY_MODEL, api_key="sesame", char_limit=20) as server:
+        page = visit(server, TOY)
+        problem = page.locator("#problem")
+        expect(problem).to_contain_text("needs an API key")
+        page.fill("#key", "wrong")
+        page.press("#key", "Enter")
+        expect(problem).to_contain_text("key is wrong")
+        page.fill("#key", "sesame")
+        enter(page, TOY * 2)
+        expect(problem).to_contain_text("over 20 characters")
+        enter(page, TOY)
+        expect(page.locator("#result")).to_have_text(toy_translation(TOY))
+        expect(problem).to_be_hidden()
+    enter(page, OTHER_TOY)
+    expect(problem).to_contain_text("did not answer")
+    expect(page.locator("#retry")).to_be_visible()
+    page.problems[:] = [text for text in page.problems if "Failed to load resource" not in text]
+
+
+def test_dark_mode_and_phone_width(visit, page, toy):
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size({"width": 320, "height": 640})
+    visit(toy, f"{TOY}\n{'a' * 200}")
+    source, result = (page.locator(pane).bounding_box() for pane in ("#source-pane", "#result-pane"))
+    assert result["y"] >= source["y"] + source["height"] - 1
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert page.eval_on_selector("#source", "field => field.scrollHeight - field.clientHeight") <= 1
+    expect(page.locator("body")).to_have_css("background-color", "rgb(18, 20, 25)")
+    page.click("#theme")
+    page.reload()
+    expect(page.locator("body")).to_have_css("background-color", "rgb(247, 246, 243)")
+
+
+def test_the_inspector_opens_and_reruns_the_model_through_the_server(visit, page):
+    with serving(TOY_MODEL, api_key="sesame") as server:
+        assert (
+            "text limit of 300"
+            in server.post("/inspect", q="a" * 301, source="qaa", target="qab", api_key="sesame").error()
+        )
+        visit(server)
+        page.fill("#key", "sesame")
+        enter(page, TOY)
+        with page.expect_popup() as opened:
+            page.click("#look-inside")
+        inspector = opened.value
+        expect(inspector.locator("#summary")).to_contain_text(toy_translation(TOY))
+        assert inspector.url == f"{server.url}/inspect"
+
+        def rerun(button):
+            with inspector.expect_response("**/inspect/data") as answered:
+                inspector.locator(button).first.click()
+            data = answered.value.json()
+            expect(inspector.locator("#summary")).to_contain_text(data["translation"])
+            expect(inspector.locator("#status")).to_be_empty()
+            return data
+
+        continued = rerun("button.next")
+        assert continued["steps"][0]["given"]
+        assert continued["translation"] != toy_translation(TOY)
+        assert rerun("button.switch")["disabled_heads"] == [["encoder", 0, 0]]
+
+        asked = {"q": TOY, "source": "auto", "target": "qab", "api_key": "sesame"}
+        assert server.post("/inspect/data", **asked, translation="kati.").json["scored"]
+        for odd in (
+            {"prefix_ids": [10**30]},
+            {"disabled_heads": [["cross", -1, 0]]},
+            {"q": "\0"},
+            {"q": "猫" * 300},
+        ):
+            assert server.post("/inspect/data", **asked | odd).error()
+
+
+def test_the_api_page_works_offline(visit, server, builtin):
+    page = visit(server)
+    page.get_by_role("link", name="API").click()
+    expect(page.locator("summary .method")).to_have_count(len(server.get("/openapi.json").json["paths"]))
+    route = page.locator("[id='/translate']")
+    route.get_by_role("button", name="Send").click()
+    expect(route.locator("pre")).to_contain_text(builtin.translate(ENGLISH))
+    route.get_by_role("link", name="Translated").click()
+    expect(page.get_by_text("translatedText", exact=True)).to_be_visible()
+
+
+def test_every_phrase_that_the_page_asks_for_exists():
+    sources = {file.name: file.read_text("utf-8") for file in (files("zhuyi.server") / "static").iterdir()}
+    defined = set(re.findall(r"^  (\w+): \[", sources.pop("strings.js"), re.MULTILINE))
+    others = "".join(sources.values())
+    assert set(re.findall(r'(?:data-say=|data-name=|say\(|Problem\()"(\w+)"', others)) <= defined
+    assert defined <= set(re.findall(r'"(\w+)"', others))
