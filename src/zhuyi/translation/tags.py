@@ -125,7 +125,7 @@ def _sharpened(alignment: Alignment, source: str, target: str) -> Matrix:
 
 
 def _is_word(word: str) -> bool:
-    return word[0].isalnum() or word[0] >= chr(_FIRST_PRIVATE_CHARACTER)
+    return word[:1].isalnum() or word >= chr(_FIRST_PRIVATE_CHARACTER)  # NumPy gives a NUL as ""
 
 
 class _Placer:

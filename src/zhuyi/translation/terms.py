@@ -9,14 +9,16 @@ most fluent result:
 
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import regex
 
 from zhuyi.config import Decoding
 from zhuyi.text.edits import Edit, Edited
 from zhuyi.text.sentences import STARTS_IN_CJK
+from zhuyi.translation.alignment import Alignment, words
 from zhuyi.translation.glossary import Term
 from zhuyi.translation.leg import Leg
 from zhuyi.translation.standins import Masked, Slot, stand_in_sets
@@ -24,6 +26,8 @@ from zhuyi.translation.tasks import Candidate, Question, ScoreQuestion, Task, as
 
 # Added for each token when ranking. With none, leaving words out would win; a mean would reward padding.
 _LENGTH_REWARD = 0.5
+# Added for each of the unaided translation's other words that is still there: steering should change little.
+_KEEPING_REWARD = 1.5
 
 
 def _pattern(translation: str) -> regex.Pattern[str]:
@@ -50,31 +54,65 @@ def enforce(leg: Leg, text: str, terms: Sequence[Term], options: Decoding) -> Ta
     unaided = yield from ask(Question(text, options, aligned=True))
     if obedient := [candidate for candidate in unaided if not _missing(terms, candidate)]:
         return obedient
+    rank = partial(_ranked, text, _other_words(text, terms, unaided[0]))
+    if leg.model.settings.placeholders and any(_is_strange(leg, t) for t in _missing(terms, unaided[0])):
+        # A small model loses its place after a word that it cannot spell, and misjudges all that follows.
+        copied = yield from _stand_in(leg, text, terms, options)
+        if not copied[0].warnings:
+            return (yield from rank(copied))
     ways = [
-        _force(text, terms, options, unaided[0]),
+        _force(text, terms, options, unaided[0], rank),
         _code_switch(text, terms, options),
         _stand_in(leg, text, terms, options),
     ]
     steered = [candidate for candidates in (yield from gather(ways)) for candidate in candidates]
     # The stand-in's last resort is the only candidate with a warning.
     sound = [candidate for candidate in steered if not candidate.warnings]
-    return (yield from _ranked(text, sound or steered))
+    return (yield from rank(sound or steered))
 
 
-def _ranked(text: str, candidates: list[Candidate]) -> Task[list[Candidate]]:
-    """By the model's score for each as a translation of the true source."""
+def _is_strange(leg: Leg, term: Term) -> bool:
+    return len(leg.target_ids(term.translation)) > 2 * len(words(term.translation))
+
+
+def _other_words(text: str, terms: Sequence[Term], unaided: Candidate) -> Counter[str]:
+    """The words of the model's own translation that do not render a missing term."""
+    if unaided.alignment is None or not unaided.text:
+        return Counter()
+    alignment = unaided.alignment.by_words(text, unaided.text)
+    renderings = {index for term in _missing(terms, unaided) for index in _rendering(alignment, term)}
+    return Counter(
+        unaided.text[start:end]
+        for index, (start, end) in enumerate(alignment.target)
+        if index not in renderings
+    )
+
+
+def _rendering(alignment: Alignment, term: Term) -> list[int]:
+    """The words of the translation that drew most on `term`, in order."""
+    drawn = alignment.drawn_from(term.start, term.end)
+    return [index for index, weight in enumerate(drawn) if weight >= 0.5 * drawn.max()]
+
+
+def _ranked(text: str, other_words: Counter[str], candidates: list[Candidate]) -> Task[list[Candidate]]:
+    """By the model's score for each as a translation of the true source, and by how little each loses."""
+
+    def merit(candidate: Candidate, log_probs: list[float]) -> float:
+        kept = other_words & Counter(candidate.text[start:end] for start, end in words(candidate.text))
+        return sum(log_probs) + _LENGTH_REWARD * len(log_probs) + _KEEPING_REWARD * kept.total()
+
     distinct = list({candidate.text: candidate for candidate in candidates}.values())
     log_probs = yield [ScoreQuestion(text, candidate.text) for candidate in distinct]
-    ranking = sorted(zip(distinct, log_probs, strict=True), key=lambda pair: -_fluency(pair[1]))
+    ranking = sorted(zip(distinct, log_probs, strict=True), key=lambda pair: -merit(*pair))
     return [replace(candidate, score=statistics.fmean(scores)) for candidate, scores in ranking]
 
 
-def _fluency(log_probs: list[float]) -> float:
-    return sum(log_probs) + _LENGTH_REWARD * len(log_probs)
-
-
 def _force(
-    text: str, terms: Sequence[Term], options: Decoding, candidate: Candidate
+    text: str,
+    terms: Sequence[Term],
+    options: Decoding,
+    candidate: Candidate,
+    rank: Callable[[list[Candidate]], Task[list[Candidate]]],
 ) -> Task[list[Candidate]]:
     """A term at a time, from the left, since forcing one rewrites all that follows it."""
     for _ in range(len(terms) + 1):
@@ -86,7 +124,7 @@ def _force(
         finished = [answer[0] for answer in answers if answer[0].finished]
         if not finished:
             break
-        candidate = (yield from _ranked(text, finished))[0]
+        candidate = (yield from rank(finished))[0]
     return [] if _missing(terms, candidate) else [candidate]
 
 
@@ -95,9 +133,8 @@ def _prefixes(text: str, term: Term, candidate: Candidate) -> list[tuple[int, st
     if candidate.alignment is None or not candidate.text:
         return []
     alignment = candidate.alignment.by_words(text, candidate.text)
-    drawn = alignment.drawn_from(term.start, term.end)
-    strong = [index for index, weight in enumerate(drawn) if weight >= 0.5 * drawn.max()]
-    places = list(dict.fromkeys([strong[0], int(drawn.argmax())]))
+    strongest = int(alignment.drawn_from(term.start, term.end).argmax())
+    places = list(dict.fromkeys([_rendering(alignment, term)[0], strongest]))
     starts = [alignment.target[place][0] for place in places]
     return [(start, _continued(candidate.text[:start], term.translation)) for start in starts]
 
