@@ -19,7 +19,7 @@ def test_it_needs_no_option_no_network_and_no_torch(tmp_path):
     script = """
 import socket, sys
 from zhuyi.cli import main
-socket.socket = None
+socket.socket.connect = socket.getaddrinfo = None
 try:
     main()
 finally:

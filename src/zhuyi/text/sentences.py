@@ -34,7 +34,7 @@ _CLAUSE_BREAKS = tuple(
         (
             r"[.!?;:][\"”’)]*\s+|[。！？；：][”’」』）]*+|\s[–—-]+\s+",
             r",[\"”’]?\s+|[，،]\s*",
-            r"\s+(?=(?:and|but|or|because|while|when|which|although|so|und|aber|et|mais|y|pero)\s)|、",
+            r"(?<!\s)\s++(?=(?:and|but|or|because|while|when|which|although|so|und|aber|et|mais|y|pero)\s)|、",
             r"\s+",
             r"(?<!\0)(?=[^\p{M}])|(?<=\0)(?!\0)",
         ),

@@ -17,6 +17,12 @@ def _start(also_not: str = "") -> str:
     return f"(?<![{_LATIN}{also_not}])"
 
 
+def _braces(depth: int) -> str:
+    """Balanced braces. A recursive pattern would take cubic time on a long run of opening ones."""
+    inner = f"|{_braces(depth - 1)}" if depth > 1 else ""
+    return rf"\{{(?:[^{{}}\n]++{inner})*+\}}"
+
+
 _URL_CHARACTER = r"[^\s<>\"`()\[\]\p{Han}\p{So}\p{Co}\u3000-\u30ff\uff00-\uffef“”‘’«»…]"
 _URL_PART = rf"(?:{_URL_CHARACTER}|(?<=[/=#])\p{{Han}}++|\({_URL_CHARACTER}*+\)|\[{_URL_CHARACTER}*+\])"
 _URL_TAIL = rf"{_URL_PART}+(?<![.,;:!?'*])"  # the sentence keeps its own punctuation
@@ -44,7 +50,7 @@ _KINDS = {
         rf"{_start('.-')}(?:{_LABEL}\.){{1,9}}(?:{_SUFFIXES}){_END}(?:(?=/){_URL_TAIL})?",  # a.org, a.txt
     ),
     "placeholder": (
-        r"[$%#]?(?P<braces>\{(?:[^{}\n]{1,300}+|(?&braces)){0,60}+\})",  # {0}, {{name}}, ${x}, ICU
+        f"[$%#]?{_braces(depth=8)}",  # {0}, {{name}}, ${x}, ICU
         rf"%(?:\(\w{{1,60}}\)|\d{{1,2}}\$){_PRINTF_OPTIONS}[A-Za-z@]",  # %(name)s, %1$d
         r"%[A-Za-z_]\w{1,40}%|%%",  # %PATH%
         rf"(?<!\d)%(?:{_PRINTF_OPTIONS}[diuoxXfFeEgGcsprnm@]|L?\d{{1,2}})",  # %s, %.2f, %1
@@ -65,7 +71,8 @@ _KINDS = {
     ),
     # Short numbers, and those with separators, are left to the model: languages write them differently.
     "number": (
-        r"(?<![\d.,-])(?:\+\d{1,3}(?:[ -]\(?\d++\)?){2,5}|\(\d{2,4}\) ?\d{3,4}-\d{4}|\d{3}-\d{4}(?![\d-]))",
+        r"(?<![\d.,-])\+\d{1,3}(?:[ -](?:\d++|\(\d++\))){2,5}",  # telephone numbers
+        r"(?<![\d.,-])(?:\(\d{2,4}\) ?\d{3,4}-\d{4}|\d{3}-\d{4}(?![\d-]))",
         r"(?<![\d.,-])(?:\d++(?:-\d++){2,}+|\d{4}(?: \d{4}){2,}+(?!\d)|\d++\.\d{4,})",  # dates, cards
         r"(?<!\d)\d{5,}+(?:[.,]\d++)?",
     ),
