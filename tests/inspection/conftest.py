@@ -21,7 +21,8 @@ def toy_inspection(toy):
     return zhuyi.inspect("red cat sees old dog.", toy)
 
 
-@pytest.fixture(scope="session", params=ARCHITECTURES)
+# Session-wide, it would make pytest interleave the modules, and start the browser again each time.
+@pytest.fixture(scope="module", params=ARCHITECTURES)
 def variant(request, tmp_path_factory):
     """A model with random weights, and an inspection with two heads switched off."""
     model = random_model(tmp_path_factory.mktemp(request.param), **ARCHITECTURES[request.param])
