@@ -15,15 +15,16 @@ import zhuyi
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 from browser_support import BROWSER_NAMES, QUIET_FLAGS
 
-SENTENCE = "My sister will go to the library with her friends tomorrow morning."
+SENTENCE = "My sister will go to the library tomorrow morning."
 
 
 def main(sentence: str = SENTENCE) -> None:
     inspection = zhuyi.inspect(sentence, model="builtin", source="en", target="zh")
-    # The head that looks most sharply at the sentence's own words.
+    # The head that covers the sentence's own words best, and its surest token after the first two.
     on_words = inspection.attention("cross")[..., inspection.prompt_length : -2]
-    sharpness = on_words.max(-1).mean(-1)
-    layer, head = np.unravel_index(sharpness.argmax(), sharpness.shape)
+    coverage = on_words.max(-2).sum(-1)
+    layer, head = np.unravel_index(coverage.argmax(), coverage.shape)
+    token = 2 + on_words[layer, head, 2:].max(-1).argmax()
     with sync_playwright() as playwright:
         executable = next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
         browser = playwright.chromium.launch(executable_path=executable, args=QUIET_FLAGS)
@@ -31,7 +32,6 @@ def main(sentence: str = SENTENCE) -> None:
         page.set_content(inspection.html())
         page.check("#kind-cross")
         page.check(f"#tile-{layer}-{head}")
-        token = on_words[layer, head].max(-1).argmax()
         page.check(f"#line-{token}")
         key = inspection.attention("cross")[layer, head, token].argmax()
         word = next(index for index, word in enumerate(inspection.encoder_input.words) if key < word.end)
