@@ -17,6 +17,7 @@ from pretrained.checkpoints import (
 )
 from safetensors.numpy import load_file, save_file
 
+import zhuyi
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.directions import find_direction, language_pairs
 from zhuyi.text.languages import parse_language
@@ -106,6 +107,10 @@ def test_the_target_language_chooses_the_tag(opus_mt):
     for asked, tag in {"zh": "cmn_Hans", "zh-CN": "cmn_Hans", "zh-TW": "cmn_Hant", "yue": "yue_Hant"}.items():
         direction = find_direction(model.settings, parse_language("en"), parse_language(asked))
         assert [model.source_tokenizer.pieces[index] for index in direction.prefix_ids] == [f">>{tag}<<"]
+
+
+def test_the_language_in_a_models_name_is_its_default(opus_mt):
+    assert zhuyi.load(opus_mt[0]).target.code == opus_mt[0].name[-2:]
 
 
 def test_separate_vocabularies_give_the_ids_of_transformers(tmp_path):

@@ -58,7 +58,7 @@ def inspect(
     if translation is None:
         limit = min(max(length_limit(len(source_ids), leg.direction), len(given) + 1), MAX_TARGET_TOKENS)
         found = tracer.search(Request(source_ids, limit, given), decoding)
-        written = leg._candidate(sentence, found).text
+        written = leg.candidate(sentence, found).text
         target_ids = [*found.tokens, settings.target.end_id] if found.finished else found.tokens
     elif given:
         raise ZhuyiError("A given translation fixes every token. Leave out either it or prefix_ids.")

@@ -69,6 +69,7 @@ def read(checkpoint: Checkpoint) -> Imported:
         )
         target_table = "target_vocab.json" if separate else "vocab.json"
         target = _read_tokenizer(checkpoint, "target.spm", target_table, network.target_vocab_size, banned)
+        declared = _languages(checkpoint, "target", None)  # en-zh has tags for Cantonese and Wu as well
         settings = ModelSettings(
             name=checkpoint.name,
             origin=checkpoint.origin,
@@ -77,6 +78,7 @@ def read(checkpoint: Checkpoint) -> Imported:
             target=_files(target, "target.spm", "target_vocabulary.json"),
             start_id=start_id,
             directions=_directions(checkpoint, source),
+            default_target=declared[0].code if len(declared) == 1 else "",
             # The layer before the last aligns best (Garg et al., 2019).
             alignment_layer=max(network.decoder_layers - 2, 0),
         )

@@ -57,6 +57,7 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
     target: TokenizerFiles
     start_id: int  # the decoder's first input
     directions: tuple[Direction, ...]
+    default_target: str = ""  # the code of the language to write when none is asked for
     normalisation: Literal["nfc"] = "nfc"  # zhuyi.text.normalise, before the tokenizer's own rules
     placeholders: tuple[str, ...] = ()  # strings that the model was taught to copy
     # The cross-attention that best says which source word a target word came from.

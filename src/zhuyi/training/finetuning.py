@@ -2,6 +2,7 @@
 
 import math
 import statistics
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -51,6 +52,7 @@ def start_from_model(job: Job, init: PathLike, data: Data, flops: float) -> Star
             "origin": model.settings.name,
             "architecture": architecture,
             "directions": offered,
+            "default_target": _default_target(model, trained, offered),
             "decoding": overridden(model.settings.decoding, job.overrides),
         }
     )
@@ -117,6 +119,13 @@ def _directions(
                 offered.remove(known)
         trained.append(direction)
     return tuple(trained), (*trained, *offered)
+
+
+def _default_target(model: ModelFolder, trained: Sequence[Direction], offered: Sequence[Direction]) -> str:
+    """The language just learned, unless the model also reads it and so lets each text choose."""
+    target = trained[0].target_language.code
+    is_read = any(source.code == target for way in offered for source in way.source_languages)
+    return model.settings.default_target if is_read else target
 
 
 def _same(known: Language, trained: Language) -> bool:

@@ -60,6 +60,8 @@ def start_afresh(job: Job, data: Data, flops: float) -> Start:
         start_id=vocabulary.START_ID,
         directions=directions,
         placeholders=vocabulary.PLACEHOLDERS if recipe.placeholder_rate else (),
+        # In a deep decoder the layer before the last aligns best (Garg et al., 2019).
+        alignment_layer=-2 if architecture.decoder_layers >= 4 else -1,
         decoding=overridden(Decoding(), job.overrides),
     )
     return Start(settings, directions, tokenizers, recipe, budget)

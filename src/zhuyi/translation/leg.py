@@ -76,7 +76,7 @@ class Leg:
                 [self._request(question) for question in group], options, attention=aligned
             )
             for question, hypotheses in zip(group, found, strict=True):
-                answers[question] = [self._candidate(question.text, hypothesis) for hypothesis in hypotheses]
+                answers[question] = [self.candidate(question.text, hypothesis) for hypothesis in hypotheses]
         return [answers[question] for question in questions]
 
     def _request(self, question: Question) -> Request:
@@ -94,7 +94,7 @@ class Leg:
             )
         return self.engine.score(sources, targets) if questions else []
 
-    def _candidate(self, source: str, hypothesis: Hypothesis) -> Candidate:
+    def candidate(self, source: str, hypothesis: Hypothesis) -> Candidate:
         text, offsets = self.model.target_tokenizer.decode_with_offsets(hypothesis.tokens)
         written = text
         for placeholder in self.model.settings.placeholders:

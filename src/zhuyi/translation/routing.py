@@ -60,6 +60,9 @@ class Router:
                 f"{self.name} does not translate {asked}. It offers {_listed(self.pairs)}. "
                 "Choose one of those, or leave out -m to have a model found."
             )
+        if target is None:
+            usual = self.models[0].settings.default_target
+            fitting = [pair for pair in fitting if pair[1].code == usual] or fitting
         # Of several scripts or regions for one pair of languages, the model's first is its default.
         first = {(pair[0].code, pair[1].code): pair for pair in reversed(fitting)}
         return [pair for pair in dict.fromkeys(fitting) if first[pair[0].code, pair[1].code] == pair]
