@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-TEXT = "My sister bought a new computer yesterday. Where is the nearest station?"
+TEXT = "My sister bought a new computer. Where is the station? I don't know how to get there."
 POINTED_WORD = "电"
 
 

@@ -156,7 +156,7 @@ class Server(Client):
 
 
 @contextmanager
-def serving(*models, **options):
+def serving(*models, threads=1, **options):
     engines = []
 
     def open_watched(model):
@@ -166,7 +166,9 @@ def serving(*models, **options):
     with running.bind("127.0.0.1", 0) as listener:
         server = Server(listener.getsockname()[1])
         server.engines = engines
-        server.service = Service(Catalog(list(map(str, models)), open_watched, 1), ServerOptions(**options))
+        server.service = Service(
+            Catalog(list(map(str, models)), open_watched, threads), ServerOptions(**options)
+        )
         uvicorn = running.http_server(server.service)
         thread = threading.Thread(target=uvicorn.run, args=([listener],), daemon=True)
         thread.start()

@@ -53,6 +53,11 @@ def test_parameters_come_in_every_style(server, builtin):
     )
 
 
+def test_a_long_text_fits_in_the_query_string(toy):
+    fields = {"q": "\n" * 99_000, **TOY_LANGUAGES}
+    assert toy.send("POST", f"/translate?{urlencode(fields)}").json["translatedText"] == fields["q"]
+
+
 def test_a_form_has_its_line_ends_normalised(toy):
     reply = toy.form("/translate", q="red cat sees dog.\r\n\r\n", **TOY_LANGUAGES)
     assert reply.json["translatedText"] == "kuri kite kati ruba.\n\n"

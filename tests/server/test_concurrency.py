@@ -30,12 +30,24 @@ def test_waiting_requests_share_one_batch(toy):
     assert list(map(len, toy.engine.batches)) == [1, 12]
 
 
-def test_every_client_gets_its_own_reply(toy):
+def test_with_several_threads_a_good_batch_starts_a_second_round():
+    with serving(TOY_MODEL, threads=2) as server:
+        with server.engine.held():
+            connections = [*queue_up(server, SOURCES[:8]), start(server, SOURCES[8])]
+            wait_until(lambda: len(server.engine.batches) == 2)
+            connections.append(start(server, SOURCES[9]))
+            wait_until(lambda: server.queued_calls)
+        replies = [server.finish(connection).json["translatedText"] for connection in connections]
+        assert replies == [target for _, target in PAIRS[:10]]
+        assert list(map(len, server.engine.batches)) == [1, 8, 1]
+
+
+def test_every_client_gets_its_own_reply():
     def ask(number):
         text = f"{SOURCES[number]}\n{number}"
-        return toy.translate(text, alternatives=number % 3, details=number % 5 == 0, **TOY_LANGUAGES)
+        return server.translate(text, alternatives=number % 3, details=number % 5 == 0, **TOY_LANGUAGES)
 
-    with ThreadPoolExecutor(32) as clients:
+    with serving(TOY_MODEL, threads=2) as server, ThreadPoolExecutor(32) as clients:
         replies = list(clients.map(ask, range(200)))
     assert replies == [f"{target}\n{number}" for number, (_, target) in enumerate(PAIRS[:200])]
 

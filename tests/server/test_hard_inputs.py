@@ -57,8 +57,8 @@ def test_text_without_words_is_returned_unchanged(server, source):
     assert [server.translate(text, source=source) for text in texts[1:]] == texts[1:]
 
 
-def test_a_tag_is_carried_across(server, builtin):
-    markup = "Turn <b>the red lamp</b> off."
+@pytest.mark.parametrize("markup", ["Turn <b>the red lamp</b> off.", "I like \0 <b>cats</b>."])
+def test_a_tag_is_carried_across(server, builtin, markup):
     assert server.translate(markup, format="html") == translate_html(builtin, markup)
 
 

@@ -109,7 +109,7 @@ def test_languages_are_detected_chosen_swapped_and_remembered(visit, server, bui
     page = visit(server, CHINESE)  # into Chinese, so the page must turn round
     english = builtin.translate(CHINESE)
     expect(page.locator("#result")).to_have_text(english)
-    expect(page.locator("#source-language option:checked")).to_have_text("Chinese (Simplified) (detected)")
+    expect(page.locator("#source-language option:checked")).to_have_text("Chinese (detected)")
     page.keyboard.press("Alt+Shift+S")
     expect(page.locator("#source")).to_have_value(english)
     expect(page.locator("#result")).to_have_text(builtin.translate(english))
@@ -130,6 +130,7 @@ def test_pointing_at_a_word_marks_its_source(visit, server):
     assert words.all_text_contents() == [sentence["text"][slice(*word["span"])] for word in sentence["words"]]
     words.filter(has_text="cat").hover()
     expect(strongest_mark(page)).to_have_text("猫")
+    expect(page.locator('#sentence-source mark[style*="100%"]')).to_have_text("猫")
     assert page.text_content("#marks") == text
     page.hover("h1")
     expect(page.locator("#marks mark")).to_have_count(0)

@@ -41,6 +41,7 @@ def create_app(service: Service) -> FastAPI:
         version=__version__,
         description=_SUMMARY,
         openapi_url=None,
+        telemetry={"tracing": False, "logs": False},  # its traces would hold query strings
         middleware=middleware,
         exception_handlers={HTTPException: _no_such_route},
     )

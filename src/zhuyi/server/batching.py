@@ -4,8 +4,8 @@ Batching here, beneath the translator, means that requests with different direct
 formats still share a batch, and that a text or document of any size arrives as single sentences.
 
 The work goes in short rounds. Each round takes one sentence from each waiting caller in turn until it is
-full, so a short request is served in the next round however long a document is. A round never waits for
-company: what arrives during one forms the next.
+full, so a short request is served in the next round however long a document is. An idle engine never
+waits for company: what arrives during one round forms the next.
 """
 
 import threading
@@ -26,6 +26,7 @@ from zhuyi.server.work import client_gone
 _ROUND_SECONDS = 0.1
 _LEAST_TOKENS_PER_THREAD = 192  # on a slow model a round runs longer, rather than lose the gain of batching
 _MOST_TOKENS = 16_384
+_SENTENCES_OF_A_GOOD_BATCH = 4  # which has most of the gain of a large one
 
 
 @dataclass(eq=False)
@@ -53,8 +54,13 @@ class SharedEngine:
         self._calls: deque[_Call] = deque()
         self._changed = threading.Condition()
         self._is_closed = False
-        self._thread = threading.Thread(target=self._serve, name="batches", daemon=True)
-        self._thread.start()
+        self._rounds_running = 0
+        self._worth_a_second_round = _SENTENCES_OF_A_GOOD_BATCH * threads
+        # CTranslate2 shares a round among its workers. A second round keeps busy those that finish early.
+        at_once = 2 if engine.name == "ctranslate2" and threads > 1 else 1
+        self._threads = [threading.Thread(target=self._serve, daemon=True) for _ in range(at_once)]
+        for thread in self._threads:
+            thread.start()
 
     def decode(
         self, requests: Sequence[Request], options: Decoding, *, attention: bool = False
@@ -70,8 +76,9 @@ class SharedEngine:
         """Finish what is waiting, then stop."""
         with self._changed:
             self._is_closed = True
-            self._changed.notify()
-        self._thread.join()
+            self._changed.notify_all()
+        for thread in self._threads:
+            thread.join()
 
     def _score_pairs(self, pairs: list[tuple[Sequence[int], Sequence[int]]]) -> list[list[float]]:
         return self._engine.score([pair[0] for pair in pairs], [pair[1] for pair in pairs])
@@ -85,7 +92,8 @@ class SharedEngine:
         call = _Call(kind, run, items, tokens, client_gone.get(), order)
         with self._changed:
             self._calls.append(call)
-            self._changed.notify()
+            if self._may_start():
+                self._changed.notify()
         return call.outcome.result()
 
     def _serve(self) -> None:
@@ -97,15 +105,20 @@ class SharedEngine:
             if 2 * tokens >= self._round_tokens:  # a nearly empty round says little of the engine's speed
                 fitting = min(int(tokens * _ROUND_SECONDS / seconds), 2 * self._round_tokens, _MOST_TOKENS)
                 self._round_tokens = max(self._least_tokens, fitting)
-            with self._changed:  # behind those that came meanwhile
-                self._calls.extend(call for call in shares if not call.outcome.done())
+            with self._changed:
+                self._rounds_running -= 1
+                self._calls.extend(call for call in shares if not call.outcome.done())  # behind newcomers
             shares.clear()  # an idle server holds on to nobody's text
+
+    def _may_start(self) -> bool:
+        waiting = sum(len(call.waiting) for call in self._calls)
+        return waiting >= (self._worth_a_second_round if self._rounds_running else 1)
 
     def _next_round(self) -> _Round:
         """Empty only when the engine is closed."""
         with self._changed:
             self._drop_abandoned()
-            while not self._calls:
+            while not self._may_start():
                 if self._is_closed:
                     return {}
                 self._changed.wait()
@@ -121,6 +134,9 @@ class SharedEngine:
                 if call.waiting:
                     turns.append(call)
             self._calls = deque(call for call in self._calls if call not in shares)
+            self._rounds_running += 1
+            if self._may_start():
+                self._changed.notify()
             return shares
 
     def _drop_abandoned(self) -> None:

@@ -5,6 +5,7 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import product
 from pathlib import Path
 
@@ -60,13 +61,14 @@ class Catalog:
         self.sources = list(self._direct)
         targets = (target for source in self.sources for target in self._direct[source])
         self.languages = list(dict.fromkeys([*self.sources, *targets]))
+        self.language = lru_cache(maxsize=256)(self._language)
         # Installed models may be many, and are opened when first needed; a named one must fail now.
         for model in self._named:
             router = self._routers[model.path]
             source, target = router.pairs[0]
             Translator(router, source, target).with_options(**self._decoding).translate("Hello.")
 
-    def language(self, code: str) -> Language:
+    def _language(self, code: str) -> Language:
         """The served language that a client means by `code`: `pt` serves `pt-BR`, and `zh-Hans` is `zh`."""
         asked = find_language(code) if _CODE.fullmatch(code) else None
         fitting = [

@@ -15,6 +15,7 @@ from zhuyi.server.app import create_app
 from zhuyi.server.service import Service
 
 _SWITCH_SECONDS = 0.0005
+_MOST_HEAD_BYTES = 500_000  # some clients put the whole text in the query string
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -63,6 +64,8 @@ def http_server(service: Service) -> uvicorn.Server:
         log_config=None,
         log_level="error",
         lifespan="off",
+        http="h11",  # even where httptools is installed, which puts no bound on headers
+        h11_max_incomplete_event_size=_MOST_HEAD_BYTES,
         ws="none",
         server_header=False,
         timeout_keep_alive=75,  # longer than proxies and clients keep an idle connection

@@ -21,6 +21,7 @@ from zhuyi.server.schemas import (
 )
 from zhuyi.server.translators import KeepingWarnings, SameLanguage, Undecided
 from zhuyi.text.languages import Language
+from zhuyi.text.normalise import normalise
 from zhuyi.translation import Sentence, Translation, TranslationWarning, Translator
 
 # Good enough to find a sample of the prose, and used for nothing else.
@@ -51,7 +52,8 @@ def translate_texts(catalog: Catalog, asked: TranslateParameters) -> Translated:
     if is_html:
         outcomes = [_from_html(translator, text) for text in texts]
     elif isinstance(translator, Translator):
-        translations = translator.translate_detailed(texts, alignment=asked.details, n_best=alternatives + 1)
+        translator = translator.with_options(n_best=alternatives + 1) if alternatives else translator
+        translations = translator.translate_detailed(texts, alignment=asked.details)
         outcomes = [_from_text(translation, asked.details) for translation in translations]
     else:
         outcomes = [_from_text(translation, False) for translation in translator.translate_lines(texts)]
@@ -85,11 +87,12 @@ def translate_document(
 def _translator(
     catalog: Catalog, source: Language, target: Language, glossary: dict[str, str]
 ) -> Translator | SameLanguage:
-    if not all(term.strip() and translation.strip() for term, translation in glossary.items()):
+    if not all(normalise(term) and normalise(translation) for term, translation in glossary.items()):
         raise ZhuyiError("Invalid request: the glossary has an empty term or translation. Give both sides.")
     if catalog.needs_no_model(source, target):
         return SameLanguage(source, target)
-    return catalog.translator(source, target).with_options(glossary=glossary or None)
+    translator = catalog.translator(source, target)
+    return translator.with_options(glossary=glossary) if glossary else translator
 
 
 def _from_html(translator: DocumentTranslator, markup: str) -> _Outcome:

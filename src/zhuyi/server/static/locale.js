@@ -17,7 +17,8 @@ export function sayWarning({ kind, message }) {
 
 /** For a language that the browser has no name for, the server's. */
 export function languageName({ code, name }) {
-  return new Intl.DisplayNames(locale(), { type: "language", languageDisplay: "standard", fallback: "none" }).of(code) ?? name;
+  const names = new Intl.DisplayNames(locale(), { type: "language", languageDisplay: "standard", fallback: "none" });
+  return names.of(code === "zh-Hans" ? "zh" : code) ?? name; // so that a phone's narrow menu tells the two scripts apart
 }
 
 export function toggleLocale() {

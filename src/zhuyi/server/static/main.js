@@ -8,7 +8,7 @@ import { LanguageMenus } from "./languages.js";
 import { labelPage, toggleLocale } from "./locale.js";
 import { untilTabCloses } from "./preferences.js";
 import { ResultPane } from "./result-pane.js";
-import { drawSentenceCard } from "./sentence-card.js";
+import { drawSentenceCard, drawSentenceSource } from "./sentence-card.js";
 import { SourcePane } from "./source-pane.js";
 import { toggleTheme } from "./theme.js";
 import { detect, translate } from "./translating.js";
@@ -22,10 +22,7 @@ const [settings, served] = await Promise.all([get("frontend/settings"), get("lan
 const languages = new LanguageMenus(served, settings.language, languagesChanged);
 const glossary = new Glossary(settings.frontendTimeout, update);
 const source = new SourcePane(settings, abandon, update);
-const output = new ResultPane(
-  (marks) => source.mark(output.isStale ? [] : marks),
-  () => drawSentenceCard(output.result, output.current, settings.inspectorCharLimit, () => output.draw()),
-);
+const output = new ResultPane(markSources, () => drawSentenceCard(output.result, output.current, settings.inspectorCharLimit, () => output.draw()));
 const files = new Files(settings, languages, () => ({ ...parameters(), ...(languages.isAuto && { source: "auto" }) }));
 let request = new AbortController();
 let problem = null;
@@ -82,6 +79,12 @@ function swap() {
   if (!languages.swap()) return;
   if (!output.isStale && !problem) source.text = output.text;
   languagesChanged();
+}
+
+function markSources() {
+  const { result, current, pointed: { sentence, sources = [] } = {} } = output;
+  source.mark(output.isStale ? [] : sources, result.sentences[sentence]?.start);
+  drawSentenceSource(result.sentences[current], sentence === current ? sources : []);
 }
 
 function drawProblem() {

@@ -16,14 +16,14 @@ export class ResultPane {
   result = NOTHING;
   current = 0;
 
-  /** `onPoint` gets the marks for the source text, and `onSelect` is called when the current sentence changes. */
+  /** `onPoint` is called when `pointed` changes, and `onSelect` when the current sentence does. */
   constructor(onPoint, onSelect) {
     this.#onPoint = onPoint;
     this.#onSelect = onSelect;
     this.#output.onpointerover = ({ target }) => this.#point(target);
     this.#output.onpointerleave = ({ pointerType }) => pointerType === "mouse" && this.#point(null); // a tap's mark stays
     this.#output.onblur = () => this.#point(null);
-    this.#output.onclick = ({ target }) => {
+    this.#output.onpointerdown = ({ target }) => {
       const index = this.#elements.indexOf(target.closest(".sentence"));
       if (index >= 0) this.select(index);
     };
@@ -33,6 +33,11 @@ export class ResultPane {
       this.#goTo(warned.find((index) => index > this.current) ?? warned[0]);
     };
     byId("copy").onclick = () => this.#copy();
+  }
+
+  /** The index of the pointed word's `sentence`, and its `sources` there; or nothing. */
+  get pointed() {
+    return this.#words.get(this.#pointed);
   }
 
   get text() {
@@ -63,6 +68,7 @@ export class ResultPane {
     this.current = index;
     this.#elements[index]?.classList.add("current");
     this.#onSelect();
+    this.#onPoint();
   }
 
   draw() {
@@ -88,8 +94,7 @@ export class ResultPane {
     let done = 0;
     for (const { span, sources } of chosen ? [] : words) {
       const word = el("span", { className: "word" }, text.slice(...span));
-      const marks = sources.map(({ start, end, strength }) => ({ start: sentence.start + start, end: sentence.start + end, strength }));
-      this.#words.set(word, { sentence: this.#elements.length, marks });
+      this.#words.set(word, { sentence: this.#elements.length, sources });
       element.append(text.slice(done, span[0]), word);
       done = span[1];
     }
@@ -106,7 +111,7 @@ export class ResultPane {
     this.#pointed?.classList.remove("pointed");
     this.#pointed = this.#words.has(element) ? element : null;
     this.#pointed?.classList.add("pointed");
-    this.#onPoint(this.#words.get(element)?.marks ?? []);
+    this.#onPoint();
   }
 
   #goTo(index) {

@@ -3,6 +3,7 @@
 import { apiKey } from "./api.js";
 import { byId, el } from "./dom.js";
 import { say, sayWarning } from "./locale.js";
+import { drawMarked } from "./marks.js";
 import { textOf, warningsOf } from "./translating.js";
 
 export function drawSentenceCard(result, index, inspectorCharLimit, onChoose) {
@@ -11,10 +12,15 @@ export function drawSentenceCard(result, index, inspectorCharLimit, onChoose) {
   if (!sentence) return;
   const count = result.sentences.length;
   byId("sentence-title").textContent = count > 1 ? say("nthSentence", index + 1, count) : say("onlySentence");
-  Object.assign(byId("sentence-source"), { textContent: sentence.details.source, lang: result.source });
+  byId("sentence-source").lang = result.source;
   byId("warnings").replaceChildren(...warningsOf(sentence).map((warning) => el("p", { className: "notice" }, sayWarning(warning))));
   drawAlternatives(sentence.details, result.target, onChoose);
   prepareInspector(sentence, result, inspectorCharLimit);
+}
+
+/** In a long text the panes drift apart, and this is where the marks can still be seen. */
+export function drawSentenceSource(sentence, marks) {
+  drawMarked(byId("sentence-source"), sentence?.details.source ?? "", marks);
 }
 
 function drawAlternatives(details, lang, onChoose) {

@@ -2,6 +2,7 @@
 
 import { byId, el } from "./dom.js";
 import { say } from "./locale.js";
+import { drawMarked } from "./marks.js";
 
 const SMALL_TYPE_FROM = 240; // characters
 const EXAMPLES = {
@@ -80,17 +81,9 @@ export class SourcePane {
     byId("examples").replaceChildren(...offered.map(([lang, text]) => el("button", { lang, onclick: () => this.#enter(text) }, text)));
   }
 
-  /** Each mark is a `start`, an `end` and a `strength` from 0 to 1. They come in order. */
-  mark(marks) {
-    const parts = [];
-    let done = 0;
-    for (const { start, end, strength } of marks) {
-      const mark = el("mark", {}, this.text.slice(start, end));
-      mark.style.setProperty("--strength", `${Math.round(100 * strength)}%`);
-      parts.push(this.text.slice(done, start), mark);
-      done = end;
-    }
-    byId("marks").replaceChildren(...parts, this.text.slice(done));
+  /** The marks' places are counted from `offset`. */
+  mark(marks, offset) {
+    drawMarked(byId("marks"), this.text, marks.map(({ start, end, strength }) => ({ start: offset + start, end: offset + end, strength })));
   }
 
   draw() {
