@@ -156,3 +156,43 @@ def test_tags_stay_nested_in_any_word_order(markup, seed):
 )
 def test_any_tag_soup_round_trips(markup):
     assert translate_html(Rewriter(), markup) == markup
+
+
+@pytest.mark.parametrize(
+    ("markup", "segments"),
+    [
+        ("<span>Price</span><span>Ten dollars</span>", ["Price", "Ten dollars"]),
+        ("<my-card>tea</my-card> <my-card>coffee</my-card>", ["tea", "coffee"]),
+        ("<span>We</span> <span>left</span>", ["‹We› ‹left›"]),
+        ("<span>T</span><span>HE END</span>", ["‹T›‹HE END›"]),
+        ('Welcome<a href="#welcome">¶</a>', ["Welcome"]),
+        (
+            'It rained.<sup><a href="#n">1</a></sup> We left<sup>2</sup> early.',
+            ["It rained.⟦⟧ We left⟦⟧ early."],
+        ),
+        ("Add 10<sup>6</sup> m<sup>3</sup> of H<sub>2</sub>SO<sub>4</sub>.", ["Add ⟦106⟧ ⟦m3⟧ of ⟦H2SO4⟧."]),
+        ("The 1<sup>st</sup> day", ["The 1‹st› day"]),
+        ('See <a href="/1">#123</a> and <b>5</b> more', ["See ⟦#123⟧ and ‹5› more"]),
+    ],
+)
+def test_what_belongs_to_the_sentence(markup, segments):
+    assert segments_of(markup, "a.html") == segments
+
+
+def test_a_power_stays_on_its_base():
+    assert translate_html(Shuffler(), "Add 10<sup>6</sup> drops") == " DROPS10<sup>6</sup>ADD "
+
+
+def test_a_form_sends_what_it_sent_before():
+    menu = "<select><option>Red &amp; hot<option value=b>Blue</option></select>"
+    assert translate_html(upper(), menu) == (
+        '<select><option value="Red &amp; hot">RED &amp; HOT<option value=b>BLUE</option></select>'
+    )
+    assert translate_html(Rewriter(), menu) == menu
+
+
+@pytest.mark.parametrize("answer", ["", "。"])
+def test_an_answer_with_no_words_erases_nothing(answer):
+    link = '<a href="/">Prev</a>'
+    assert translate_html(writing(answer), link) == link
+    assert warnings_of(writing(answer), link, "a.html") == [("empty", 1)]

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -126,10 +127,18 @@ def test_a_folder_is_mirrored(tmp_path):
         "logo.png": FileSkipped,
         ".git": FileSkipped,
     }
+    assert outcomes() == first | {"a.MD": FileSkipped}
+    os.utime(tmp_path / "de" / "a.MD", (0, 0))
     assert outcomes() == first | {"a.MD": FileFailure}
     assert outcomes(overwrite=True) == first
     written = sorted(path.relative_to(tmp_path).as_posix() for path in (tmp_path / "de").rglob("*.*"))
     assert written == ["de/a.MD", "de/sub/c.po"]
+
+
+def test_a_sites_tooling_is_not_translated(tmp_path):
+    write_tree(tmp_path, {"en/package.json": '{"name": "site"}', "en/node_modules/a/README.md": "one"})
+    outcomes = translate_folder(upper(), tmp_path / "en", tmp_path / "de")
+    assert list(map(type, outcomes)) == [FileSkipped, FileSkipped]
 
 
 def test_no_input_in_a_folder_is_written_over(tmp_path):

@@ -120,3 +120,34 @@ def test_any_file_keeps_its_shape(tree, ascii_only, indent):
     source = json.dumps([tree], ensure_ascii=ascii_only, indent=indent)
     assert translate(Rewriter(), source, "a.json") == source
     assert shape(json.loads(translate(Shuffler(seed=0), source, "a.json"))) == shape([tree])
+
+
+@pytest.mark.parametrize(
+    ("text", "segments"),
+    [
+        ("$1 has $2 books for $3.50", ["⟦$1⟧ has ⟦$2⟧ books for $3.50"]),
+        ("The :attribute is due at 10:am", ["The ⟦:attribute⟧ is due at 10:am"]),
+        ("Read <1>it</1> or <link>go home</link>.", ["Read ‹it› or ‹go home›."]),
+        ("Usage: ls [OPTION]... now", ["Usage: ls ⟦[OPTION]...⟧ now"]),
+        ("%b %e %Y, %H:%M", []),
+        ("MMM D, YYYY h:mm A", []),
+        ("dd/MM/yyyy", []),
+        ("rtl", []),
+        ("Do a", ["Do a"]),
+    ],
+)
+def test_what_a_program_reads_is_kept_from_the_model(text, segments):
+    assert segments_of(json.dumps([text]), "a.json") == segments
+
+
+def test_a_declared_locale_becomes_the_target():
+    tree = {"locale": "en-US", "language": "Language"}
+    assert translated(upper(target="zh-Hant"), tree) == {"locale": "zh-Hant", "language": "LANGUAGE"}
+
+
+def test_one_odd_entry_does_not_expose_the_notes_of_the_others():
+    def chrome(text):
+        return {f"key{n}": {"message": text, "description": "note"} for n in range(5)}
+
+    odd = {"odd": {"description": "note"}}
+    assert translated(upper(), chrome("one") | odd) == chrome("ONE") | odd

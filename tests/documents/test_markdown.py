@@ -236,3 +236,16 @@ def test_structure_survives_any_word_order(parts, seed):
 def test_any_text_round_trips(page):
     assert translate(Rewriter(), page, "a.md") == page
     assert translate(upper(), page, "a.md").count("`") >= page.count("`")
+
+
+def test_links_to_headings_still_arrive():
+    source = (
+        "[a](#set-up-zhuyi) [b](#faq-1) [c](#own)\n\n# Set up `zhuyi`!\n\n# Faq\n\nFaq\n---\n\n# Own {#own}\n"
+    )
+    assert translate(upper(), source, "a.md").split("\n\n")[1:] == [
+        '# <a id="set-up-zhuyi"></a>SET UP `zhuyi`!',
+        "# FAQ",
+        '<a id="faq-1"></a>FAQ\n---',
+        "# OWN {#own}\n",
+    ]
+    assert translate(Rewriter(), source, "a.md") == source

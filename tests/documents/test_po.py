@@ -223,3 +223,19 @@ def test_any_message_round_trips(msgids):
         (each, each) for each in msgids
     ]
     assert translate(upper(), output, "a.po") == output
+
+
+@pytest.mark.parametrize(
+    ("label", "expected"),
+    [("Pre_view", "看(_V)"), ("Save _as", "看(_A)"), ("user_name", "看"), ("Set max_size", "看")],
+)
+def test_a_shortcut_key_on_a_small_letter(label, expected):
+    output = translate(writing("看", target="zh"), f'msgid "{label}"\nmsgstr ""\n', "a.pot")
+    assert entries(output)[label].msgstr == expected
+
+
+def test_the_translators_credits_are_left_to_people():
+    entry = entries(translate(upper(), 'msgid "translator-credits"\nmsgstr ""\n', "a.pot"))[
+        "translator-credits"
+    ]
+    assert (entry.msgstr, entry.fuzzy) == ("", False)

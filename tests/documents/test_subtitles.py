@@ -126,3 +126,15 @@ def test_no_cue_is_left_empty(texts, translation):
     for cue in cues:
         assert re.search(r"\w", re.sub("<.*?>", "", cue))
         assert (cue.count("<i>"), cue.count("<b>")) == (cue.count("</i>"), cue.count("</b>"))
+
+
+@pytest.mark.parametrize(
+    ("cues", "sentences"),
+    [
+        (("Where is Mr.", "Smith going?"), ["Where is Mr. Smith going?"]),
+        (("I think that...", "...you are right."), ["I think that you are right."]),
+        (("I wonder...", "Never mind."), ["I wonder...", "Never mind."]),
+    ],
+)
+def test_a_dot_need_not_end_the_sentence(cues, sentences):
+    assert segments_of(srt(*cues), "a.srt") == sentences

@@ -10,16 +10,22 @@ from zhuyi.documents.tokens import UNSPACED
 _ACCELERATOR = re.compile(
     r"(?<![\w&])&(?=[A-Za-z])(?!\w+[;=])|(?<=[A-Za-z])&(?=[a-z])(?!\w+[;=])|(?<!\S)_(?=[A-Z][a-z]*\b)"
 )
+# Before a small letter, an underscore counts only in a capitalised label: Pre_view, Save _as.
+_INNER_UNDERSCORE = re.compile(
+    r"(?:[A-Z][A-Za-z]*+ )*+(?:[A-Z][a-z]*+|(?<= ))(_)[a-z]++(?: [A-Za-z]++)*+[.…:]*"
+)
 _NOT_A_WORD = r"%[\w()$.]+|\{[^{}]*\}|<[^<>]*>|&\w+;"
 _MOST_WORDS_IN_A_LABEL = 8
 
 
 def split_accelerator(label: str) -> tuple[str, str]:
     """`label` without its marker, which would hide a word from the model, and the marker with its key."""
-    found = list(_ACCELERATOR.finditer(label))
+    found = [marker.start() for marker in _ACCELERATOR.finditer(label)]
+    if inner := _INNER_UNDERSCORE.fullmatch(label):
+        found.append(inner.start(1))
     if len(found) != 1 or len(label.split()) > _MOST_WORDS_IN_A_LABEL or re.search(r"://|\n", label):
         return label, ""
-    start = found[0].start()
+    start = found[0]
     return label[:start] + label[start + 1 :], label[start : start + 2]
 
 

@@ -207,10 +207,8 @@ class PartReader:
 def _with_whole_words(items: list[_Text | Mark]) -> list[_Text | Mark]:
     """Move a bookmark that Word left inside a word to the end of it, and join runs that look alike."""
     joined: list[_Text | Mark] = []
+    end = 0  # of what has been joined, without the spots after it
     for item in items:
-        end = len(joined)
-        while end and has_role(joined[end - 1], Role.SPOT):
-            end -= 1
         before = joined[end - 1] if end else None
         if isinstance(item, _Text) and isinstance(before, _Text) and before.look == item.look:
             rest = re.match(r"[a-z\u00df-\u024f\u0430-\u045f]*", item.text)
@@ -222,6 +220,7 @@ def _with_whole_words(items: list[_Text | Mark]) -> list[_Text | Mark]:
             item = replace(item, text=item.text.removeprefix(taken))
         if isinstance(item, Mark) or item.text:
             joined.append(item)
+            end = end if has_role(item, Role.SPOT) else len(joined)
     return joined
 
 
@@ -244,8 +243,9 @@ def _tokens(items: list[_Text | Mark], own_look: str) -> Iterator[Token]:
         elif item.look == own_look:
             yield Words(item.text)
         else:
+            script = "sup" if '"superscript"' in item.look else "sub" if '"subscript"' in item.look else ""
             yield from (
-                Mark(Role.OPEN, "", _LOOK + item.look),
+                Mark(Role.OPEN, "", _LOOK + item.look, script=script),
                 Words(item.text),
                 Mark(Role.CLOSE, "", _LOOK + item.look),
             )

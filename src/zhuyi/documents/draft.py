@@ -23,6 +23,7 @@ Writer = Callable[[], bytes]
 
 _SEGMENTS_PER_CALL = 512
 SAMPLE_CHARACTERS = 5_000
+_NO_WORDS = " .,:;!?。，：；！？…"
 
 
 class DocumentTranslator(Protocol):
@@ -133,6 +134,12 @@ class Draft:
     def _accept(self, passage: Passage, translation: SegmentTranslation) -> None:
         for warning in translation.warnings:
             self.warn(warning.kind, warning.message, passage.line, passage.part)
+        if not plain_text(translation.content).strip(_NO_WORDS):
+            # Taking it would leave a link with nothing to click, or a cue with nothing to read.
+            self.warn(
+                "empty", "left untranslated: the model gave no words for it", passage.line, passage.part
+            )
+            return
         if moved := passage.accept(translation.content):
             message = (
                 f"the translation needs {' and '.join(moved)} in another order, which unnumbered "

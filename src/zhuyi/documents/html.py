@@ -17,6 +17,7 @@ from zhuyi.documents.tokens import (
     Words,
     concatenate,
     count_lines,
+    has_letters,
     has_role,
     spell,
     splice,
@@ -37,6 +38,7 @@ _MARKUP = re.compile(
     r"|(?P<variable>\{\{.{0,500}?\}\}\}?)",
     re.DOTALL,
 )
+_OPTION_TEXT = re.compile(r"[^<{]++(?=</?(?:option|optgroup|select)\b)", re.IGNORECASE)
 _CHARSET = r"""(?:<meta\s[^>]{0,200}?charset|<\?xml\s[^>]{0,200}?encoding)\s*=\s*["']?([\w.:-]+)"""
 
 
@@ -114,14 +116,27 @@ class HtmlReader:
                 line += count_lines(raw)
             if found is None:
                 return
-            yield self._mark(found, line)
             position = found.end()
             name = (found["name"] or "").lower()
+            mark = self._mark(found, line)
+            yield self._with_its_value(mark, found) if name == "option" and not found["slash"] else mark
             if name in _RAW_TEXT and not found["slash"] and not found[0].endswith("/>"):
                 end = re.compile(rf"</{name}[\s/>]|\Z", re.IGNORECASE).search(markup, position)
                 position = end.start() if end else len(markup)
                 yield Mark(Role.CUT, markup[found.end() : position])
             line += count_lines(markup[found.start() : position])
+
+    def _with_its_value(self, option: Mark, tag: re.Match[str]) -> Mark:
+        """An option with no `value` sends its text to the server, which expects the source's."""
+        found = _OPTION_TEXT.match(tag.string, tag.end())
+        named = any(attribute.name.lower() == "value" for attribute in iter_attributes(tag[0]))
+        if named or not found or not has_letters(found[0]) or not self.translating:
+            return option
+        value, draft = unwrap(unescape(found[0])).strip(), self._draft
+        return Mark(
+            option.role,
+            lambda: with_attribute(spell(option.raw), "value", value) if draft.changed else tag[0],
+        )
 
     def in_context(self, token: Token) -> Token:
         """`token`, or a mark to join to its neighbours where the page says not to translate."""
@@ -157,7 +172,9 @@ class HtmlReader:
             return Mark(Role.CUT, piece)
         if kept:
             return Mark(Role.WORD, piece, _KEPT)
-        return Mark(Role.BREAK if name == "br" else role, piece, name, standalone=name in _STANDALONE)
+        standalone = name in _STANDALONE or "-" in name  # a custom element is a widget more often than not
+        script = name if name in ("sup", "sub") else ""
+        return Mark(Role.BREAK if name == "br" else role, piece, name, standalone=standalone, script=script)
 
     def _enter(self, name: str, attributes: dict[str, Attribute]) -> _Element:
         while True:

@@ -16,6 +16,8 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.files import PathLike, atomic_file
 from zhuyi.text.encoding import open_binary, read_whole
 
+_TOOLING = {"node_modules", "package.json", "package-lock.json", "tsconfig.json", "requirements.txt"}
+
 
 def translate_bytes(
     translator: DocumentTranslator,
@@ -105,6 +107,8 @@ def translate_folder(
         elif claimed.setdefault(destination, path) != path:
             message = f"{path} and {claimed[destination]} would both become {destination}. Rename one."
             yield FileFailure(path, message)
+        elif not overwrite and _is_up_to_date(destination, path):
+            yield FileSkipped(path, f"{destination} is newer than {path}. --overwrite would replace it.")
         else:
             try:
                 yield translate_file(
@@ -123,6 +127,8 @@ def _walk(folder: Path, output: Path) -> Iterator[Path | FileFailure | FileSkipp
     for path in paths:
         if path.name.startswith((".", "~$")):  # ~$ marks Word's lock files
             yield FileSkipped(path, f"{path} is hidden.")
+        elif path.name in _TOOLING:
+            yield FileSkipped(path, f"{path} is for a build tool, not for readers.")
         elif os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, it doesn't raise without permission)
             if path.is_symlink():
                 yield FileSkipped(path, f"{path} is a link to a folder.")
@@ -132,6 +138,16 @@ def _walk(folder: Path, output: Path) -> Iterator[Path | FileFailure | FileSkipp
             yield path
         else:
             yield FileSkipped(path, f"{path} is not in a format that can be translated.")
+
+
+def _is_up_to_date(output: Path, source: Path) -> bool:
+    """Such a file is no failure on a rerun. One whose source has changed since is."""
+    if kinds.kind_of(source.name) in kinds.MERGING:
+        return False
+    try:
+        return output.is_file() and output.stat().st_mtime_ns >= source.stat().st_mtime_ns
+    except OSError:
+        return False
 
 
 def _output_name(source: Path) -> str:

@@ -29,7 +29,9 @@ _NOTE_KEYS = {
     "id",
     "meaning",
 }
-_LOCALE_KEYS = {"@@locale"}
+_LEAST_PLAIN_SHARE = 0.8
+_LOCALE_KEYS = {"locale", "lang", "language", "languageCode"}
+_LANGUAGE_TAG = re.compile(r"[a-z]{2}(?:[-_](?:[A-Z]{2}|[A-Z][a-z]{3}))*")
 
 
 def read(data: bytes, draft: Draft) -> Writer:
@@ -47,10 +49,10 @@ def read(data: bytes, draft: Draft) -> Writer:
     edits: list[tuple[int, int, Piece]] = []
     for keys, found, line in values:
         value = json.loads(found[0], strict=False)
-        if len(keys) == 1 and keys[0] in _LOCALE_KEYS:
-            edits.append(
-                (*found.span(), partial(_quote, partial(draft.language_tag, value, "_"), value, found[0]))
-            )
+        if _declares_language(keys, value):
+            separator = "_" if keys == ("@@locale",) or "_" in value else "-"
+            tag = partial(draft.language_tag, value, separator)
+            edits.append((*found.span(), partial(_quote, tag, value, found[0])))
         elif not _is_metadata(keys, wrapped):
             edits.append((*found.span(), partial(_quote, message(value, draft, line), value, found[0])))
     return draft.writer(source, splice(source.text, edits), "utf-8")
@@ -78,21 +80,28 @@ def _string_values(text: str, name: str) -> Iterator[tuple[tuple[str, ...], re.M
             del keys[-1:]
 
 
+def _declares_language(keys: tuple[str, ...], value: str) -> bool:
+    if keys == ("@@locale",):
+        return True
+    return len(keys) == 1 and keys[0] in _LOCALE_KEYS and bool(_LANGUAGE_TAG.fullmatch(value))
+
+
 def _wraps_messages(tree: Any) -> bool:
+    """Whether the entries hold nothing but a message and notes on it; one in a real file may be odd."""
     if isinstance(tree, dict):
         tree = [value for key, value in tree.items() if not _is_metadata((key,), wrapped=False)]
-    return isinstance(tree, list) and all(
-        isinstance(entry, dict)
-        and entry.keys() & _MESSAGE_KEYS
-        and entry.keys() <= _MESSAGE_KEYS | _NOTE_KEYS
-        for entry in tree
+    if not isinstance(tree, list) or not all(isinstance(entry, dict) for entry in tree):
+        return False
+    plain = sum(
+        bool(entry.keys() & _MESSAGE_KEYS) and entry.keys() <= _MESSAGE_KEYS | _NOTE_KEYS for entry in tree
     )
+    return plain >= len(tree) * _LEAST_PLAIN_SHARE
 
 
 def _is_metadata(keys: tuple[str, ...], wrapped: bool) -> bool:
     if any(key.startswith("@") or key in ("$schema", "$id", "$ref", "$comment") for key in keys):
         return True
-    return wrapped and not (len(keys) == 2 and keys[1] in _MESSAGE_KEYS)
+    return wrapped and not _NOTE_KEYS.isdisjoint(keys[1:2])
 
 
 def _quote(piece: Piece, old: str, old_spelling: str) -> str:

@@ -12,6 +12,7 @@ from markdown_it.token import Token as Parsed
 from zhuyi import limits
 from zhuyi.documents.draft import Draft, Prose, Writer
 from zhuyi.documents.html import HtmlReader, join_kept
+from zhuyi.documents.markdown_anchors import LinkedAnchors
 from zhuyi.documents.markdown_syntax import block_parser, inline_parser
 from zhuyi.documents.markdown_writing import escape, spellings
 from zhuyi.documents.tokens import (
@@ -66,6 +67,7 @@ class _Reader:
         self._newline = newline_of(text)
         self._references: dict[str, Any] = {}
         self._html = HtmlReader(draft)
+        self._anchors = LinkedAnchors(text)
         self._cell_end = (0, 0)
 
     def edits(self) -> Iterator[_Edit]:
@@ -93,15 +95,16 @@ class _Reader:
                 )
         elif parent.markup.startswith("#"):
             column = line.find(content, line.index(parent.markup) + len(parent.markup))
-            yield self._edit([_Line(number, column, content)], partial(self._inline, opening="# "))
+            yield self._edit([_Line(number, column, content)], partial(self._heading, opening="# "))
         else:
             lines = self._locate("\n".join(part.lstrip(" \t") for part in content.split("\n")), number)
+            translate = self._heading if parent.type == "heading_open" else self._inline
             for is_directive, group in groupby(
                 lines, lambda each: bool(_DIRECTIVE.fullmatch(each.text.strip()))
             ):
                 if not is_directive:
                     *others, last = group
-                    yield self._edit([*others, last._replace(text=last.text.rstrip())], self._inline)
+                    yield self._edit([*others, last._replace(text=last.text.rstrip())], translate)
 
     def _locate(self, content: str, first: int) -> list[_Line]:
         located = []
@@ -130,6 +133,12 @@ class _Reader:
     def _cell(self, text: str, line: int) -> Piece:
         piece = self._inline(text.replace("\\|", "|"), line, opening="# ")
         return lambda: spell(piece).replace("|", "\\|")
+
+    def _heading(self, text: str, line: int, opening: str = "") -> Piece:
+        """A heading's anchor is made from its words, so one that this file links to is spelled out."""
+        piece = self._inline(text, line, opening)
+        anchor = self._anchors.of(text)
+        return concatenate([f'<a id="{anchor}"></a>', piece]) if anchor else piece
 
     def _inline(self, text: str, line: int, opening: str = "") -> Piece:
         prose = self._draft.prose(_InlineReader(self._draft, self._references).tokens(text, line), line)

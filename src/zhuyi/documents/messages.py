@@ -16,9 +16,13 @@ _PRINTF = r"%(?:\d+\$|\([^()]*\))?[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[
 _USUAL_PRINTF = r"(?<!\d)%(?:\d+\$|\(\w+\))?\d*(?:\.\d+)?l{0,2}[sdifu@]"
 _PLACEHOLDER = (
     r"\{\{[^{}]*\}\}\}?|[%$]?\{(?:[^{}]|\{[^{}]*\})*+\}|\$t\([^()]*\)|\$\w+\$|(?<![\w$])@(?:\.\w+)?:[\w.]*\w"
+    r"|\$[1-9](?![.,]?\d)|(?<![^\s(]):[a-z]\w++(?!:)"  # Chrome's $1, Laravel's :name
+    r"|\[[A-Z][A-Z_-]*+\](?:\.\.\.)?"  # a usage line's [OPTION]...
     r"|(?<![^\s\[(|'\"`‘“])--?[a-zA-Z][a-zA-Z\d-]*(?:=\w+)?"  # a command's options
 )
 _HTML = r"""</?[a-zA-Z\d][\w:.-]*(?:\s+[\w:@.-]+(?:=(?:"[^"]*"|'[^']*'|[^\s<>]+))?)*+\s*/?>|<!--[^<>]*-->"""
+# In React's message libraries these wrap words of the sentence, whatever HTML means by the names.
+_COMPONENT = re.compile(r"<(/?)(\d+|(?i:link|button|input|address|title|text|source))>")
 _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}|#\d+|#x[\da-fA-F]+);")
 _CHOICE = r"\{\s*[\w.]+\s*,\s*(?P<choice>plural|selectordinal|select)\s*,(?:\s*offset:\s*\d+)?"
 _BRANCH = re.compile(r"\s*[^\s{}]+\s*\{")
@@ -26,6 +30,14 @@ _CHOICE_END = re.compile(r"\s*\}")
 _QUOTED = r"'[{}](?:[^']|'')*+'"
 _BRACES = re.compile(r"''|'[{}](?:[^']|'')*+'|[{}]")
 _FULL_WIDTH_BRACES = str.maketrans("{}", "｛｝")
+
+# Letters that a program reads: %b %e %Y, dd/MM/yyyy, a direction of writing.
+_STRFTIME = r"(?:%[-_0^EO]?[A-Za-z][-/.,: TZ]*+){2,}"
+_DATE_FIELD = r"(?:[Yy]{2,4}|M{1,4}|[Dd]{1,4}|Do|E{3,4}|[Hh]{1,2}|mm|ss|SSS|[AaZz])(?![A-Za-z])"
+_FOR_A_PROGRAM = re.compile(
+    rf"{_STRFTIME}|(?=.*(?:[Yy]{{2}}|MM|mm))(?:{_DATE_FIELD}[-/.,: ]*+){{2,}}|ltr|rtl"
+)
+_LONGEST_FORMAT = 40
 
 _SHORTEST_WRAPPED_LINE = 40  # a line end after fewer characters was not put there to fit the screen
 
@@ -45,6 +57,8 @@ class Syntax:
 def message(text: str, draft: Draft, line: int, syntax: Syntax | None = None, depth: int = 0) -> Piece:
     """Hand the prose in `text` to the draft. The piece is the message's text, not yet quoted for its file."""
     limits.check_depth(depth, draft.name, line)
+    if len(text) <= _LONGEST_FORMAT and _FOR_A_PROGRAM.fullmatch(text.strip()):
+        return text
     syntax = syntax or Syntax()
     if re.search(_CHOICE, text):
         syntax = replace(syntax, icu=True)
@@ -59,6 +73,7 @@ class _Message:
     def __init__(self, text: str, draft: Draft, line: int, syntax: Syntax, depth: int) -> None:
         self._text, self._draft, self._line, self._syntax, self._depth = text, draft, line, syntax, depth
         self._is_html = bool(re.search(r"</\w[\w:.-]*>|<(?:br|img|hr)\b", text) or _ENTITY.search(text))
+        self._closed_tags = set(re.findall(r"</(\w+)>", text))
         self._html = HtmlReader(draft)
         self._has_placeholders = False
         self._literal_braces = False
@@ -106,11 +121,13 @@ class _Message:
         if found["tag"]:
             if not self._is_html:
                 return word(raw)  # usage texts name their arguments so: <file>
-            if numbered := re.fullmatch(r"<(/?)(\d+)>", raw):  # react-i18next's components
-                return Mark(Role.CLOSE if numbered[1] else Role.OPEN, raw, numbered[2])
+            if (component := _COMPONENT.fullmatch(raw)) and component[2] in self._closed_tags:
+                return Mark(Role.CLOSE if component[1] else Role.OPEN, raw, component[2], standalone=True)
             return self._html.mark(raw, self._line)
         line_length = found.start() - self._text.rfind("\n", 0, found.start()) - 1 if found["newline"] else 0
-        is_wrap = line_length >= _SHORTEST_WRAPPED_LINE and not self._text[found.end() :][:1].isspace()
+        is_wrap = (
+            line_length >= _SHORTEST_WRAPPED_LINE and not self._text[found.end() : found.end() + 1].isspace()
+        )
         return Mark(Role.BREAK if is_wrap else Role.CUT, raw)
 
     @cached_property

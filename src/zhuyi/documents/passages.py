@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, groupby, pairwise
 
+import regex
+
 from zhuyi import limits
 from zhuyi.documents.dividing import divide, without_trailing_space
 from zhuyi.documents.tokens import (
@@ -22,6 +24,11 @@ from zhuyi.documents.tokens import (
 from zhuyi.text.markup import Atom, Close, Inline, Open, Segment, plain_text
 
 _CONTROL = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+# What a small figure belongs to, as in 10², km² or H₂O. After any other word a raised one is a footnote's.
+_BASE = {
+    "sup": regex.compile(r"(?r)(?:[0-9]+|\b(?:[A-Za-z]|[kcdm]m|ft|mc))\Z", regex.ASCII),
+    "sub": regex.compile(r"(?r)[A-Za-z0-9]+\Z"),
+}
 
 
 @dataclass
@@ -34,9 +41,11 @@ class Pair:
 Node = Token | Pair
 
 
-def flatten(nodes: Iterable[Node]) -> Iterator[Token]:
+def flatten(nodes: Iterable[Node | list[Node]]) -> Iterator[Token]:
     for node in nodes:
-        if isinstance(node, Pair):
+        if isinstance(node, list):
+            yield from flatten(node)
+        elif isinstance(node, Pair):
             yield node.opening
             yield from flatten(node.children)
             yield node.closing
@@ -101,9 +110,77 @@ def _words_of(node: Node) -> str:
     return text_of(token for token in flatten([node]) if isinstance(token, Words))
 
 
+def _is_aside(node: Node) -> bool:
+    """A pair that is no part of the sentence: a heading's ¶ link, or a footnote's raised number."""
+    if not isinstance(node, Pair) or has_letters(words := _words_of(node)):
+        return False
+    marks = [token for token in flatten([node]) if isinstance(token, Mark)]
+    if any(mark.text for mark in marks):
+        return False
+    is_link = any(mark.standalone for mark in marks)
+    if any(mark.script == "sup" for mark in marks):
+        return is_link or "[" in words  # else it may be a power
+    return is_link and not any(map(str.isalnum, words))
+
+
+def _script_of(node: Node) -> str:
+    """`sup` or `sub` for a raised or lowered figure."""
+    return node.opening.script if isinstance(node, Pair) and not has_letters(_words_of(node)) else ""
+
+
+def _cut(words: Words, place: int) -> tuple[Words, Words]:
+    return Words(words.text[:place]), Words(words.text[place:])
+
+
+def _with_formulas(nodes: Sequence[Node]) -> list[Node | list[Node]]:
+    """Group each small figure with its base, for the model would read 10⁶ as 106."""
+    grouped: list[Node | list[Node]] = []
+    for node in nodes:
+        last = grouped[-1] if grouped else None
+        script = "" if _is_aside(node) else _script_of(node)
+        if script and isinstance(last, list):
+            last.append(node)
+        elif script and isinstance(last, Words) and (base := _BASE[script].search(last.text)):
+            before, base_words = _cut(last, base.start())
+            grouped[-1:] = [before, [base_words, node]]
+        elif (
+            isinstance(last, list) and isinstance(node, Words) and (rest := re.match("[A-Za-z]+", node.text))
+        ):
+            rest_words, after = _cut(node, rest.end())
+            last.append(rest_words)
+            grouped += [after] if after.text else []
+        else:
+            grouped.append(node)
+    return grouped
+
+
+def _is_translated(pair: Pair) -> bool:
+    """A link that is only a number, such as #123, stays whole."""
+    return has_letters(_words_of(pair)) if pair.opening.standalone else bool(_words_of(pair))
+
+
+def _is_visible(node: Node) -> bool:
+    return bool(text_of(flatten([node])).strip()) and not _is_aside(node)
+
+
+def _are_separate_texts(nodes: Sequence[Node]) -> bool:
+    """Whether all the words are in pairs that stand side by side, as the links of a menu do."""
+    lettered = [node for node in nodes if has_letters(_words_of(node))]
+    return all(
+        isinstance(node, Pair)
+        # A style sheet may make a block of any element, and then only the capitals show it.
+        and (node.opening.standalone or len(nodes) == 1 or (len(lettered) > 1 and _is_capitalised(node)))
+        for node in lettered
+    )
+
+
+def _is_capitalised(node: Node) -> bool:
+    return _words_of(node).lstrip()[:2].istitle() and len(_words_of(node).strip()) > 1
+
+
 def trim(nodes: Sequence[Node]) -> tuple[Sequence[Node], Sequence[Node], Sequence[Node]]:
     """What comes before the first word, the words with all between them, and what comes after."""
-    visible = [index for index, node in enumerate(nodes) if text_of(flatten([node])).strip()]
+    visible = [index for index, node in enumerate(nodes) if _is_visible(node)]
     start, end = (visible[0], visible[-1] + 1) if visible else (0, 0)
     return nodes[:start], nodes[start:end], nodes[end:]
 
@@ -138,10 +215,7 @@ def find_passages(nodes: Sequence[Node], line: int, part: str) -> Iterator["Toke
         for stretch in _split_at_breaks(run):
             head, body, tail = trim(stretch)
             yield from flatten(head)
-            lettered = (node for node in body if has_letters(_words_of(node)))
-            if all(
-                isinstance(node, Pair) and (node.opening.standalone or len(body) == 1) for node in lettered
-            ):
+            if _are_separate_texts(body):
                 yield from _each_by_itself(body, line, part)
             else:
                 yield Passage.of(body, line, part)
@@ -176,19 +250,24 @@ class Passage:
         return passage
 
     def _number(self, nodes: Sequence[Node]) -> Iterator[Inline]:
-        for index, node in enumerate(nodes):
+        parts = _with_formulas(nodes)
+        for index, node in enumerate(parts):
             key = len(self._spellings)
             if isinstance(node, Words):
                 yield node.text
-            elif isinstance(node, Pair) and _words_of(node):
+            elif isinstance(node, list) or _is_aside(node) or _script_of(node) == "sup":
+                atom = Atom(key, text_of(flatten(node)) if isinstance(node, list) else "")
+                self._spellings[atom] = list(flatten([node]))
+                yield atom
+            elif isinstance(node, Pair) and _is_translated(node):
                 self._spellings |= {Open(key): [node.opening], Close(key): [node.closing]}
                 yield from (Open(key), *self._number(node.children), Close(key))
             else:
                 atom = Atom(key, text_of(flatten([node])))
                 self._spellings[atom] = list(flatten([node]))
                 if has_role(node, Role.BREAK):
-                    before = text_of(flatten(nodes[max(index - 1, 0) : index]))
-                    after = text_of(flatten(nodes[index + 1 : index + 2]))
+                    before = text_of(flatten(parts[max(index - 1, 0) : index]))
+                    after = text_of(flatten(parts[index + 1 : index + 2]))
                     if not before[-1:].isspace() and not after[:1].isspace():
                         yield joint(before, after)
                 yield atom
@@ -248,7 +327,7 @@ def _with_breaks_settled(tokens: list[Token]) -> list[Token]:
     stranded: list[Token] = []
     for index, token in enumerate(tokens):
         if not has_role(token, Role.BREAK):
-            if isinstance(token, Words) and breaks and not text_of(lines[-1]):
+            if isinstance(token, Words) and breaks and not any(each.text for each in reversed(lines[-1])):
                 token = Words(token.text.lstrip(" "))
             lines[-1].append(token)
         elif visible[0] < index < visible[-1]:

@@ -19,6 +19,8 @@ from zhuyi.text.languages import Language
 _POSITIONAL_FORMATS = {"c", "objc", "php", "perl", "awk", "tcl", "java-printf", "javascript", "ruby"}
 _PRINTF_FORMATS = _POSITIONAL_FORMATS | {"python", "lua"}
 _BRACE_FORMATS = {"python-brace", "csharp", "c++", "rust"}
+# GTK's About window shows the translation of this as the translators' names.
+_CREDITS = {"translator-credits", "translator_credits"}
 _USUAL_HEADER = {
     "MIME-Version": "1.0",
     "Content-Type": "text/plain; charset=UTF-8",
@@ -137,12 +139,12 @@ class _Merger:
         chosen = earlier if _standing(earlier) >= _standing(own) else own
         count = 1 if entry.plural is None else self._plurals.count
         forms: list[Piece] = [""] * count
-        fuzzy = True
+        fuzzy = entry.msgid not in _CREDITS
         if chosen and _standing(chosen):
             self._draft.kept += 1
             forms = [*chosen.msgstrs, *forms][:count]
             fuzzy = "fuzzy" in chosen.flags or chosen.plural != entry.plural or len(chosen.msgstrs) != count
-        if not all(forms):
+        if not all(forms) and entry.msgid not in _CREDITS:
             fuzzy = self._draft.changed = True
             forms = [form or self._translation(entry, index) for index, form in enumerate(forms)]
         comments = self._comments(entry, earlier, fuzzy)

@@ -39,6 +39,8 @@ _SPEAKER = re.compile(
 )
 _SAME_STYLE_AGAIN = re.compile(r"</([biu])>(\s*)<\1>")
 _SENTENCE_END = re.compile(r"[.!?…。！？؟।\])）】][\s\"'”’»」』]*\Z")
+_TITLE = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|Sgt|Lt|Capt)\.\Z")
+_ELLIPSES = ("...", "…")
 
 _LONGEST_PAUSE_SECONDS = 2.0
 _MOST_CUES_IN_A_SENTENCE = 6
@@ -81,7 +83,10 @@ def read(data: bytes, draft: Draft) -> Writer:
     for sentence in _sentences([turn for turn in turns if has_letters(turn.text)]):
         nodes = list(sentence[0].body)
         for before, turn in pairwise(sentence):
-            nodes += [Words(joint(before.text, turn.text)), *turn.body]
+            body = list(turn.body)
+            if _is_bridged(before, turn):
+                nodes[-1], body[0] = _without_dots(nodes[-1], str.rstrip), _without_dots(body[0], str.lstrip)
+            nodes += [Words(joint(before.text, turn.text)), *body]
         passage = Passage.of(nodes, sentence[0].line)
         draft.passages.append(passage)
         for index, turn in enumerate(sentence):
@@ -194,6 +199,8 @@ def _goes_on(before: _Turn, turn: _Turn, punctuated: bool) -> bool:
         return False
     if turn.times[0] - before.times[1] > _LONGEST_PAUSE_SECONDS or turn.times[0] < before.times[0]:
         return False
+    if _is_bridged(before, turn) or _TITLE.search(before.text):
+        return True
     if _SENTENCE_END.search(before.text) or before.text.endswith(("--", "—")):
         return False
     if turn.text[0].islower() or before.text.endswith(tuple(",，、")):
@@ -202,6 +209,15 @@ def _goes_on(before: _Turn, turn: _Turn, punctuated: bool) -> bool:
         re.search("[♪♫]", before.raw + turn.raw)
     )
     return punctuated and not is_sign_or_song
+
+
+def _is_bridged(before: _Turn, turn: _Turn) -> bool:
+    """Many subtitlers show that a sentence goes on by dots at both sides of the cut."""
+    return before.text.endswith(_ELLIPSES) and turn.text.startswith(_ELLIPSES)
+
+
+def _without_dots(node: Node, strip: Callable[[str, str], str]) -> Node:
+    return Words(strip(node.text, ".… ")) if isinstance(node, Words) else node
 
 
 def _write_turn(

@@ -44,6 +44,7 @@ class Mark:
     text: str = ""  # what a WORD reads as
     pinned: bool = False  # keeps its order among the pinned marks: a time stamp, an unnumbered %s
     standalone: bool = False  # a pair such as a link, which with no words beside it is a text of its own
+    script: str = ""  # "sup" or "sub", for a pair that raises or lowers its text
 
 
 Token = Words | Mark

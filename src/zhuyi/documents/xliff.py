@@ -19,6 +19,7 @@ _STARTS = {"bpt", "bx", "sc", "sm"}
 _ENDS = {"ept", "ex", "ec", "em"}
 _SILENT_CODES = {"lb", "pb", "image", "x-br", "xlf:lb", "xlf:pb"}
 _DEVELOPERS_NOTES = {"developer", "description", "meaning", "location"}
+_LINE_WRAP = re.compile(r"(?<![ \t])[ \t]*+\n\s+")
 _UNIT_STATE_ATTRIBUTES = ("approved", "state", "subState")
 
 _Edit = tuple[int, int, Piece]
@@ -127,7 +128,7 @@ def _new_target(unit: Unit, file: XmlSource, draft: Draft) -> Iterator[_Edit]:
     else:
         # With no inline codes, the exporter has left any placeholders and HTML in the text itself.
         text = source.text or ""
-        text = text if unit.keeps_space else re.sub(r"[ \t]*\n\s+", lambda gap: _rewrapped(gap, text), text)
+        text = text if unit.keeps_space else _LINE_WRAP.sub(lambda gap: _rewrapped(gap, text), text)
         content = partial(_escaped, message(text, draft, line))
     content = draft.unless_untouched(file.content(source), content, since=since)
     yield _start_tag_edit(file, unit.element, unit_tag)
