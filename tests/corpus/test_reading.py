@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 
+from zhuyi.corpus.locating import distinct_corpora
 from zhuyi.corpus.pairs import Pair
 from zhuyi.corpus.reading import read_pairs
 from zhuyi.errors import ZhuyiError
@@ -117,3 +118,9 @@ def test_a_table_streams(tmp_path):
     tracemalloc.stop()
     assert count == 30_000
     assert peak < 4_000_000
+
+
+def test_both_files_of_an_aligned_pair_name_one_corpus(tmp_path):
+    write(tmp_path, {"a.en": ENGLISH, "a.zh": CHINESE, "b.tsv": TABLE})
+    named = [tmp_path / name for name in ("a.en", "a.zh", "b.tsv", "a")]
+    assert distinct_corpora(named, parse_language("en"), parse_language("zh")) == [named[0], named[2]]

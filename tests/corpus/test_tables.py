@@ -5,6 +5,7 @@ import io
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -34,6 +35,15 @@ LAYOUTS = {
     "roles the other way": [("原文", "译文"), *SWAPPED],
     "one language named": [("English", "Translation"), *PAIRS],
     "numbered headings": [("sentence1", "sentence2"), *PAIRS],
+    "generic headings": [("Word", "Definition"), *PAIRS],
+    "from and to": [("from", "to"), *PAIRS],
+    "qualified headings": [("Chinese (ROC)", "English term"), *SWAPPED],
+    "chinese compounds": [("中文名稱", "英文術語"), *SWAPPED],
+    "two headers": [("English", "Chinese"), ("英文", "中文"), *PAIRS],
+    "unknown header over numbers": [
+        ("Nr", "Ours", "Theirs"),
+        *((str(n), *p) for n, p in enumerate(PAIRS, 1)),
+    ],
     "swapped": SWAPPED,
     "credits": CREDITED,
     "notes": [(*pair, "checked by the team") for pair in PAIRS],
@@ -138,6 +148,9 @@ def test_an_unclosed_quotation_mark_in_a_csv_swallows_nothing(read):
         ("en zh", "English\t英语\nChinese\t中文\n"),
         ("en zh", "source\t来源\ntarget\t目标\n"),
         ("en zh", "translation\t翻译\n"),
+        ("en zh", "word\t单词\n"),
+        ("en de", "text\tText\n"),
+        ("en zh", "Really??\t真的??\n"),
         ("en zh", "C#\tC#\n#1\t第一\n"),
         ("en de", "German\tDeutsch\n"),
         ("en de", "it\tes\nhe\ter\n"),
@@ -153,11 +166,50 @@ def test_small_glossaries_and_toy_corpora_are_taken_as_written(read, languages, 
     assert read("terms.tsv", text, languages) == [tuple(line.split("\t")) for line in text.splitlines()]
 
 
-@pytest.mark.parametrize("separator", [",", ", ", ";", " = ", " ||| ", " | ", " -> ", "，", "\t\t"])
+@pytest.mark.parametrize(
+    "separator", [",", ", ", ";", " = ", " ||| ", " | ", " -> ", "，", "\t\t", ": ", "：", " - "]
+)
 def test_a_glossary_typed_by_hand(read, separator):
     assert read("terms.txt", f"# terms\nred lamp{separator}红灯\n\ncat{separator}猫") == [
         ("red lamp", "红灯"),
         ("cat", "猫"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "lamp\t\t灯\nZhuyi\tZhuyi\n",
+        "lamp,灯,a thing\nZhuyi,Zhuyi,the name of the product\n",
+        "灯,lamp,a thing\nZhuyi,Zhuyi,\n",
+        "```\nlamp\t灯\nZhuyi\tZhuyi\n```\n",
+        "| en | zh |\n|:-|:-:|\n| lamp | 灯 |\n| Zhuyi | Zhuyi |\n",
+    ],
+)
+def test_a_glossary_of_two_lines(read, text):
+    assert read("terms.txt", text) == [("lamp", "灯"), ("Zhuyi", "Zhuyi")]
+
+
+def test_names_with_notes_are_not_translated_by_their_notes(read):
+    assert read("names.csv", "Zhuyi,Zhuyi,the product\niPod,iPod,a brand\n") == [
+        ("Zhuyi",) * 2,
+        ("iPod",) * 2,
+    ]
+
+
+def test_a_header_that_cannot_be_recognised_is_pointed_out(read):
+    notes = []
+    assert read("a.csv", "Ours,Theirs\nlamp,灯\n", notes=notes)[0] == ("Ours", "Theirs")
+    assert "line 1 was read as a pair. If it is a header" in notes[0]
+
+
+@pytest.mark.parametrize("name", ["libreoffice.ods", "libreoffice.xls"])
+def test_other_spreadsheets(read, name):
+    assert read(name, (Path(__file__).parent / "samples" / name).read_bytes()) == [
+        ("I am a student.", "我是学生。"),
+        ("Yes, I am free.", "是的，我有空。"),
+        ("The café is closed.", "咖啡馆关门了。"),
+        ("red lamp", "红灯"),
     ]
 
 
@@ -202,6 +254,7 @@ def test_empty_and_repeated_rows_are_kept_and_odd_ones_remarked_on(read):
         ("a.csv", "yes,是\nno,不\nYes, do,好\n", "line 3: 3 cells"),
         ("a.tsv", "the first thing\tthe second thing\t东西\n", "3 columns.*--columns"),
         ("a.txt", "Well, no.\nOne line.\nYes, yes, yes.\n", "two columns.*--separator"),
+        ("a.csv", "lamp,??\ncat,?\n", "question marks.*CSV UTF-8"),
         ("a.tsv", "", "holds no pairs"),
         ("a.csv", "en,zh\n", "holds no pairs"),
         ("a.jsonl", '{"en": "a", "zh": "一"}\n{"en": \n', "line 2: not valid JSON"),
@@ -260,6 +313,13 @@ def test_json_shapes(read, record):
         == read("b.json", json.dumps({"data": records}))
         == PAIRS
     )
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+def test_json_that_is_misnamed_or_copied_with_its_fence(read, name):
+    records = [{"en": a, "zh": b} for a, b in PAIRS]
+    assert read(name, json.dumps(records, indent=1)) == PAIRS
+    assert read(name, "\n".join(["```json", *map(json.dumps, records), "```"])) == PAIRS
 
 
 def test_a_json_object_is_a_glossary(read):

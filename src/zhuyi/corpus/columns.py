@@ -23,26 +23,50 @@ Column = list[str]
 
 def choose_columns(rows: Sequence[Row], request: Request, name: str) -> tuple[int, int]:
     """The source's and target's columns, from 0. With nothing to go by, the first two."""
+    # A name that is kept as it is says nothing of its columns' languages.
+    rows = [row for row in rows if not _repeats_a_cell(row)] or rows
     width = max((len(row.cells) for row in rows), default=0)
     columns = {place: column for place in range(min(width, 100)) if (column := column_at(rows, place))}
     if len(columns) < 2:
         return (0, 1)
     texts = _text_columns(columns)
     first, second, *others = texts
-    if others:
+    if others and not _is_list_of_names(texts, request):
         sources, targets = (_likeliest(texts, language) for language in (request.source, request.target))
         choices = [(i, j) for i, j in permutations(texts, 2) if i in sources and j in targets]
         leading = [choice for choice in choices if set(choice) == {first, second}]
         if not leading and len(choices) != 1:
             raise ZhuyiError(
                 f"{name} has {len(texts)} columns of text and no heading that says which are "
-                f"{request.source.name} and {request.target.name}. Give their numbers, source first, "
-                f"as in --columns {first + 1},{second + 1}."
+                f"{request.source.name} and {request.target.name}. To say so, "
+                f"{ways_to_name_columns(request)}."
             )
         first, second = sorted((leading or choices)[0])
         if len(leading or choices) == 1:
             return (leading or choices)[0]
     return (second, first) if are_swapped(columns[first], columns[second], request) else (first, second)
+
+
+def ways_to_name_columns(request: Request) -> str:
+    """A glossary or a memory takes no options, so the way that always works comes first."""
+    return (
+        f"head them {request.source} and {request.target}, "
+        "or give a corpus's column numbers, source first, as in --columns 1,2"
+    )
+
+
+def _repeats_a_cell(row: Row) -> bool:
+    words = [cell.strip() for cell in row.cells if any(map(str.isalpha, cell))]
+    return len(set(words)) < len(words)
+
+
+def _is_list_of_names(columns: dict[int, Column], request: Request) -> bool:
+    """Whether the first two columns are the same, and the rest lack a script and so can only be notes."""
+    first, second, *_ = columns.values()
+    return first == second and not all(
+        any(detection.script_share(column, language) for column in columns.values())
+        for language in (request.source, request.target)
+    )
 
 
 def column_at(rows: Sequence[Row], place: int) -> Column:

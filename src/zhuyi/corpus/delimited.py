@@ -20,12 +20,13 @@ _MOST_LINES_IN_A_CELL = 200
 
 # Where two fit equally well the earlier is taken, being the rarer in prose.
 _SEPARATORS = ("\t", "|||", ";", "|", ",", "=>", "->", "→", "=", "，")
+_TYPED_SEPARATORS = (": ", "：", " - ", " – ", " — ")  # as in a list of terms, but common in prose
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _QUOTED = re.compile(r' *"((?:[^"]|"")*+)"')
 _OPENING_QUOTE = re.compile(r' *"')
 _CLOSING_QUOTE = re.compile(r'(?:[^"]|"")*+"')
-_MARKDOWN_RULE = re.compile(r"\|?(?: *:?-{3,}:? *\|)+(?: *:?-{3,}:? *)?\s*")
+_MARKDOWN_RULE = re.compile(r"\|?(?: *+(?::-+:?|-+:|-{3,}) *+(?:\||$))++\s*")
 
 
 class _Quoting(Enum):
@@ -47,9 +48,17 @@ def read_rows(lines: Iterator[str], *, name: str, suffix: str, separator: str | 
         head = ["" if _MARKDOWN_RULE.fullmatch(line) else line for line in head]
     quoting = _Quoting.FULL if separator in ",;" else _find_quoting(head, separator)
     rows = _split(chain(head, lines), separator, quoting)
+    if separator == "\t" and _is_lined_up_by_hand(head):
+        return (Row(cells[:1] + list(filter(None, cells[1:])), line) for cells, line in rows)
     if separator not in ",;，":
         return rows
     return _refuse_split_sentences(rows, _usual_width(_split(head, separator, quoting))[0], separator, name)
+
+
+def _is_lined_up_by_hand(head: list[str]) -> bool:
+    """Whether each line has two cells, with as many tabs between them as make the second ones line up."""
+    rows = [line.rstrip("\r\n").split("\t") for line in head if "\t" in line]
+    return len(set(map(len, rows))) > 1 and all(row[0] and row[-1] and not any(row[1:-1]) for row in rows)
 
 
 class _Fit(NamedTuple):
@@ -67,6 +76,10 @@ def _find_separator(head: list[str], name: str, suffix: str) -> str:
     text = "".join(head)
     fits = {mark: fit for mark in _SEPARATORS if mark in text and (fit := _fit(head, mark))}
     if not fits:
+        entries = [line for line in lines if not line.startswith("#")]
+        for mark in _TYPED_SEPARATORS:
+            if entries and all(line.count(mark) == 1 for line in entries):
+                return mark
         raise ZhuyiError(
             f"{name} does not have two columns. Put a tab between each text and its translation, or name "
             "the separator with --separator. If this is one of two aligned files, both must be named "

@@ -15,15 +15,23 @@ _ROLES = {
     "source": "source src original input term msgid quelle quelltext ausgangstext begriff 原文 源语言 源文本 "
     "源语 源語言 术语 術語",
     "target": "target tgt trg translation translated output reference ref msgstr meaning ziel zieltext "
-    "übersetzung traduction traducción 译文 譯文 翻译 翻譯 目标语言 目标文本 目标语 目標語言",
+    "übersetzung traduction traducción 译文 譯文 翻译 翻譯 译名 譯名 译法 目标语言 目标文本 目标语 目標語言",
 }
 _ROLE_OF = {word: role for role, words in _ROLES.items() for word in words.split()}
+_HAN_FILLER = "句子|文本|名称|名稱|单词|單詞|词汇|詞彙|词语|简体|繁体|繁體"
 _FILLER = re.compile(
-    r"text|sentences?|sent|segment|string|phrase|word|language|lang|col|column|unnamed|name|version|"
-    r"mandarin|simplified|traditional|us|uk|gb|cn|tw|united|states|kingdom|satz|句子|文本|简体|繁体|繁體|\d+"
+    r"text|sentences?|sent|segment|string|phrase|words?|terms|language|lang|col|column|unnamed|name|version|"
+    r"preferred|approved|equivalent|mandarin|simplified|traditional|us|uk|gb|cn|tw|united|states|kingdom|"
+    rf"satz|{_HAN_FILLER}|\d+"
 )
-_HAN_WORD = "|".join(sorted((word for word in _ROLE_OF if word > "\u4e00"), key=len, reverse=True))
-_WORD = re.compile(rf"{_HAN_WORD}|句子|文本|简体|繁体|繁體|\d+|(?:(?!{_HAN_WORD}|句子|文本)[^\W\d_])+")
+# Headings that say nothing of their column's language.
+_GENERIC_HEADING = re.compile(
+    r"from|to|words?|terms|phrase|text|sentence|definition|description|key|value|id|notes?|comments?|remarks?|"
+    r"context|单词|词汇|词语|释义|解释|序号|编号|备注|说明|單詞|釋義|序號|備註"
+)
+_HAN_ROLE = "|".join(sorted((word for word in _ROLE_OF if word > "\u4e00"), key=len, reverse=True))
+_WORD = re.compile(rf"{_HAN_ROLE}|{_HAN_FILLER}|\d+|(?:(?!{_HAN_ROLE}|{_HAN_FILLER})[^\W\d_])+")
+_QUALIFIER = re.compile(r"[(（][^()（）]*[)）]\Z")
 _SCRIPT_WORDS = {"simplified": "Hans", "简体": "Hans", "traditional": "Hant", "繁体": "Hant", "繁體": "Hant"}
 
 
@@ -57,6 +65,10 @@ def closest_two(
     return [places for places, score in scores.items() if score == max(scores.values())]
 
 
+def is_generic_heading(cell: str) -> bool:
+    return bool(_GENERIC_HEADING.fullmatch(cell.strip().casefold()))
+
+
 def read_heading(cell: str, source: Language, target: Language) -> Label | None:
     """Understand `English`, `zh_CN`, `text_en`, `Source (de)` or `译文`. None for any other text."""
     text = cell.strip(" #*:：").casefold()
@@ -78,7 +90,9 @@ def read_heading(cell: str, source: Language, target: Language) -> Label | None:
         elif language is None and (named := language_named(word)):
             language = named
         elif not (_FILLER.fullmatch(word) or word in ("hans", "hant") or (language and language_named(word))):
-            return None
+            qualifier = _QUALIFIER.search(text)  # Chinese (PRC)
+            if not (language and qualifier and word in qualifier[0]):
+                return None
     if language and language.code == "zh":
         script = next((_SCRIPT_WORDS[word] for word in words if word in _SCRIPT_WORDS), language.script)
         language = Language("zh", script)

@@ -10,8 +10,9 @@ from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 from zhuyi.corpus.labels import closeness, language_of_code
-from zhuyi.corpus.pairs import Request
+from zhuyi.corpus.pairs import ReadOptions, Request
 from zhuyi.errors import ZhuyiError
+from zhuyi.files import PathLike
 from zhuyi.formats.archives import COMPRESSED_SUFFIXES, ZipArchive, decompressed, is_zip, peek
 from zhuyi.text.encoding import can_rewind, open_binary, read_whole
 from zhuyi.text.languages import Language
@@ -58,6 +59,15 @@ def locate(data: Path, request: Request) -> list[Path]:
         return _locate(data, request)
     except OSError as error:
         raise ZhuyiError(f"Could not read {data}: {error.strerror}. Check the name.") from error
+
+
+def distinct_corpora(corpora: Iterable[PathLike], source: Language, target: Language) -> list[PathLike]:
+    """Each corpus once, though `train.en` and `train.de` are two names for one."""
+    request = Request(source, target, ReadOptions(), lambda note: None)
+    by_files: dict[tuple[Path, ...], PathLike] = {}
+    for data in corpora:
+        by_files.setdefault(tuple(file.resolve() for file in locate(Path(data).expanduser(), request)), data)
+    return list(by_files.values())
 
 
 def _locate(data: Path, request: Request) -> list[Path]:

@@ -15,6 +15,7 @@ from zhuyi.text.languages import Language
 
 # What these hold is the original format's own code, not prose.
 _TMX_CODES = {"bpt", "ept", "it", "ph", "ut"}
+_LAYOUT = re.compile(r"(?<![ \t])[ \t]*+\n[ \t\n]*| {2,}")
 _LINE_BREAK_CODE = re.compile(r"\s*(?:<br\b|\\par\b|\\line\b|\\tab\b)", re.IGNORECASE)
 
 
@@ -87,7 +88,7 @@ def _places(tags: tuple[str, ...], source: Language, target: Language) -> tuple[
 
 def _segment(variant: Element) -> str:
     segment = variant.find("{*}seg")
-    return "" if segment is None else re.sub(r"[ \t]*\n[ \t\n]*| {2,}", " ", _prose(segment)).strip(" \t")
+    return "" if segment is None else _LAYOUT.sub(" ", _prose(segment)).strip(" \t")
 
 
 def _prose(element: Element) -> str:

@@ -17,6 +17,7 @@ _SAMPLE_RECORDS = 1000
 # Stands for a list or an object, which is a fault only if it turns up in one of the two chosen columns.
 _NESTED = "\0"
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
+_FENCE = re.compile(r"^```\w*", re.MULTILINE)  # left by copying from a chat or a README
 
 Record = tuple[Any, int]  # a parsed value and its line
 
@@ -29,12 +30,14 @@ def is_json_line(line: str) -> bool:
 
 
 def read_json_lines(lines: Iterable[str], request: Request, name: str) -> Iterator[Pair]:
-    records = ((_parse(line, name, number), number) for number, line in enumerate(lines, 1) if line.strip())
+    numbered = ((_FENCE.sub("", line), number) for number, line in enumerate(lines, 1))
+    records = ((_parse(line, name, number), number) for line, number in numbered if line.strip())
     return _pairs(records, request, name)
 
 
 def read_json(text: str, request: Request, name: str) -> Iterator[Pair]:
     """A list of records, perhaps under a key, or one object that maps each text to its translation."""
+    text = _FENCE.sub("", text)
     first_line, _, rest = text.strip().partition("\n")
     if rest and is_json_line(first_line):
         return read_json_lines(text.split("\n"), request, name)

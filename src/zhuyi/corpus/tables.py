@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-from zhuyi.corpus.columns import are_swapped, choose_columns, column_at
-from zhuyi.corpus.labels import Label, closeness, closest_two, read_heading
+from zhuyi.corpus.columns import are_swapped, choose_columns, column_at, ways_to_name_columns
+from zhuyi.corpus.labels import Label, closeness, closest_two, is_generic_heading, read_heading
 from zhuyi.corpus.pairs import Pair, Request, Row, name_lines
 from zhuyi.errors import ZhuyiError
+from zhuyi.text.detection import script_share
 
 _SAMPLE_ROWS = 200
 _MOST_TITLE_ROWS = 20
@@ -25,14 +26,25 @@ def pairs_from_rows(
     titles = [row.line for row in head[:start] if row is not header and _filled(row)]
     if titles:
         request.notify(f"{name}: skipped a title on {name_lines(titles)}.")
-    if header and not keys:
-        request.notify(f"{name}: line {header.line} is a header.")
     body = head[start:]
+    if header and not keys:
+        # Bilingual sheets often say it twice: English, Chinese above 英文, 中文.
+        if body and _are_headings(body[0], _labels(body[0], request), request):
+            request.notify(f"{name}: {name_lines([header.line, body.pop(0).line])} are headers.")
+        else:
+            request.notify(f"{name}: line {header.line} is a header.")
     source, target = _columns(header, body, request, name)
     if not request.options.columns and ((source, target) != (0, 1) or any(_filled(row) > 2 for row in body)):
         request.notify(
             f"{name}: took {request.source.name} from column {source + 1} and {request.target.name} from "
-            f"column {target + 1}. --columns chooses otherwise."
+            f"column {target + 1}."
+            + ("" if header else f" To choose others, {ways_to_name_columns(request)}.")
+        )
+    _refuse_lost_text(body, (source, target), name)
+    if header is None and _first_row_stands_out(body, (source, target), request):
+        request.notify(
+            f"{name}: line {body[0].line} was read as a pair. If it is a header, call its columns "
+            f"{request.source} and {request.target}."
         )
     widths = Counter(len(row.cells) for row in ([header] if header else body) if len(row.cells) > 1)
     width = max(source + 1, target + 1, *(width for width, _ in widths.most_common(1)))
@@ -49,7 +61,11 @@ def find_header(head: Sequence[Row], request: Request) -> Row | None:
         labels = _labels(row, request)
         if closest_two([label and label.language for label in labels], request.source, request.target):
             return row
-        if not full_rows and _are_headings(row, labels, request):
+        if not full_rows and (
+            _are_headings(row, labels, request)
+            or _are_generic_headings(row, labels)
+            or _heads_numbers(row, head)
+        ):
             return row
         full_rows += (
             _filled(row) > 1 and not row.cells[0].rstrip().endswith((":", "：")) and _is_row(row, head)
@@ -83,6 +99,50 @@ def _are_headings(row: Row, labels: list[Label | None], request: Request) -> boo
         if wanted or not label.language or len(cell) > 2
     }
     return len(meanings - {""}) > 1
+
+
+def _are_generic_headings(row: Row, labels: list[Label | None]) -> bool:
+    """`Word, Meaning` or `from, to`; but `word, 单词` and `text, Text` are a glossary's entries."""
+    cells = {cell.strip().casefold(): label for cell, label in zip(row.cells, labels, strict=False)}
+    cells.pop("", None)
+    generic = set(filter(is_generic_heading, cells))
+    # Short words pass for language codes.
+    labelled = {cell for cell, label in cells.items() if label and (len(cell) > 3 or not cell.isascii())}
+    is_one_script = len(set(map(str.isascii, cells))) == 1
+    return bool(generic) and len(cells) > 1 and is_one_script and generic | labelled == cells.keys()
+
+
+def _heads_numbers(row: Row, head: Sequence[Row]) -> bool:
+    """Whether `row` has a word where the rows below it are numbered from 1."""
+    below = column_at(head[head.index(row) + 1 :], 0)
+    is_numbered = len(below) > 1 and below == [str(number) for number in range(1, len(below) + 1)]
+    return is_numbered and _filled(row) > 2 and not row.cells[0].strip().isdigit()
+
+
+def _first_row_stands_out(body: Sequence[Row], places: tuple[int, int], request: Request) -> bool:
+    """Whether it alone has different words in one script, where every other row has two scripts."""
+
+    def has_one_script(row: Row) -> bool:
+        cells = {row.cells[place] for place in places if place < len(row.cells)}
+        return len(cells) == 2 and any(
+            all(script_share([cell], language) == 1 for cell in cells)
+            for language in (request.source, request.target)
+        )
+
+    if request.source.usual_script == request.target.usual_script:
+        return False
+    return len(body) > 1 and has_one_script(body[0]) and not any(map(has_one_script, body[1:]))
+
+
+def _refuse_lost_text(body: Sequence[Row], places: tuple[int, int], name: str) -> None:
+    """Excel's plain CSV writes a ? for each character that the system's code page lacks."""
+    for place in places:
+        cells = column_at(body, place)
+        if sum("??" in cell and not any(map(str.isalpha, cell)) for cell in cells) * 2 >= len(cells) > 0:
+            raise ZhuyiError(
+                f"{name} has question marks in place of the text in column {place + 1}, which was lost when "
+                'the file was saved. Save it again as "CSV UTF-8" or .xlsx.'
+            )
 
 
 def _count_titles(head: Sequence[Row]) -> int:
@@ -147,7 +207,9 @@ def _columns_by_role(
         first, second = roles[0][0], roles[1][0]
         swapped = are_swapped(column_at(body, first), column_at(body, second), request)
         return (second, first) if swapped else (first, second)
-    if any(header.cells[place].strip().lower() != "id" for place in foreign):
+    # Id, No and To are languages' codes too.
+    named = (place for place in foreign if not is_generic_heading(header.cells[place]))
+    if any(not "".join(column_at(body, place)).isdigit() for place in named):
         raise _unclear(header, request, name, "no column for")
     return choose_columns(body, request, name)
 
@@ -155,8 +217,8 @@ def _columns_by_role(
 def _unclear(header: Row, request: Request, name: str, problem: str) -> ZhuyiError:
     return ZhuyiError(
         f"{name} has {problem} {request.source.name} or {request.target.name}: its headings are "
-        f"{', '.join(filter(None, header.cells[:20]))}. Check --from and --to, or give two column numbers, "
-        "source first, as in --columns 1,2."
+        f"{', '.join(filter(None, header.cells[:20]))}. Check --from and --to; or, to choose two, "
+        f"{ways_to_name_columns(request)}."
     )
 
 

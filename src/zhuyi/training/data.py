@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from zhuyi.corpus.cleaning import clean_pairs
 from zhuyi.corpus.holdout import hold_out, without_overlap
+from zhuyi.corpus.locating import distinct_corpora
 from zhuyi.corpus.pairs import Pair, ReadOptions
 from zhuyi.corpus.reading import read_pairs
 from zhuyi.errors import ZhuyiError
@@ -68,7 +69,7 @@ def load_data(
     held_out = {name: read(path) for name, path in files.scored.items()}
     if files.validation is not None:
         held_out["validation"] = read(files.validation)
-    raw = [pair for path in files.training for pair in read(path)]
+    raw = [pair for path in distinct_corpora(files.training, source, target) for pair in read(path)]
     fingerprint = [_digest(raw), _digest(held_out.get("validation", []))]
     cleaned = clean_pairs(raw, source, target)
     for line in cleaned.report.summary():
