@@ -249,3 +249,10 @@ def test_links_to_headings_still_arrive():
         "# OWN {#own}\n",
     ]
     assert translate(Rewriter(), source, "a.md") == source
+
+
+def test_bold_as_chinese_is_written():
+    source = "**注意：**请算2 ** 3 ** 4。\n"
+    assert segments_of(source, "a.md") == ["‹注意：›请算2 ** 3 ** 4。"]
+    words = {"注意：": "Note:", "请关门。": " Shut it."}
+    assert translate(Rewriter(words.get), "**注意：**请关门。\n", "a.md") == "**Note:** Shut it.\n"

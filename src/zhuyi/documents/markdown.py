@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, chain, groupby, pairwise
 from typing import Any, NamedTuple
 
+import regex
 from markdown_it.common.utils import unescapeAll
 from markdown_it.token import Token as Parsed
 
@@ -17,6 +18,7 @@ from zhuyi.documents.markdown_syntax import block_parser, inline_parser
 from zhuyi.documents.markdown_writing import escape, spellings
 from zhuyi.documents.tokens import (
     LINE,
+    UNSPACED,
     Mark,
     Piece,
     Role,
@@ -40,6 +42,7 @@ _FRONT_MATTER = re.compile(
 # Lines that a site generator reads by themselves, though Markdown joins them to the paragraph.
 _DIRECTIVE = re.compile(r":::.*|\[![\w-]+\][+-]?|\{%.*%\}|\{\{[<%].*\}\}|\{:.*\}|--8<--.*")
 _TITLE = re.compile(r"""(\(.*\S\s+)(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')(\s*\))""", re.DOTALL)
+_UNSPACED_BOLD = regex.compile(rf"\*\*(?=[^*{UNSPACED}]*+[{UNSPACED}])([^*\s][^*]*+)(?<!\s)\*\*")
 _PAIRS = {"em": "em", "strong": "strong", "s": "del"}
 
 _Edit = tuple[int, int, Piece]
@@ -141,7 +144,8 @@ class _Reader:
         return concatenate([f'<a id="{anchor}"></a>', piece]) if anchor else piece
 
     def _inline(self, text: str, line: int, opening: str = "") -> Piece:
-        prose = self._draft.prose(_InlineReader(self._draft, self._references).tokens(text, line), line)
+        tokens = _InlineReader(self._draft, self._references).tokens(text, line)
+        prose = self._draft.prose(chain.from_iterable(map(_with_intended_bold, tokens)), line)
         return partial(self._write, prose, text, line, opening)
 
     def _write(self, prose: Prose, source: str, line: int, opening: str) -> str:
@@ -162,6 +166,19 @@ def _parse_blocks(text: str, references: dict[str, Any]) -> list[Parsed]:
     blocks: list[Parsed] = []
     block_parser().block.parse(text, block_parser(), references, blocks)
     return blocks
+
+
+def _with_intended_bold(token: Token) -> Iterator[Token]:
+    """`**注意：**请` is not bold in CommonMark, but it is in the editors that Chinese is written in."""
+    if not isinstance(token, Words) or token.raw != token.text or "**" not in token.text:
+        yield token
+        return
+    for index, text in enumerate(_UNSPACED_BOLD.split(token.text)):
+        words = Words(text, text, token.line)
+        if index % 2:
+            yield from (Mark(Role.OPEN, "**", "strong"), words, Mark(Role.CLOSE, "**", "strong"))
+        elif text:
+            yield words
 
 
 def _outline(tokens: list[Token]) -> str:
