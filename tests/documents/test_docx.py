@@ -56,6 +56,7 @@ PARAGRAPHS = {
     run("A claim.") + '<w:r><w:footnoteReference w:id="2"/></w:r>' + TEXT_BOX: ["In a box", "A claim."],
     f"<w:sdt><w:sdtPr/><w:sdtContent>{run('A control')}</w:sdtContent></w:sdt>": ["A control"],
     run("Add 10") + run("6", '<w:vertAlign w:val="superscript"/>') + run(" drops."): ["Add ⟦106⟧ drops."],
+    run("It rained.") + run("2", '<w:position w:val="8"/>') + run(" We left."): ["It rained.⟦⟧ We left."],
 }
 
 

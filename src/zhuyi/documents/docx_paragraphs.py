@@ -33,6 +33,10 @@ _INVISIBLE_PROPERTIES = {"lang", "noProof"}
 _BREAKS = {"br": Role.BREAK, "cr": Role.BREAK, "tab": Role.CUT, "ptab": Role.CUT}
 _WORDS = {"fldSimple", "oMath", "oMathPara", "sym", "ruby"}
 _CODE_STYLE = re.compile(r'rStyle [^>]*"(?:Verbatim ?Char|HTMLCode|SourceText|Code(?:Char)?|InlineCode)"')
+_SCRIPTS = {  # LibreOffice may give a position where Word names the script
+    "sup": re.compile(r'"superscript"|position \w+:val="[1-9]'),
+    "sub": re.compile(r'"subscript"|position \w+:val="-[1-9]'),
+}
 _LOOK = "look "  # starts the name of a pair that stands for run properties
 
 
@@ -243,7 +247,7 @@ def _tokens(items: list[_Text | Mark], own_look: str) -> Iterator[Token]:
         elif item.look == own_look:
             yield Words(item.text)
         else:
-            script = "sup" if '"superscript"' in item.look else "sub" if '"subscript"' in item.look else ""
+            script = next((name for name, sign in _SCRIPTS.items() if sign.search(item.look)), "")
             yield from (
                 Mark(Role.OPEN, "", _LOOK + item.look, script=script),
                 Words(item.text),
