@@ -17,7 +17,15 @@ from zhuyi.text.spans import find_spans
 from zhuyi.translation.glossary import Glossary
 
 DATA = Path(__file__).parent / "data"
-SPANS = ["{name}", "%s", "https://example.org/a-b", "`run -x`", "ann@example.org", "{{user.id}}", "4400077701"]
+SPANS = [
+    "{name}",
+    "%s",
+    "https://example.org/a-b",
+    "`run -x`",
+    "ann@example.org",
+    "{{user.id}}",
+    "4400077701",
+]
 
 
 def table(path: Path) -> list[list[str]]:

@@ -116,6 +116,7 @@ class Recipe(Settings, frozen=True, kw_only=True):
     accumulate: int = 1  # batches per step
     optimizer: Literal["muon", "adam"] = "muon"
     learning_rate: float | None = 5e-3  # at its peak; None: the paper's (d_model * warmup_steps)^-0.5
+    relative_rate: bool = False  # Adam's rate for each tensor is times the root mean square of its weights
     schedule: Literal["linear", "inverse_sqrt"] = "linear"
     warmup_steps: int = 100
     decay_start: float = 0.3  # the share of the budget after which the linear schedule falls

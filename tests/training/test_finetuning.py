@@ -17,7 +17,7 @@ def fine_tune(tmp_path, pairs, init=TOY_MODEL, **options):
 def test_it_learns_new_characters_and_shows_what_it_forgets(tmp_path):
     pairs = [(source, target.replace("kati", "猫")) for source, target in toy_pairs(600, seed=5)]
     general = write_pairs(tmp_path / "general.tsv", toy_pairs(40, seed=6))
-    result, log = fine_tune(tmp_path, pairs, steps=150, general=general, settings={"learning_rate": 0.003})
+    result, log = fine_tune(tmp_path, pairs, steps=150, general=general, settings={"learning_rate": 0.02})
     assert "Added 1 pieces, such as 猫" in log
     own, forgotten = result.scores
     assert (own.name, forgotten.name) == ("validation", "general")
@@ -32,7 +32,7 @@ def test_it_never_hands_back_a_worse_model(tmp_path):
     pairs = toy_pairs(330, seed=5)
     misleading = [(source, " ".join(target[:-1].split()[::-1]) + ".") for source, target in pairs[30:]]
     valid = write_pairs(tmp_path / "valid.tsv", pairs[:30])
-    result, log = fine_tune(tmp_path, misleading, valid=valid, steps=60, settings={"learning_rate": 0.003})
+    result, log = fine_tune(tmp_path, misleading, valid=valid, steps=60, settings={"learning_rate": 0.02})
     assert "keeps the weights that it began with" in log
     assert (result.scores[0].bleu, result.scores[0].chrf) == result.scores[0].before
     np.testing.assert_equal(ModelFolder(result).weights(), ModelFolder(TOY_MODEL).weights())

@@ -1,7 +1,6 @@
 """The model that a run starts from, when it starts from another model."""
 
 import math
-import statistics
 from collections.abc import Sequence
 
 import numpy as np
@@ -44,7 +43,11 @@ def start_from_model(job: Job, init: PathLike, data: Data, flops: float) -> Star
     tokens = epoch_tokens(data, job.ways)
     seconds = _USUAL_EPOCHS * tokens * 6 * parameter_count(architecture) / flops
     budget = job.budget or Budget(seconds=min(3600, 60 * math.ceil(1.3 * seconds / 60 + 0.25)))
-    recipe = overridden(_safe_recipe(weights, architecture, budget, flops, tokens), job.overrides)
+    recipe = overridden(_safe_recipe(architecture, budget, flops, tokens), job.overrides)
+    # Dropout only slows a run that sees no pair twice.
+    repeats = affordable_tokens(budget, flops, architecture, recipe) > 1.5 * tokens
+    dropout = job.overrides.get("dropout", max(0.1, architecture.dropout) if repeats else 0)
+    architecture = architecture.updated({"dropout": dropout})
     trained, offered = _directions(model, data, tokenizers, recipe, job)
     settings = model.settings.updated(
         {
@@ -59,17 +62,12 @@ def start_from_model(job: Job, init: PathLike, data: Data, flops: float) -> Star
     return Start(settings, trained, tokenizers, recipe, budget, weights)
 
 
-def _safe_recipe(
-    weights: Weights, architecture: Architecture, budget: Budget, flops: float, epoch_tokens: float
-) -> Recipe:
-    # Adam moves every weight by about the learning rate, and T5's weights are several times Marian's.
-    # A rate in proportion to their size is therefore as gentle on one as on the other.
-    matrices = (array for name, array in weights.items() if ".layers." in name and array.ndim == 2)
-    size = statistics.median(float(matrix.std()) for matrix in matrices)
+def _safe_recipe(architecture: Architecture, budget: Budget, flops: float, epoch_tokens: float) -> Recipe:
     recipe = Recipe(
         vocab_size=architecture.target_vocab_size,
         optimizer="adam",
-        learning_rate=float(f"{1.5e-3 * size:.2g}"),
+        learning_rate=1e-3,
+        relative_rate=True,  # as gentle on Marian as on T5, whose weights are many times as large
         batch_tokens=500,
         warmup_steps=20,
         weight_decay=0,

@@ -13,7 +13,7 @@ from zhuyi.models.settings import ModelSettings
 from zhuyi.nn import Transformer
 from zhuyi.nn.layout import Layout, pad_rows
 from zhuyi.training.loss import projected_cross_entropy
-from zhuyi.training.optimizers import make_optimizers
+from zhuyi.training.optimizers import make_optimizers, set_rate
 
 
 def target_tokens(batch: Sequence[Example]) -> int:
@@ -66,8 +66,7 @@ class Learner:
         if self._recipe.clip_norm:
             torch.nn.utils.clip_grad_norm_(self.network.parameters(), self._recipe.clip_norm)
         for optimizer in self._optimizers:
-            for group in optimizer.param_groups:
-                group["lr"] = rate
+            set_rate(optimizer, rate)
             optimizer.step()
             optimizer.zero_grad()
         return float(torch.stack(surprises).sum()) / tokens

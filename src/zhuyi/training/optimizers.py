@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from zhuyi.config import Recipe
 from zhuyi.nn import Transformer
 
+_LEAST_SIZE = 0.01  # so that a tensor of zeros can learn too
+
 
 def orthogonalise(matrices: Tensor) -> Tensor:
     """Push the singular values of each matrix [count, rows, columns] towards 1, by Newton-Schulz steps:
@@ -55,19 +57,29 @@ class Muon(torch.optim.Optimizer):
                 matrix.mul_(1 - rate * group["weight_decay"]).add_(update, alpha=-rate * size)
 
 
+@torch.no_grad()
+def set_rate(optimizer: torch.optim.Optimizer, rate: float) -> None:
+    """Adam moves every weight by about the rate, but a pretrained model's tensors differ in size: T5's
+    embeddings are hundreds of times its query matrices. A relative rate changes each by the same share."""
+    for group in optimizer.param_groups:
+        group["lr"] = rate
+        if group.get("relative"):
+            (tensor,) = group["params"]
+            group["lr"] *= max(_LEAST_SIZE, float(tensor.norm()) / math.sqrt(tensor.numel()))
+
+
 def make_optimizers(network: Transformer, recipe: Recipe) -> list[torch.optim.Optimizer]:
     """Muon, if chosen, takes the layers' matrices; Adam takes all that is left."""
     learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
     modules = [*network.encoder.modules(), *network.decoder.modules()] if recipe.optimizer == "muon" else []
     matrices = [module.weight for module in modules if isinstance(module, nn.Linear)]
     rest = [parameter for parameter in learning if not any(parameter is matrix for matrix in matrices)]
-    adam = torch.optim.AdamW(
-        [
-            {"params": [p for p in rest if p.dim() > 1], "weight_decay": recipe.weight_decay},
-            {"params": [p for p in rest if p.dim() == 1], "weight_decay": 0.0},  # gains and biases
-        ],
-        betas=(recipe.adam_beta1, recipe.adam_beta2),
-        eps=recipe.adam_epsilon,
-        fused=True,
-    )
+    groups: list[dict[str, Any]] = [
+        {"params": [p for p in rest if p.dim() > 1], "weight_decay": recipe.weight_decay},
+        {"params": [p for p in rest if p.dim() == 1], "weight_decay": 0.0},  # gains and biases
+    ]
+    if recipe.relative_rate:
+        groups = [group | {"params": [p], "relative": True} for group in groups for p in group["params"]]
+    betas = recipe.adam_beta1, recipe.adam_beta2
+    adam = torch.optim.AdamW(groups, betas=betas, eps=recipe.adam_epsilon, fused=True)
     return [adam, Muon(matrices, recipe.weight_decay)] if matrices else [adam]  # type: ignore[arg-type]
