@@ -1,7 +1,5 @@
 import pytest
 
-from zhuyi.text.languages import parse_language
-from zhuyi.text.numbers import missing_numbers
 from zhuyi.text.spans import find_spans
 
 
@@ -49,6 +47,20 @@ def spans(text):
         "/usr/local/bin",
         "C:\\Users\\ann",
         "--dry-run",
+        "o'brien@example.org",
+        "info@example.рф",
+        "example.ru",
+        "youtu.be/abc",
+        "REPORT.PDF",
+        "src/main.c",
+        "C:\\Program Files\\App",
+        "ASP.NET",
+        ".env",
+        "<%= name %>",
+        "<!-- note -->",
+        "[[name]]",
+        "$(HOME)",
+        "007",
         "🎉",
         "👩🏽‍🔬",
         "🇩🇪",
@@ -69,30 +81,9 @@ def test_a_span_is_found_whole_wherever_it_stands(span):
         "The 21st of the 1990s was 30°C in the U.S.A. for a 5-year-old -- really.",
         "Er zahlte 1.000.000 Euro, z.B. für McDonald's.",
         "他说：“3个小于5个。”",
+        "We left.Then 20 000 came at 10:05, for 0.05 km/h.",
         "a < b and c > d",
     ],
 )
 def test_ordinary_prose_is_left_to_the_model(text):
     assert spans(text) == []
-
-
-@pytest.mark.parametrize(
-    ("source", "translation", "language", "missing"),
-    [
-        ("It costs 1,250.50 dollars.", "Es kostet 1.250,50 Dollar.", "de", []),
-        ("About 20,000 came.", "Etwa 20 000 kamen.", "de", []),
-        ("At 10:30 p.m.", "Um 22.30 Uhr.", "de", []),
-        ("I have 3 cats.", "Ich habe drei Katzen.", "de", []),
-        ("I have 3 cats.", "Ich habe vier Katzen.", "de", ["3"]),
-        ("In 1990 he was 25.", "1999 war er 25.", "de", ["1990"]),
-        ("It costs 100.", "Es kostet 1000.", "de", ["100"]),
-        ("It costs 1,250.", "Es kostet 250.", "de", ["1,250"]),
-        ("1.5 million people, 325 dogs", "150万人，三百二十五只狗", "zh", []),
-        ("In 2014.", "在二〇一四年。", "zh", []),
-        ("I am 17.", "我十六岁。", "zh", ["17"]),
-        ("我３月就21岁了。", "I will be twenty-one in March.", "en", []),
-    ],
-)
-def test_numbers_are_compared_by_value(source, translation, language, missing):
-    found = missing_numbers(source, translation, parse_language(language))
-    assert [source[start:end] for start, end in found] == missing

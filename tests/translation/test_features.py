@@ -12,6 +12,7 @@ from zhuyi.engines.ctranslate2_engine import CTranslate2Engine
 from zhuyi.errors import ZhuyiError
 from zhuyi.text.languages import parse_language
 from zhuyi.text.markup import Close, Open
+from zhuyi.text.numbers import missing_numbers
 from zhuyi.translation.checks import check
 from zhuyi.translation.glossary import Glossary
 from zhuyi.translation.tasks import Candidate
@@ -118,6 +119,7 @@ def test_a_term_takes_the_place_of_its_word(toy):
         ("Users and ACCOUNTS", [("Users", "Nutzer"), ("ACCOUNTS", "Konto")]),
         ("The accountant's username", []),
         ("Two batteries, the user's boxes", [("batteries", "Akku"), ("user", "Nutzer"), ("boxes", "Kiste")]),
+        ("Is his news new?", [("new", "neu")]),
         ("Tell us about the US", [("US", "USA")]),
         ("Try zhuyi", [("zhuyi", "zhuyi")]),
         ("Fast cars", [("Fast", "Schnell")]),
@@ -127,6 +129,7 @@ def test_a_term_takes_the_place_of_its_word(toy):
 def test_how_terms_match(text, found):
     entries = {"user": "Nutzer", "account": "Konto", "user account": "Benutzerkonto", "battery": "Akku"}
     entries |= {"box": "Kiste", "US": "USA", "Zhuyi": "Zhuyi", "fast": "schnell", "电脑": "computer"}
+    entries |= {"Hi": "Servus", "new": "neu"}
     terms = Glossary(entries.items()).find(text, parse_language("en"))
     assert [(text[term.start : term.end], term.translation) for term in terms] == found
 
@@ -169,7 +172,33 @@ def test_tags_are_placed_in_a_remembered_translation(toy):
     ],
 )
 def test_checks(toy, source, translation, kinds):
-    assert [warning.kind for warning in check(toy.legs("")[0], source, Candidate(translation, 0))] == kinds
+    (leg,) = toy.legs("")
+    lost = missing_numbers(source, translation, (leg.source, leg.target))
+    assert [warning.kind for warning in check(leg, source, Candidate(translation, 0), lost)] == kinds
+
+
+def test_a_term_may_lose_its_digits(toy):
+    result = toy.with_options(glossary={"Route 66": "Landweg"}).translate_detailed("red cat sees Route 66.")
+    assert (result.text, result.warnings) == ("Landweg kite kati ruba.", ())
+
+
+def test_the_score_is_a_mean_whatever_the_length_penalty(toy):
+    scores = [toy.translate_detailed(SOURCE, length_penalty=alpha).score for alpha in (0, 1, 1.5)]
+    assert scores == pytest.approx([scores[1]] * 3, abs=1e-4)
+
+
+def test_a_colon_an_ellipsis_and_quoted_spans_are_kept(toy):
+    assert toy.translate(["red cat sees fish:", "red cat sees fish..."]) == [f"{TARGET[:-1]}:", f"{TARGET}.."]
+    assert toy.translate("red '%s' sees fish.") == "ika kite '%s' ruba."
+
+
+def test_unsplit_lines_keep_their_bullets_and_tabs(toy):
+    whole_lines = toy.with_options(split_sentences=False)
+    assert whole_lines.translate(f"- {SOURCE}\t{SOURCE}") == f"- {TARGET}\t{TARGET}"
+
+
+def test_a_word_of_any_length_is_answered(toy):
+    assert toy.translate(f"red cat{chr(0x301) * 700}\n{SOURCE}").endswith(f"\n{TARGET}")
 
 
 def test_a_retry_mends_a_lost_number(toy):

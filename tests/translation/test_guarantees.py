@@ -99,5 +99,5 @@ def test_tags_stay_nested_as_they_were(translator, tree):
 
 def test_a_model_that_goes_wrong_is_reported(tmp_path):
     looping = zhuyi.load(random_model(tmp_path).path, protect=False)  # tied and random, it repeats one token
-    kinds = {warning.kind for warning in looping.translate_detailed("The cat is 17.").warnings}
+    kinds = {warning.kind for warning in looping.translate_detailed("The cat is 417.").warnings}
     assert {"length_limit", "number"} <= kinds

@@ -93,6 +93,31 @@ def test_protected_text_comes_out_once(from_english, template, spans):
     assert text != template.format(*spans)
 
 
+def test_superscripts_and_foreign_words_are_kept(from_english):
+    text = from_english.translate("Take 10⁶ units of H₂O to 王小明.")
+    assert [word for word in ("10⁶", "H₂O", "王小明") if word not in text] == []
+
+
+def test_latin_names_in_chinese_are_kept(builtin):
+    assert "IBM" in builtin.translate("他在 IBM 工作。")
+    assert "Visual Studio Code" in builtin.translate("我用 Visual Studio Code。")
+
+
+def test_a_speech_is_translated_a_sentence_at_a_time(builtin):
+    assert regex.fullmatch(r"[^“]+ “[^.]+\. [^.]+\.”", builtin.translate("他说：「我是学生。你是老师。」"))
+
+
+@pytest.mark.parametrize(("text", "number"), [("Take 1.5 mg.", r"1[.,]5"), ("It is -12 today.", "-12|零下")])
+def test_a_number_keeps_its_value(from_english, text, number):
+    assert regex.search(number, from_english.translate(text))
+
+
+@pytest.mark.parametrize("text", ["Привет, как дела?", "こんにちは。", "今天天气很好。"])
+def test_text_in_another_script_is_kept_with_a_warning(from_english, text):
+    result = from_english.translate_detailed(text)
+    assert (result.text, [warning.kind for warning in result.warnings]) == (text, ["untranslated"])
+
+
 def test_a_tag_lands_round_its_words(from_english):
     (bold,) = regex.findall("<b>(.*)</b>", translate_html(from_english, "Turn <b>the red lamp</b> off."))
     assert regex.search("红.*灯|rote.*(Lampe|Licht|Leuchte)", bold)
@@ -134,14 +159,6 @@ def test_an_enormous_line_is_split_and_its_neighbours_answered(line):
     assert [first, last] == translator.translate(["Good morning.", "Thank you."])
     assert middle.count("狗") >= 0.8 * line.count("dog")
     assert middle.count("!") == line.count("!")
-
-
-def test_text_already_in_the_target_language_is_kept_with_a_warning():
-    result = zhuyi.load(source="en", target="zh").translate_detailed("今天天气很好。")
-    assert (result.text, [warning.kind for warning in result.warnings]) == (
-        "今天天气很好。",
-        ["untranslated"],
-    )
 
 
 def test_the_built_in_model_says_once_when_it_is_out_of_its_depth(caplog):

@@ -73,12 +73,21 @@ def words_in_script(text: str, language: Language) -> int:
     return len(_word_pattern(language).findall(text))
 
 
+def _evidence(text: str, language: Language) -> float:
+    """About how many words are in this script. Any language quotes names, so capitals count for little."""
+    pattern = _word_pattern(language)
+    words = pattern.findall(text)
+    opens = bool(pattern.match(next(filter(str.isalpha, text), "")))
+    if language.spaced:
+        return sum(0.25 if word[0].isupper() else 1 for word in words) + 0.5 * opens
+    return 0.6 * len(words) + 0.5 * opens + bool(words and regex.search("[。，？！]", text))
+
+
 def likeliest_languages(text: str, candidates: Sequence[Language]) -> list[Language]:
     """One of `candidates`, by script or else by the detector; several if neither can tell."""
     text = text[: _LONGEST_SAMPLE * 5]
     text = blanked(text, find_spans(text), " ")
-    # On a tie Chinese wins: it quotes Latin names far more often than the reverse.
-    weights = {language: (words_in_script(text, language), not language.spaced) for language in candidates}
+    weights = {language: _evidence(text, language) for language in candidates}
     leaders = [language for language in candidates if weights[language] == max(weights.values())]
     if len({language.code for language in leaders}) == 1 or not any(map(str.isalpha, text)):
         return leaders[:1]

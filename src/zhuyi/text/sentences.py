@@ -20,12 +20,26 @@ _OPENING = regex.compile(rf"(?:{_MARGIN}|{SYMBOL}|[•·‣◦]|(?:[-–—*+>#=
 _CLOSING = regex.compile(rf"(?r)(?:{_MARGIN}|{SYMBOL})*")
 _TRIMMED = regex.compile(r"\S(?:.*\S)?", regex.DOTALL)
 # In chat, an emoji before a capital does the work of a full stop.
-_EMOJI_STOP = regex.compile(r"(?<=\p{Ll}\s?)(?=\p{Emoji_Presentation})" + SYMBOL + r"++\s+(?=\p{Lu})")
+_EMOJI = rf"(?=\p{{Emoji_Presentation}}|.\ufe0f){SYMBOL}++"
+_OTHER_STOP = regex.compile(
+    rf"(?<=\w\s\w{{0,30}}\p{{Ll}}\s?){_EMOJI}\s+(?=\p{{Lu}})|(?<=\p{{Han}}{{4}}\s?){_EMOJI}\s*(?=\p{{Han}}{{4}})"
+    r"|\bno\.\s+(?=\p{Lu}\p{Ll}|I\b)"  # which sentencex always takes for "number"
+)
+# Matches at a cut that is none: inside a name, or after an abbreviation that sentencex lacks.
+_FALSE_STOP = regex.compile(
+    r"(?<=\.)[\p{Latin}\d]|(?<=X)X|(?<=\b(?i:approx|incl|excl|est|min|max|ca|tel|ext|dept)\.\s+)[^\p{Lu}\s]"
+)
+_OPENERS, _CLOSERS = '"“‘「『(（«', '"”’」』)）»'
+_PAIRED_MARK = regex.compile(rf"[{_OPENERS}{_CLOSERS}\[\]'](?<!\w['’](?=\w))")
+_SPEECH = regex.compile(rf"(?<=[:：,，]\s?)[{_OPENERS}](?=[^\s{_CLOSERS}][^{_CLOSERS}]*+\Z)")
+_IN_BRACKETS = regex.compile(r"[(\[（【][^\s()\[\]（）【】][^()\[\]（）【】]*+[)\]）】]")
+_INNER_STOP = regex.compile(r"(?<=\p{Sentence_Terminal}\s*)[\p{Lu}\p{Lo}]")
 _MAY_HOLD_TWO = regex.compile(r"[\p{Sentence_Terminal}…;].")
 _SURROGATE = regex.compile("[\ud800-\udfff]")
 _CJK = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\uff01-\uff60]"
 ENDS_IN_CJK = regex.compile(rf"(?r){_CJK}[”’\"'…]*\Z")
 STARTS_IN_CJK = regex.compile(rf"[“‘]*{_CJK}")
+_MARKS_IN_GAP = regex.compile(rf"((?:[{_CLOSERS}]|{SYMBOL})*+)([ \u3000]*+)([{_OPENERS}]*+)")
 
 # Where to cut, from the best places to the worst.
 _CLAUSE_BREAKS = tuple(
@@ -37,6 +51,7 @@ _CLAUSE_BREAKS = tuple(
             r"(?<!\s)\s++(?=(?:and|but|or|because|while|when|which|although|so|und|aber|et|mais|y|pero)\s)|、",
             r"\s+",
             r"(?<!\0)(?=[^\p{M}])|(?<=\0)(?!\0)",
+            r"(?=\p{M})",
         ),
     )
 )
@@ -53,24 +68,57 @@ def split_sentences(line: str, language: Language) -> Iterator[Range]:
     """The sentences, without the indents, bullets and emoji round them."""
     for cell in _CELL.finditer(line):
         for start, end in pairwise([0, *_boundaries(cell[0], language), len(cell[0])]):
-            start, end = cell.start() + start, cell.start() + end
-            opening = _OPENING.match(line, start, end)
-            start = opening.end() if opening else start
-            closing = _CLOSING.match(line, start, end)
-            end = closing.start() if closing else end
-            if start < end:
-                yield start, end
+            yield from _trimmed(line, cell.start() + start, cell.start() + end)
+
+
+def split_columns(line: str) -> Iterator[Range]:
+    """Like `split_sentences`, for a line that is cut only at its tabs."""
+    for column in regex.finditer(r"[^\t]+", line):
+        yield from _trimmed(line, *column.span())
+
+
+def _trimmed(line: str, start: int, end: int) -> Iterator[Range]:
+    """Brackets round it all stay outside too, and so does a mark whose partner is in another sentence."""
+    opening = _OPENING.match(line, start, end)
+    start = opening.end() if opening else start
+    closing = _CLOSING.match(line, start, end)
+    end = closing.start() if closing else end
+    text = line[start:end]
+    if _IN_BRACKETS.fullmatch(text):
+        start, end = start + 1, end - 1
+    elif len(text) > 1:
+        if text[0] in _OPENERS and not regex.search(f"[“{_CLOSERS}](?!(?<=’)\\w)", text[1:]):
+            start += 1
+        elif (
+            text[-1] in _CLOSERS and not text[-2].isalnum() and not regex.search(f"[„{_OPENERS}]", text[:-1])
+        ):
+            end -= 1
+    if start < end:
+        yield start, end
 
 
 def _boundaries(text: str, language: Language) -> list[int]:
-    if not (_MAY_HOLD_TWO.search(text) or _EMOJI_STOP.search(text)):
+    if not (_MAY_HOLD_TWO.search(text) or _OTHER_STOP.search(text)):
         return []
     # A full stop inside an address or code ends nothing.
     spans = [span for span in find_spans(text) if span.kind != "symbol"]
     text = _SURROGATE.sub("x", blanked(text, spans, "X"))
-    cuts = {found["start_index"] for found in sentencex.get_sentence_boundaries(language.code, text)}
-    cuts.update(stop.end() for stop in _EMOJI_STOP.finditer(text))
-    return sorted(cut for cut in cuts if 0 < cut < len(text) and text[cut - 1 : cut + 1] != "XX")
+    text = blanked(text, (span for span in spans if span.end - span.start == 1), "ʔ")  # "X." is an initial
+    cuts = _sentence_starts(text, language) | {stop.end() for stop in _OTHER_STOP.finditer(text)}
+    if _PAIRED_MARK.search(text):
+        # sentencex never cuts between quotation marks or brackets, but a speech may be many sentences long.
+        unquoted = _sentence_starts(_PAIRED_MARK.sub(" ", text), language)
+        inner = {cut for cut in unquoted - cuts if _INNER_STOP.match(text, cut)}
+        for start, end in pairwise(sorted({0, *cuts, *inner})):
+            if end in inner and (speech := _SPEECH.search(text[start:end])):
+                cuts.add(start + speech.start())
+        cuts |= inner
+    return sorted(cuts)
+
+
+def _sentence_starts(text: str, language: Language) -> set[int]:
+    starts = (found["start_index"] for found in sentencex.get_sentence_boundaries(language.code, text))
+    return {start for start in starts if 0 < start < len(text) and not _FALSE_STOP.match(text, start)}
 
 
 def halve(sentence: str, *, only_at_punctuation: bool = False) -> tuple[Range, Range] | None:
@@ -90,7 +138,8 @@ def halve(sentence: str, *, only_at_punctuation: bool = False) -> tuple[Range, R
 def joiner(left: str, gap: str, right: str) -> str:
     """What goes between two translated pieces that had `gap` between them: Chinese takes no space."""
     if gap.strip(" \u3000"):
-        return gap
+        marks = _MARKS_IN_GAP.fullmatch(gap)
+        return marks[1] + joiner(left, marks[2], right) + marks[3] if marks else gap
     if ENDS_IN_CJK.match(left):
         return gap if "\u3000" in gap or (left[-1].isalpha() and not STARTS_IN_CJK.match(right)) else ""
     return gap.replace("\u3000", " ") or " "

@@ -32,6 +32,10 @@ _SUFFIXES = (
     "|ini|cfg|conf|log|py|rs|java|cpp|sh|exe|dll|pdf|docx?|xlsx?|pptx?|csv|tsv|png|jpe?g|gif|svg|mp[34]|zip"
     "|gz|tar"
 )
+# Or a country's two letters, C's .c and .h, or anything that a path follows. But not the m of a.m.
+_SUFFIX = rf"(?:(?i:{_SUFFIXES})|(?<=\w\w\.)(?:[a-z]{{2}}|[ch])|[a-z]{{2,12}}(?=/\w))"
+_DOMAIN = rf"[{_LATIN}\p{{Cyrl}}-]++(?:\.[A-Za-z0-9\p{{Cyrl}}-]++)+"
+_WINDOWS_FOLDER = r"[A-Za-z0-9_.()-]++(?: [A-Za-z0-9_.()-]++){0,2}\\"  # Program Files (x86)
 _PRINTF_OPTIONS = r"[-+0#']{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,2}|\*))?(?:hh?|ll?|[zjt])?"
 _PICTURE = r"(?![°№])[\p{So}\p{Extended_Pictographic}]"
 # With its skin tone, variation selector, joiner or flag tags; or a keycap.
@@ -41,24 +45,31 @@ _KINDS = {
     "code": (
         r"(?<!`)(?P<ticks>`{1,3})(?!`)[^\n]{1,500}?(?<!`)(?P=ticks)(?!`)",  # `ls -l`
         r"</?[A-Za-z0-9][\w:.-]{0,40}(?:\s[\w:-]{1,40}=[^<>\n]{1,500}|\s)?/?>",  # <b>, </s>, <a href="">
+        r"<!--[^<>\n]{1,300}>|<[%?][^<>\n]{1,300}[%?]>|\[\[[\w.:|-]{1,80}\]\]",  # <%= name %>, [[name]]
         r">>\w{1,20}<<|<\|\w{1,30}\|>",  # what other models take for control tokens
         r"&(?:[A-Za-z]{2,10}|#\d{1,7}|#x[0-9A-Fa-f]{1,6});",  # &amp;
     ),
     "address": (
         rf"{_start()}(?:[A-Za-z][A-Za-z0-9+]{{1,15}}://|www\.|mailto:){_URL_TAIL}",
-        rf"{_start('.%+-')}[{_LATIN}.%+-]{{1,64}}+@[{_LATIN}-]++(?:\.[A-Za-z0-9-]++)+",
-        rf"{_start('.-')}(?:{_LABEL}\.){{1,9}}(?:{_SUFFIXES}){_END}(?:(?=/){_URL_TAIL})?",  # a.org, a.txt
+        rf"{_start('.%+-')}[{_LATIN}.%+-]{{1,64}}+(?:'[{_LATIN}.+-]{{1,64}}+)?@{_DOMAIN}",
+        rf"(?<!\p{{L}})(?:\p{{Han}}{{1,4}}|[\p{{Cyrl}}\p{{Grek}}\d._-]{{1,64}}+)@{_DOMAIN}",
+        # src/main.c
+        rf"{_start('./-')}(?:[A-Za-z0-9_.-]{{1,63}}+/){{1,20}}+[A-Za-z0-9_-]*+(?:\.[a-z]{{1,5}}){{1,2}}{_END}",
+        rf"{_start('.-')}(?:{_LABEL}\.){{1,9}}{_SUFFIX}{_END}(?:(?=/){_URL_TAIL})?",  # a.org, a.txt
+        rf"{_start('.')}[A-Z]{_ALNUM}{{2,40}}+(?:\.[A-Z]{_ALNUM}{{2,40}}+)++{_END}",  # ASP.NET
+        r"(?<![^\s(（\"“\p{Han}])\.[A-Za-z][A-Za-z0-9_-]++(?:\.[a-z]++)*+",  # .env
     ),
     "placeholder": (
         f"[$%#]?{_braces(depth=8)}",  # {0}, {{name}}, ${x}, ICU
         rf"%(?:\(\w{{1,60}}\)|\d{{1,2}}\$){_PRINTF_OPTIONS}[A-Za-z@]",  # %(name)s, %1$d
         r"%[A-Za-z_]\w{1,40}%|%%",  # %PATH%
         rf"(?<!\d)%(?:{_PRINTF_OPTIONS}[diuoxXfFeEgGcsprnm@]|L?\d{{1,2}})",  # %s, %.2f, %1
-        rf"\$(?=\w\w){_NAME}\$?",  # $HOME, $USER$
+        rf"\$(?=\w\w){_NAME}\$?|\$\({_NAME}\)",  # $HOME, $USER$, $(CC)
         r"\\[nt](?![a-z])",  # an escape that was never unescaped
         r"\p{Co}++",  # private use: icons, and a document's inline codes
     ),
     "identifier": (
+        rf"{_start()}[A-Za-z]:\\(?:{_WINDOWS_FOLDER}){{1,20}}[A-Za-z0-9_.-]*(?<!\.)",
         _start(r"/\\.:~-") + r"(?:~?/|\.\.?/|[A-Za-z]:\\|\\\\)[A-Za-z0-9_.][A-Za-z0-9_./\\-]*(?<!\.)",  # /etc
         rf"{_start('-')}(?:--[a-z][a-z0-9-]++|[@#](?=\w\w){_NAME})",  # --flag, @user, #tag
         rf"{_start('.:-')}{_NAME}(?:(?:\.|::){_NAME})*+\(\)",  # os.getcwd()
@@ -74,7 +85,7 @@ _KINDS = {
         r"(?<![\d.,-])\+\d{1,3}(?:[ -](?:\d++|\(\d++\))){2,5}",  # telephone numbers
         r"(?<![\d.,-])(?:\(\d{2,4}\) ?\d{3,4}-\d{4}|\d{3}-\d{4}(?![\d-]))",
         r"(?<![\d.,-])(?:\d++(?:-\d++){2,}+|\d{4}(?: \d{4}){2,}+(?!\d)|\d++\.\d{4,})",  # dates, cards
-        r"(?<!\d)\d{5,}+(?:[.,]\d++)?",
+        r"(?<!\d)\d{5,}+(?:[.,]\d++)?|(?<![\d.,:]|\d\s)0\d{2,}+",  # 007 is not seven
     ),
     "symbol": (f"{SYMBOL}++",),
 }

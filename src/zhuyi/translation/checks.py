@@ -1,9 +1,11 @@
 """Signs that a translation went wrong."""
 
+from collections.abc import Sequence
+
 import regex
 
 from zhuyi.text.detection import words_in_script
-from zhuyi.text.numbers import missing_numbers
+from zhuyi.text.numbers import Number
 from zhuyi.text.spans import blanked, find_spans
 from zhuyi.translation.leg import Leg
 from zhuyi.translation.results import TranslationWarning
@@ -23,15 +25,17 @@ def _size(text: str) -> float:
     return sum(map(len, _LETTERS.findall(text))) + 2 * len(_WIDE.findall(text))
 
 
-def check(leg: Leg, source: str, candidate: Candidate) -> list[TranslationWarning]:
+def check(
+    leg: Leg, source: str, candidate: Candidate, lost_numbers: Sequence[Number]
+) -> list[TranslationWarning]:
     found = {}
     text = candidate.text
     if not candidate.finished:
         found["length_limit"] = "The translation ran into the length limit, and stops short."
     if _LOOP.search(text) and not _REPEAT.search(source):
         found["loop"] = "The translation repeats itself."
-    if numbers := missing_numbers(source, text, leg.target):
-        listed = ", ".join(source[start:end] for start, end in numbers)
+    if lost_numbers:
+        listed = ", ".join(source[number.start : number.end] for number in lost_numbers)
         found["number"] = f"A number differs: the translation lacks {listed}."
     source, text = (blanked(side, find_spans(side), " ") for side in (source, text))
     source_size, size = _size(source), _size(text)

@@ -14,6 +14,7 @@ from zhuyi.translation.alignment import words
 # English plurals, as (ending, the singular's ending); other languages' most common ones as bare suffixes.
 _PLURALS = {"en": (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"))}
 _OTHER_PLURALS = (("s", ""), ("es", ""), ("e", ""), ("n", ""), ("en", ""))
+_NO_PLURAL = regex.compile(r".*ss|his|its|[hw]as|does|news|goods|means|this|thus|yes|bus|gas|lens|besides")
 _SIBILANT = ("s", "x", "z", "ch", "sh", "o")
 _POSSESSIVE = regex.compile(r"(?<=\w)['’]s$")
 _SENTENCE_OPENING = regex.compile(r"[\p{P}\s]*")
@@ -49,9 +50,10 @@ class Glossary:
                     text, ranges[first][0], ranges[last][1], keys[first : last + 1], language
                 ):
                     found.append(term)
-        chosen: list[Term] = []
+        chosen, taken = [], bytearray(len(text))
         for term in sorted(found, key=lambda term: term.start - term.end):
-            if all(term.end <= other.start or other.end <= term.start for other in chosen):
+            if not any(taken[term.start : term.end]):
+                taken[term.start : term.end] = b"\1" * (term.end - term.start)
                 chosen.append(term)
         return sorted(chosen)
 
@@ -67,7 +69,7 @@ class Glossary:
             if source is None:
                 continue
             translation = written if spellings[source] == source else spellings[source]
-            opens_sentence = _SENTENCE_OPENING.fullmatch(text, 0, start) and written[0].isupper()
+            opens_sentence = written[0].isupper() and _SENTENCE_OPENING.fullmatch(text, 0, start)
             if opens_sentence and translation.islower() and source[0].islower():
                 translation = translation[0].upper() + translation[1:]
             return Term(start, end - trimmed, translation)
@@ -79,6 +81,8 @@ def _base_forms(word: str, language: Language) -> Iterator[tuple[str, int]]:
     yield word, 0
     if possessive := _POSSESSIVE.search(word):
         yield word[: possessive.start()], 2
+    if language.code == "en" and _NO_PLURAL.fullmatch(word):
+        return
     for plural, singular in _PLURALS.get(language.code, _OTHER_PLURALS):
         stem = word.removesuffix(plural)
         is_english_es = (language.code, plural) == ("en", "es")

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -76,7 +77,10 @@ class Leg:
                 [self._request(question) for question in group], options, attention=aligned
             )
             for question, hypotheses in zip(group, found, strict=True):
-                answers[question] = [self.candidate(question.text, hypothesis) for hypothesis in hypotheses]
+                answers[question] = [
+                    self.candidate(question.text, _with_mean_score(hypothesis, options))
+                    for hypothesis in hypotheses
+                ]
         return [answers[question] for question in questions]
 
     def _request(self, question: Question) -> Request:
@@ -117,6 +121,12 @@ class Leg:
         )
         candidate = Candidate(text, hypothesis.score, hypothesis.finished, alignment)
         return candidate.edited(Edited.between(text, written)).for_source(Edited.between(source, readable))
+
+
+def _with_mean_score(hypothesis: Hypothesis, options: Decoding) -> Hypothesis:
+    """From log P / length^alpha, by which it was ranked, to log P / length."""
+    length = max(1, len(hypothesis.tokens) + hypothesis.finished)
+    return replace(hypothesis, score=hypothesis.score * length ** (options.length_penalty - 1))
 
 
 def _without_spaces(offsets: Sequence[tuple[int, int]], text: str) -> list[tuple[int, int]]:

@@ -7,13 +7,15 @@ import regex
 
 from zhuyi.text.detection import words_in_script
 from zhuyi.text.normalise import normalise
-from zhuyi.text.spans import Span, find_spans, merged
+from zhuyi.text.spans import Span, blanked, find_spans, merged
 from zhuyi.translation.leg import Leg
 from zhuyi.translation.standins import Masked, Slot, stand_in_sets
 from zhuyi.translation.tasks import Candidate, Task
 
 _SUSPECT = regex.compile(r"[^\sA-Za-z0-9.,!?'\p{C}]")
-_WORD = regex.compile(r"(?V1)[\p{Han}\p{Hira}\p{Kana}]+|[[\p{L}\p{M}]--[\p{Han}\p{Hira}\p{Kana}]]+|.")
+_WORD = regex.compile(r"(?V1)[\p{Han}\p{Hira}\p{Kana}]+|[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hira}\p{Kana}]]+|.")
+_HAN_WORDS = regex.compile(r"\p{Han}+")
+_LATIN_WORDS = regex.compile(r"\p{Latin}[\p{Latin}\d]++(?:[ '’&-][\p{Latin}\d]++)*+")
 # Punctuation that any model can render in its own way, even where its tokenizer lacks the very character.
 _ORDINARY = set('"“”„‘’‚«»‹›「」『』《》〈〉–—‑-…，。！？、：；（）')
 
@@ -21,11 +23,29 @@ _ORDINARY = set('"“”„‘’‚«»‹›「」『』《》〈〉–—‑-
 def protected_spans(leg: Leg, text: str) -> list[Span]:
     """What no model may change, and what this one cannot read or write."""
     spans = find_spans(text)
+    if leg.model.settings.placeholders:  # a small model seldom closes the quotation marks that it opens
+        spans = merged(_with_quotes(text, span) for span in spans)
+    if pattern := _target_script(leg):  # a name in the other script, which a model is apt to respell
+        quoted = pattern.finditer(blanked(text, spans, "\0"))
+        spans = merged([*spans, *(Span(*words.span(), "quoted") for words in quoted)])
     foreign = {found for found in _SUSPECT.findall(text) if _is_beyond(leg, found)}
     if not foreign:
         return spans
     words = (Span(*word.span(), "symbol") for word in _WORD.finditer(text) if not foreign.isdisjoint(word[0]))
     return merged([*spans, *words])
+
+
+def _with_quotes(text: str, span: Span) -> Span:
+    marks = text[span.start - 1 : span.start] + text[span.end : span.end + 1]
+    return Span(span.start - 1, span.end + 1, span.kind) if marks in ("''", '""', "“”", "‘’") else span
+
+
+@lru_cache(maxsize=100)
+def _target_script(leg: Leg) -> regex.Pattern[str] | None:
+    """Only between Chinese and a spaced script does the script alone show that words need no translating."""
+    if leg.source.code == "zh" and leg.target.spaced and leg.model.source_tokenizer.knows("的"):
+        return _LATIN_WORDS
+    return _HAN_WORDS if leg.target.code == "zh" and leg.source.spaced and leg.source.code != "ko" else None
 
 
 @lru_cache(maxsize=50_000)
@@ -34,8 +54,11 @@ def _is_beyond(leg: Leg, character: str) -> bool:
     readable = leg.readable(character)
     if character in _ORDINARY or not readable or regex.match(r"\p{M}", character):
         return False
-    if regex.match(r"\p{S}", character):
-        return not (reader.knows(readable) and writer.knows(readable))
+    if regex.match(r"[\p{S}\p{No}]", character):  # a tokenizer may know ² only as 2
+        return not all(
+            side.knows(readable) and side.decode(side.encode(readable)) == readable
+            for side in (reader, writer)
+        )
     if reader.knows(readable):
         return False
     if not words_in_script(character, leg.source):
@@ -57,10 +80,9 @@ def _maskings(leg: Leg, text: str, spans: Sequence[Span]) -> Iterator[Masked]:
         )
 
     def is_copyable(span: Span, original: str) -> bool:
-        """Stock models copy most numbers and codes, and translate better for seeing them."""
-        plain = (
-            span.kind in ("number", "identifier") and len(original) <= 20 and normalise(original) == original
-        )
+        """Models copy most names, and stock models most codes; they translate better for seeing them."""
+        kinds = ["quoted"] if leg.model.settings.placeholders else ["quoted", "number", "identifier"]
+        plain = span.kind in kinds and len(original) <= 20 and normalise(original) == original
         return (
             plain
             and leg.model.source_tokenizer.knows(original)
@@ -68,7 +90,7 @@ def _maskings(leg: Leg, text: str, spans: Sequence[Span]) -> Iterator[Masked]:
         )
 
     for rank, stand_ins in enumerate(stand_in_sets(leg, text, len(spans))):
-        if rank == 0 and not leg.model.settings.placeholders:
+        if rank == 0:
             choices = zip(spans, originals, stand_ins, strict=True)
             shown = [original if is_copyable(span, original) else name for span, original, name in choices]
             if shown != stand_ins:

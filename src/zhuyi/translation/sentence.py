@@ -8,9 +8,10 @@ import regex
 
 from zhuyi.config import Decoding
 from zhuyi.text.chinese import HAN
-from zhuyi.text.numbers import missing_numbers
+from zhuyi.text.edits import Edit, Edited
+from zhuyi.text.numbers import Number, missing_numbers
 from zhuyi.text.sentences import Range, halve
-from zhuyi.text.spans import Span, blanked, merged
+from zhuyi.text.spans import Span, blanked, find_spans, merged
 from zhuyi.translation.alignment import MOST_ALIGNED_TOKENS, Alignment
 from zhuyi.translation.checks import check
 from zhuyi.translation.clauses import translate_halves
@@ -20,9 +21,14 @@ from zhuyi.translation.protection import protect, protected_spans
 from zhuyi.translation.tasks import Candidate, Question, Task, ask
 from zhuyi.translation.terms import enforce
 
-_LETTER = regex.compile(r"\p{L}")
+_WORD = regex.compile(r"\p{L}+")
+_ALWAYS_SHORT = 10  # tokens
 _MOST_SPANS = 6  # more stand-ins than this in one sentence are seldom all copied
 _CHARACTERS_PER_TOKEN_AT_MOST = 32
+# As shares of the longest sentence that the model learned from. Near that length it often skips a clause, so
+# a sentence that must be split anyway is split well below it, and one of some length is checked.
+_LONGEST_PART = 0.35
+_LONGEST_UNCHECKED = 0.25
 
 
 @dataclass(frozen=True)
@@ -33,20 +39,16 @@ class SentenceTranslator:
     protects: bool  # False: the model's own words, with no stand-ins and no retries
     aligns: bool
 
-    def translate(self, text: str) -> Task[list[Candidate]]:
+    def translate(self, text: str, *, is_part: bool = False) -> Task[list[Candidate]]:
         """The best translation, with its warnings, and then the alternatives."""
         spans = self._spans(text)
         prose = blanked(text, spans, " ")
-        if self.leg.reads_letters and not _LETTER.search(prose):
+        if self.leg.reads_letters and not self._has_words(prose):
             return [self._unchanged(text)]
-        if self._is_in_target_language(prose):
-            unchanged = self._unchanged(text)
-            is_a_name = len(prose.split()) <= 2 and not HAN.search(prose)
-            return [unchanged if is_a_name else unchanged.warned("untranslated", self._wrong_language())]
-        is_overlong = self._is_overlong(prose, spans)
+        is_overlong = self._is_longer(prose, spans, _LONGEST_PART if is_part else 1)
         if (is_overlong or len(spans) > _MOST_SPANS) and (halves := halve(text)):
             joined = yield from self._in_halves(text, halves)
-            if is_overlong and all(warning.kind != "split" for warning in joined.warnings):
+            if is_overlong and not is_part and all(warning.kind != "split" for warning in joined.warnings):
                 message = (
                     "The sentence is longer than those the model learned from, so it was translated in parts."
                 )
@@ -57,6 +59,8 @@ class SentenceTranslator:
             retried = yield from self._retry(text, spans, candidates[0])
             if retried and len(retried[0].warnings) < len(candidates[0].warnings):
                 candidates = retried
+        if self.protects and not self.options.sample:
+            candidates = yield from self._with_every_clause(text, spans, candidates)
         distinct = {candidate.text: candidate for candidate in reversed(candidates)}
         return [distinct[text] for text in dict.fromkeys(c.text for c in candidates)][: self.options.n_best]
 
@@ -68,24 +72,30 @@ class SentenceTranslator:
         spans = protected_spans(self.leg, text)
         # A glossary may well translate a product code.
         terms = self.glossary.find(text, self.leg.source) if self.glossary and spans else []
-        return [span for span in spans if not any(t.start <= span.start and span.end <= t.end for t in terms)]
+        in_terms = {position for term in terms for position in range(term.start, term.end)}
+        return [span for span in spans if not in_terms.issuperset(range(span.start, span.end))]
+
+    def _has_words(self, prose: str) -> bool:
+        """In Chinese, a stray Latin letter between protected words is none."""
+        if self.glossary and self.glossary.find(prose, self.leg.source):
+            return True
+        is_chinese = self.leg.source.code == "zh" and self.leg.model.source_tokenizer.knows("的")
+        return bool((HAN if is_chinese else _WORD).search(prose))
 
     def _unchanged(self, text: str) -> Candidate:
         is_small = len(text) <= MOST_ALIGNED_TOKENS
-        return Candidate(text, 0, alignment=Alignment.identity(text) if self.aligns and is_small else None)
+        unchanged = Candidate(
+            text, 0, alignment=Alignment.identity(text) if self.aligns and is_small else None
+        )
+        words = _WORD.findall(blanked(text, find_spans(text), " "))
+        if len(words) <= 2 and all(word.lower() != word.upper() for word in words):  # a name
+            return unchanged
+        message = f"The sentence is not in {self.leg.source.name}, so it was left as it is."
+        return unchanged.warned("untranslated", message)
 
-    def _is_in_target_language(self, prose: str) -> bool:
-        """Only between Chinese and a language with another script can the script tell this for certain."""
-        source, target = self.leg.source, self.leg.target
-        if source.code == "zh" and target.spaced:
-            return not HAN.search(prose) and self.leg.model.source_tokenizer.knows("的")
-        return target.code == "zh" and source.spaced and not _LETTER.search(HAN.sub("", prose))
-
-    def _wrong_language(self) -> str:
-        return f"The sentence is not in {self.leg.source.name}, so it was left as it is."
-
-    def _is_overlong(self, prose: str, spans: Sequence[Span]) -> bool:
-        room = self.leg.direction.longest_source - 2 * len(spans)
+    def _is_longer(self, prose: str, spans: Sequence[Span], share: float) -> bool:
+        """Than this share of the longest sentence that the model can be trusted with."""
+        room = max(_ALWAYS_SHORT, share * self.leg.direction.longest_source) - 2 * len(spans)
         if len(prose.encode(errors="replace")) < room:  # a token spells at least a byte
             return False
         prose = " ".join(prose.split())
@@ -101,7 +111,14 @@ class SentenceTranslator:
         if not self.leg.reads_letters:
             return candidates
         best = candidates[0]
-        return [replace(best, warnings=(*best.warnings, *check(self.leg, text, best))), *candidates[1:]]
+        found = check(self.leg, text, best, self._missing_numbers(text, best))
+        return [replace(best, warnings=(*best.warnings, *found)), *candidates[1:]]
+
+    def _missing_numbers(self, text: str, candidate: Candidate) -> list[Number]:
+        """Outside the glossary's terms, which may well lose theirs: 24/7 is "rund um die Uhr"."""
+        terms = self.glossary.find(text, self.leg.source) if self.glossary else []
+        rest = blanked(text, (Span(term.start, term.end, "term") for term in terms), " ")
+        return missing_numbers(rest, candidate.text, (self.leg.source, self.leg.target))
 
     def _with_terms(self, text: str, options: Decoding, masked: bool) -> Task[list[Candidate]]:
         terms = self.glossary.find(text, self.leg.source) if self.glossary else []
@@ -118,11 +135,28 @@ class SentenceTranslator:
         if "short" in kinds and (halves := halve(text, only_at_punctuation=True)):
             return [(yield from self._in_halves(text, halves))]
         if "number" in kinds:
-            numbers = [
-                Span(*found, "digits") for found in missing_numbers(text, failed.text, self.leg.target)
-            ]
-            return (yield from self._attempt(text, merged([*spans, *numbers]), self.options))
+            numbers = self._missing_numbers(text, failed)
+            if in_words := [Edit(*number) for number in numbers if number.digits]:
+                in_digits = Edited(text, in_words)  # which are easier to copy, and can be protected
+                return [found.for_source(in_digits) for found in (yield from self.translate(in_digits.text))]
+            protected = merged([*spans, *(Span(number.start, number.end, "digits") for number in numbers)])
+            return (yield from self._attempt(text, protected, self.options))
         return []
 
+    def _with_every_clause(
+        self, text: str, spans: Sequence[Span], whole: list[Candidate]
+    ) -> Task[list[Candidate]]:
+        """A model may skip a clause and still write most of a sentence. The halves then say more."""
+        prose = blanked(text, spans, " ")
+        if not self._is_longer(prose, spans, _LONGEST_UNCHECKED):
+            return whole
+        length = len(self.leg.target_ids(whole[0].text))
+        expected = self.leg.direction.length_ratio * self.leg.token_count(text)
+        if length >= expected or not (halves := halve(text, only_at_punctuation=True)):
+            return whole
+        joined = yield from self._in_halves(text, halves)
+        says_more = len(self.leg.target_ids(joined.text)) >= 1.1 * length
+        return [joined, *whole] if says_more and len(joined.warnings) <= len(whole[0].warnings) else whole
+
     def _in_halves(self, text: str, halves: tuple[Range, Range]) -> Task[Candidate]:
-        return translate_halves(self.leg, text, halves, self.translate)
+        return translate_halves(self.leg, text, halves, partial(self.translate, is_part=True))

@@ -8,7 +8,7 @@ import regex
 from zhuyi.config import Decoding
 from zhuyi.text.edits import Edit, Edited
 from zhuyi.text.normalise import normalise
-from zhuyi.text.sentences import Range, joiner, split_lines, split_sentences
+from zhuyi.text.sentences import ENDS_IN_CJK, Range, joiner, split_columns, split_lines, split_sentences
 from zhuyi.text.spans import has_prose
 from zhuyi.translation.glossary import Glossary
 from zhuyi.translation.leg import Leg
@@ -21,6 +21,9 @@ Known = MutableMapping[str, list[Candidate]]  # sentences that were translated a
 # Sentences in one round with the engine: enough to sort into full batches, few enough to bound memory.
 _SENTENCES_AT_ONCE = 2000
 _ADDED_STOP = regex.compile(r"(?<![.\s])[.。]\Z")
+_ANY_STOP = regex.compile(r"(?r)[.。!！,，]*\Z")
+_OPEN_ENDING = regex.compile(r"(?r)(?:[:：]|…+|\.{3,})\Z")
+_WESTERN_MARKS = dict(zip("「」『』（）【】", "“”‘’()[]", strict=True))
 _LINE_BREAKS = regex.compile(r"\s*[\r\n]\s*")
 
 
@@ -62,8 +65,10 @@ class TextTranslator:
         for start, end in lines:
             line = text[start:end]
             parts = [(0, len(line))]
-            if self.splits and not self._is_remembered(line):
-                parts = list(split_sentences(line, self.legs[0].source))
+            if not self._is_remembered(line):
+                parts = list(
+                    split_sentences(line, self.legs[0].source) if self.splits else split_columns(line)
+                )
             ranges += [(start + a, start + b) for a, b in parts if self._needs_translating(line[a:b])]
         return ranges
 
@@ -89,6 +94,9 @@ class TextTranslator:
         return [[candidate] for candidate in candidates]
 
     def _through_legs(self, sentences: list[str]) -> list[list[Candidate]]:
+        if self.protects and self.legs[0].model.settings.placeholders:
+            # A model that Zhuyi trained knows sentences with no ending better than these.
+            sentences = [_OPEN_ENDING.sub("", sentence) for sentence in sentences]
         results = self._through(0, sentences, self.glossary)
         if len(self.legs) == 1:
             return results
@@ -105,10 +113,11 @@ class TextTranslator:
 
     def _assemble(self, source: str, ranges: list[Range], known: Known) -> Translation:
         found = [self._candidates(source[start:end], known) for start, end in ranges]
+        layout = _with_western_marks(source, ranges) if self.legs[-1].target.spaced else source
         versions = []
         for rank in range(max(map(len, found), default=1)):
             chosen = [candidates[rank if rank < len(candidates) else 0] for candidates in found]
-            versions.append(_laid_out(source, ranges, chosen))
+            versions.append(_laid_out(layout, ranges, chosen))
         text, spans, score = versions[0]
         sentences = tuple(
             Sentence(
@@ -137,12 +146,32 @@ class TextTranslator:
         )
 
     def _candidates(self, sentence: str, known: Known) -> list[Candidate]:
-        is_label = (
-            self.for_document
-            and not regex.match(r"\p{P}", sentence[-1])
-            and not self._is_remembered(sentence)
-        )
-        return list(map(_without_stop, known[sentence])) if is_label else known[sentence]
+        """A model ends everything as a sentence; `Name:` and `Loading…` get their own ending back."""
+        candidates = known[sentence]
+        if self._is_remembered(sentence):
+            return candidates
+        if self.protects and (ending := _OPEN_ENDING.search(sentence)):
+            return [_ending_in(candidate, ending[0]) for candidate in candidates]
+        is_label = self.for_document and not regex.match(r"\p{P}", sentence[-1])
+        return list(map(_without_stop, candidates)) if is_label else candidates
+
+
+def _with_western_marks(source: str, ranges: list[Range]) -> str:
+    """A Chinese bracket round several sentences lies outside them all, where no model sees it."""
+    characters = list(source)
+    for start, end in ranges:
+        for edge in {max(0, start - 1), min(end, len(source) - 1)}:
+            characters[edge] = _WESTERN_MARKS.get(characters[edge], characters[edge])
+    return "".join(characters)
+
+
+def _ending_in(candidate: Candidate, ending: str) -> Candidate:
+    stop = _ANY_STOP.search(candidate.text)
+    if stop is None or stop.start() == 0 or _OPEN_ENDING.search(candidate.text):
+        return candidate
+    if ending in ":：":
+        ending = "：" if ENDS_IN_CJK.match(candidate.text, 0, stop.start()) else ":"
+    return candidate.edited(Edited(candidate.text, [Edit(*stop.span(), ending)]))
 
 
 def _without_stop(candidate: Candidate) -> Candidate:

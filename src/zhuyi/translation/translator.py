@@ -126,6 +126,10 @@ class Translator:
 
     def translate_lines(self, lines: Iterable[str], *, live: bool = False) -> Iterator[Translation]:
         """One translation for each line, in bounded memory. `live` never waits for more lines."""
+        if isinstance(lines, str):
+            raise TypeError(
+                "translate_lines takes lines, such as an open file. For one string, use translate."
+            )
         known: dict[LanguagePair, Known] = defaultdict(dict)
         for window in live_windows(lines) if live else windows(lines):
             yield from self._translate(window, known)
