@@ -140,6 +140,7 @@ class Recipe(Settings, frozen=True, kw_only=True):
         self._require_positive("vocab_size", "max_length", "batch_tokens", "accumulate", "learning_rate")
         self._require_positive("warmup_steps", "adam_epsilon", "average_checkpoints", "checkpoint_spacing")
         self._require_positive("validate_every")
+        self._require("at most a million", self.vocab_size <= 1_000_000, "vocab_size")
         self._require_not_negative("weight_decay", "clip_norm")
         self._require_fraction("decay_start", "adam_beta1", "adam_beta2", "label_smoothing", "average_decay")
         self._require_fraction("typing_variation", "placeholder_rate")

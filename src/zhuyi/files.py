@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -41,9 +42,23 @@ def _cannot_write(path: Path, error: OSError) -> ZhuyiError:
     )
 
 
+def is_device(path: Path) -> bool:
+    """Such as /dev/null or a named pipe: it exists, but writing to it replaces nothing."""
+    return path.exists() and not (path.is_file() or path.is_dir())
+
+
 @contextmanager
 def atomic_file(path: Path) -> Iterator[BinaryIO]:
     """Yield a binary file that replaces `path` once the block has ended without an error."""
+    if path.is_dir():
+        raise ZhuyiError(f"{path} is a folder. Name a file to write.")
+    if is_device(path):  # renaming would replace the device itself
+        with tempfile.TemporaryFile() as spool:
+            yield spool
+            spool.seek(0)
+            with path.open("wb") as device:
+                shutil.copyfileobj(spool, device)
+        return
     if path.is_symlink():
         path = path.resolve()
     partial = _hidden_sibling(path)

@@ -13,13 +13,14 @@ if TYPE_CHECKING:
     import torch
 
 _CGROUP = Path("/sys/fs/cgroup")
+_MOST_THREADS = 1024  # far more, and OpenMP aborts the process
 
 
 def thread_count(requested: int | None = None) -> int:
     """The number asked for, else OMP_NUM_THREADS, else the cores that this process may really use."""
     if requested is not None:
-        if requested < 1:
-            raise ZhuyiError(f"threads must be 1 or more, not {requested}.")
+        if not 1 <= requested <= _MOST_THREADS:
+            raise ZhuyiError(f"threads must be from 1 to {_MOST_THREADS}, not {requested}.")
         return requested
     preset = os.environ.get("OMP_NUM_THREADS", "")
     if preset.isdecimal() and int(preset) > 0:

@@ -67,3 +67,14 @@ def test_hypotheses_of_another_length_are_refused(tmp_path):
     data = write_pairs(tmp_path / "test.tsv", toy_pairs(5))
     with pytest.raises(ZhuyiError, match="has 4 lines, but the test set has 5"):
         zhuyi.evaluate(data, **TOY_LANGUAGES, hypotheses=write_lines(tmp_path / "short", "abcd"))
+
+
+def test_hypotheses_may_have_a_line_for_a_tables_blank_row(tmp_path):
+    (tmp_path / "test.tsv").write_text(
+        "The dog runs.\tDer Hund rennt.\n\nI am here now.\tIch bin jetzt hier.\n"
+    )
+    (tmp_path / "system.de").write_text("Der Hund rennt.\n\nIch bin jetzt hier.\n")
+    (scores,) = zhuyi.evaluate(
+        tmp_path / "test.tsv", source="en", target="de", hypotheses=tmp_path / "system.de"
+    )
+    assert scores.chrf == 100

@@ -1,6 +1,7 @@
 """`zhuyi translate`, in a process of its own."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -113,9 +114,41 @@ def test_a_folder_is_mirrored_past_a_bad_file_and_nothing_is_overwritten(tmp_pat
     assert (tmp_path / "out" / "z.txt").read_text() == TARGET
 
 
+def test_a_text_may_begin_with_a_dash():
+    assert run_zhuyi(*TOY, "---", f"- {SOURCE}", "-o", "-").stdout == f"---\n- {TARGET}\n"
+
+
+def test_no_input_is_written_over(tmp_path):
+    file = tmp_path / "terms.tsv"
+    file.write_text("cat\tMiez\n")
+    assert "never written" in run_zhuyi(*TOY, SOURCE, "--glossary", file, "-o", file, "--overwrite").stderr
+    with file.open() as stdin:
+        command = [*COMMAND, *map(str, TOY), "-o", file, "--overwrite"]
+        assert subprocess.run(command, stdin=stdin, capture_output=True).returncode == 2
+    assert file.read_text() == "cat\tMiez\n"
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes")
+def test_the_output_may_be_a_pipe_or_a_new_folder(tmp_path):
+    (tmp_path / "a.txt").write_text(SOURCE)
+    os.mkfifo(tmp_path / "pipe")
+    reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    assert run_zhuyi(*TOY, "-o", "pipe", stdin=SOURCE, cwd=tmp_path).returncode == 0
+    assert run_zhuyi(*TOY, "-i", "a.txt", "-o", "new/", cwd=tmp_path).returncode == 0
+    assert os.read(reader, 100).decode() == (tmp_path / "new" / "a.txt").read_text() == TARGET
+    assert (tmp_path / "pipe").is_fifo()
+    os.close(reader)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["-i", "absent.txt"], "absent.txt does not exist"), (["x", "--to", "Klingonese"], "is not a language")],
+    [
+        (["-i", "absent.txt"], "absent.txt does not exist"),
+        (["x", "--to", "Klingonese"], "is not a language"),
+        (["x", "--from", "zh", "--to", "zh-TW"], "both Chinese"),
+        (["x", "-o", ".", "--overwrite"], "is a folder"),
+        (["x", "-m", "m" * 300], "too long"),
+    ],
 )
 def test_a_mistake_exits_with_two_and_one_message(arguments, message):
     result = run_zhuyi("translate", *arguments)

@@ -9,7 +9,7 @@ import typer
 
 from zhuyi import __version__
 from zhuyi.cli import data, evaluate, inspect, models, serve, train, translate
-from zhuyi.cli.console import leave_quietly
+from zhuyi.cli.console import discard_output, leave_quietly, mark_texts
 from zhuyi.errors import ZhuyiError
 
 app = typer.Typer(
@@ -58,7 +58,7 @@ def main() -> None:
     logging.getLogger("zhuyi").addHandler(_CurrentStandardError(logging.WARNING))
     try:
         try:
-            app(prog_name="zhuyi", windows_expand_args=False)
+            app(mark_texts(sys.argv[1:]), prog_name="zhuyi", windows_expand_args=False)
         finally:
             sys.stdout.flush()
     except ZhuyiError as error:
@@ -68,3 +68,11 @@ def main() -> None:
         sys.exit(130)
     except BrokenPipeError:
         leave_quietly()
+    except OSError as error:
+        place = f" ({error.filename})" if error.filename else ""
+        print(
+            f"Error: {error.strerror or error}{place}. Check the path, its permissions and the disk.",
+            file=sys.stderr,
+        )
+        discard_output()
+        sys.exit(2)

@@ -1,6 +1,7 @@
 """What the commands share: common options, and standard streams that behave."""
 
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +12,8 @@ import typer
 
 _RUNNING = "Running the model"
 _QUIET_SECONDS = 1.0
+_TEXT_WITH_DASH = re.compile(r"---|-+\s|-\d.*\s")
+_TEXT_MARK = "\0"  # which no real argument can hold
 
 SourceOption = Annotated[str, typer.Option("--from", metavar="LANG", help="The source language.")]
 TargetOption = Annotated[str, typer.Option("--to", metavar="LANG", help="The target language.")]
@@ -65,16 +68,29 @@ def note(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def leave_quietly() -> NoReturn:
-    """After the reader of our output has gone. Python would complain when it flushes at exit."""
+def discard_output() -> None:
+    """Where it can no longer be written. Python would complain when it flushes at exit."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def leave_quietly() -> NoReturn:
+    """After the reader of our output has gone."""
+    discard_output()
     sys.exit(0)
+
+
+def mark_texts(arguments: list[str]) -> list[str]:
+    """Keeps a TEXT such as "- Open the door." from being read as an option. `as_typed` removes the mark."""
+    if arguments[:1] != ["translate"]:
+        return arguments
+    return [_TEXT_MARK + word if _TEXT_WITH_DASH.match(word) else word for word in arguments]
 
 
 def as_typed(argument: str) -> str:
     """Under an ASCII locale, Python hands over the bytes that it could not read as surrogates."""
     from zhuyi.text.encoding import decode
 
+    argument = argument.removeprefix(_TEXT_MARK)
     is_readable = argument.encode(errors="ignore").decode() == argument
     return argument if is_readable else decode(os.fsencode(argument), name="The text").text
 

@@ -1,5 +1,7 @@
 """`zhuyi translate`: its options."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +10,7 @@ import typer
 from zhuyi.cli import console
 from zhuyi.cli.data import EncodingOption
 from zhuyi.errors import ZhuyiError
+from zhuyi.files import is_device
 
 _SAMPLING = "Sampling"
 
@@ -23,8 +26,8 @@ def translate(
         Path | None,
         typer.Option("--input", "-i", readable=False, help="A text file, a document or a folder."),
     ] = None,
-    output_path: Annotated[
-        Path | None, typer.Option("--output", "-o", readable=False, help="Where to write the translation.")
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="PATH", help="Where to write the translation.")
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing output files.")] = False,
     lines: console.LinesOption = False,
@@ -67,6 +70,10 @@ def translate(
 
     if texts and input_path:
         raise ZhuyiError("Give either TEXT or -i, not both.")
+    output_path = _output_path(output, input_path, [glossary, memory], reads_stdin=not texts)
+    overwrite = overwrite or bool(output_path and is_device(output_path))
+    if texts and encoding:
+        console.note("--encoding has no effect on TEXT: it is for files and standard input.")
     if seed is not None and not sample:
         console.note("--seed has no effect without --sample: search is not random.")
     search = {
@@ -106,3 +113,21 @@ def translate(
     if memory:
         console.note(f"Reused from the memory: {translator.memory_matches:,}.")
     raise typer.Exit(2 if session.failures else 1 if strict and session.warnings else 0)
+
+
+def _output_path(
+    output: str | None, input_path: Path | None, tables: list[str | None], *, reads_stdin: bool
+) -> Path | None:
+    """None for standard output. Refuses whatever this command also reads."""
+    if output is None or output in ("-", "/dev/stdout"):
+        return None
+    path, has_path = Path(output), input_path is not None and str(input_path) != "-"
+    if input_path and has_path and input_path.is_file() and (output.endswith(("/", os.sep)) or path.is_dir()):
+        path /= input_path.name
+    if path.is_file():
+        read = [Path(table).stat() for table in tables if table and Path(table).exists()]
+        if reads_stdin and not has_path and sys.stdin:
+            read.append(os.fstat(sys.stdin.fileno()))
+        if any(os.path.samestat(path.stat(), status) for status in read):
+            raise ZhuyiError(f"{path} is an input, which is never written over. Name another file with -o.")
+    return path

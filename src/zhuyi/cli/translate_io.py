@@ -178,7 +178,7 @@ class Session:
         if self.output is None:
             yield _write_to_standard_output
             return
-        if self.output.exists() and not self.overwrite:
+        if self.output.is_file() and not self.overwrite:
             raise ZhuyiError(f"{self.output} exists. Add --overwrite to replace it, or name another with -o.")
         with atomic_file(self.output) as file:
             yield lambda text: file.write(text.encode())

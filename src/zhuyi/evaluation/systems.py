@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from zhuyi.corpus.pairs import ReadOptions
+from zhuyi.corpus.pairs import Pair, ReadOptions
 from zhuyi.corpus.reading import read_pairs
 from zhuyi.errors import ZhuyiError
 from zhuyi.evaluation.scores import Scores, compare
@@ -38,6 +38,8 @@ def evaluate(
     if not pairs:
         raise ZhuyiError(f"{data} holds no sentence pairs. Give a test set with references.")
     files = [(str(path), read_lines(Path(path))) for path in hypotheses]
+    if files and len(files[0][1]) > len(pairs):
+        pairs = _with_blank_rows(pairs, Path(data))
     systems = []
     for model in models or ([] if files else [load(source=source, target=target)]):
         translator = model if isinstance(model, Translator) else load(model, source=source, target=target)
@@ -49,3 +51,13 @@ def evaluate(
                 progress(len(outputs), len(pairs))
         systems.append((translator.name, outputs))
     return compare([*systems, *files], [pair.target for pair in pairs], target)
+
+
+def _with_blank_rows(pairs: list[Pair], table: Path) -> list[Pair]:
+    """A table's blank lines are no pairs, but a file of hypotheses that was cut from it has them too."""
+    if table.suffix.lower() not in (".tsv", ".csv", ".txt") or not table.is_file():
+        return pairs
+    taken = {pair.line for pair in pairs}
+    lines = enumerate(read_lines(table), 1)
+    blank = [Pair("", "", number) for number, line in lines if not line.strip() and number not in taken]
+    return sorted([*pairs, *blank], key=lambda pair: pair.line)

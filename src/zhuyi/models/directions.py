@@ -9,8 +9,9 @@ def _fit(offered: Language, asked: Language) -> int:
     if offered.code != asked.code:
         return 0
     same_script = offered.usual_script == asked.usual_script
-    if not same_script and offered.script and asked.script and asked.code != "zh":
-        return 0  # only between the Chinese scripts can Zhuyi convert
+    can_convert = {offered.usual_script, asked.usual_script} <= {"Hans", "Hant"}
+    if not (same_script or can_convert) and offered.script and asked.script:
+        return 0
     return 1 + 4 * same_script + 2 * (offered.script == asked.script) + (offered.region == asked.region)
 
 

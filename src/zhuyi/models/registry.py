@@ -41,7 +41,7 @@ def find_model(
 
     The languages matter only when importing a checkpoint that does not name its own.
     """
-    name, path = os.fspath(model), Path(model).expanduser()
+    name, path = os.fspath(model), _expanded(model)
     if not name.strip():
         raise ZhuyiError("The model's name is empty. Give a model folder, or a name from: zhuyi models list")
     if holds_model(path):
@@ -68,6 +68,12 @@ def find_model(
         ) from None
 
 
+def _expanded(path: PathLike) -> Path:
+    with suppress(RuntimeError):  # ~name, where there is no such user
+        return Path(path).expanduser()
+    return Path(path)
+
+
 def is_checkpoint(path: Path) -> bool:
     """Whether `path` is a model in Hugging Face's layout."""
     return (path / "config.json").is_file()
@@ -79,7 +85,7 @@ def is_hub_id(model: PathLike) -> bool:
 
 
 def no_such_model(name: str) -> ZhuyiError:
-    path = Path(name).expanduser()
+    path = _expanded(name)
     if path.is_dir():
         return ZhuyiError(
             f"The folder {path} holds no model: it has neither Zhuyi's {SETTINGS_FILE} nor Hugging Face's "
@@ -111,6 +117,10 @@ def find_models(
     if not given:
         return [ModelFolder(BUILTIN)]
     installed = installed_models(notify)
+    if source and target and source.code == target.code and not best_model(installed, source, target):
+        raise ZhuyiError(
+            f"--from and --to are both {Language(source.code).name}. Give two different languages."
+        )
     if all(language.code in _BUILTIN_PARTNER for language in given):
         partner = _BUILTIN_PARTNER[given[0].code]
         return [best_model(installed, source or partner, target or partner) or ModelFolder(BUILTIN)]
@@ -118,8 +128,6 @@ def find_models(
         return [_only_choice(installed, source, target)]
     if direct := best_model(installed, source, target):
         return [direct]
-    if source.code == target.code:
-        raise ZhuyiError(f"--from and --to are both {source.name}. Give two different languages.")
     route = _route_through_english(installed, source, target)
     if route is None:
         if not download:

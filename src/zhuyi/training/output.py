@@ -25,6 +25,8 @@ _OWN_FILES = (
     METRICS_FILE,
     REPORT_FILE,
     "vocabulary.json",
+    "tokenizer.spm",
+    "source.spm",
 )
 
 

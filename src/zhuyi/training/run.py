@@ -70,8 +70,8 @@ def train(
     check_preset(preset)
     if resume and overwrite:
         raise ZhuyiError("Give either --resume or --overwrite, not both.")
-    if seed is not None and seed < 0:
-        raise ZhuyiError(f"--seed must be 0 or more, not {seed}.")
+    if seed is not None and not 0 <= seed < 2**63:
+        raise ZhuyiError(f"--seed must be from 0 to 2^63 - 1, not {seed}.")
     if init is not None and preset is not None:
         raise ZhuyiError("--preset cannot change the network that --init brings. Leave one of them out.")
     files = DataFiles(
