@@ -32,12 +32,16 @@ def main() -> None:
         expected = transformers_system(T5, T5_PREFIX, num_beams=1)(texts) if options.engines else []
         for engine in options.engines:
             translator = zhuyi.load(T5, source="en", target="de", engine=engine, precision="float32")
+            # Protection stays on, so a line also differs where a retry has mended it.
             found = translator.with_options(split_sentences=False).translate(texts, beam=1)
             differing = [index for index in range(len(texts)) if found[index] != expected[index]]
             same = len(texts) - len(differing)
             print(
                 f"{engine}, float32, greedy: {same} of {len(texts)} lines identical ({same / len(texts):.1%})"
             )
+            unaided = translator.with_options(split_sentences=False, protect=False, beam=1)
+            unexplained = sum(unaided.translate(texts[index]) != expected[index] for index in differing)
+            print(f"With --no-protect, {unexplained} of those {len(differing)} still differ.")
             for index in differing:
                 print(
                     f"  line {index + 1}\n    ours:   {found[index]}\n    theirs: {expected[index]}",

@@ -171,3 +171,9 @@ def test_the_built_in_model_says_once_when_it_is_out_of_its_depth(caplog):
                 "Quantitative easing suppressed sovereign bond yields across peripheral economies."
             )
     assert [message.split("run: ")[1] for message in caplog.messages] == ["zhuyi models pull en-zh"]
+
+
+def test_a_letter_that_t5_lacks_is_reported_and_changes_no_word(t5_small):
+    result = zhuyi.load(t5_small.path, source="en", target="de").translate_detailed("The oil price is high.")
+    assert "lpreis" in result.text
+    assert [warning.kind for warning in result.warnings] == ["unwritable"]

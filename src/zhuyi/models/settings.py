@@ -60,6 +60,9 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
     default_target: str = ""  # the code of the language to write when none is asked for
     normalisation: Literal["nfc"] = "nfc"  # zhuyi.text.normalise, before the tokenizer's own rules
     placeholders: tuple[str, ...] = ()  # strings that the model was taught to copy
+    # Whether it writes the unknown token for letters that it lacks, as T5 does for the Ö of Ölpreis.
+    # Forbidden that, it would write some other word.
+    writes_unknown: bool = False
     # The cross-attention that best says which source word a target word came from.
     alignment_layer: int = -1
     alignment_heads: tuple[int, ...] = ()  # averaged; empty: all
@@ -84,4 +87,5 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
     @property
     def suppressed_ids(self) -> list[int]:
         """Tokens that the decoder may never write."""
-        return sorted({self.target.unknown_id, *self.target.control_ids} - {self.target.end_id})
+        allowed = {self.target.end_id, *[self.target.unknown_id] * self.writes_unknown}
+        return sorted({self.target.unknown_id, *self.target.control_ids} - allowed)

@@ -113,6 +113,7 @@ def read(checkpoint: Checkpoint) -> Imported:
             target=files,
             start_id=start_id,
             directions=tuple(_direction(*task, tokenizer) for task in _tasks(checkpoint)),
+            writes_unknown=True,
             alignment_layer=max(network.decoder_layers - 2, 0),
         )
     return Imported(settings, weights, (tokenizer, tokenizer))

@@ -87,7 +87,7 @@ def _trimmed(line: str, start: int, end: int) -> Iterator[Range]:
     if _IN_BRACKETS.fullmatch(text):
         start, end = start + 1, end - 1
     elif len(text) > 1:
-        if text[0] in _OPENERS and not regex.search(f"[“{_CLOSERS}](?!(?<=’)\\w)", text[1:]):
+        if text[0] in _OPENERS and not regex.search(rf"[“'{_CLOSERS}](?!(?<=['’])\w)", text[1:]):
             start += 1
         elif (
             text[-1] in _CLOSERS and not text[-2].isalnum() and not regex.search(f"[„{_OPENERS}]", text[:-1])

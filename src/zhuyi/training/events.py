@@ -7,6 +7,8 @@ import msgspec
 
 from zhuyi.training.budget import format_duration
 
+_SHOWN = 150  # characters of a sample; a young model's loops would fill the screen
+
 
 class _Event(msgspec.Struct, frozen=True, kw_only=True, tag=str.lower, tag_field="event"):
     pass
@@ -50,7 +52,7 @@ class Validation(_Event, frozen=True, kw_only=True):
     def __str__(self) -> str:
         return (
             f"step {self.step}  validation loss {self.loss:.3f}  BLEU {self.bleu:.1f}  chrF {self.chrf:.1f}\n"
-            f"  {self.sample_source}\n  -> {self.sample_translation}"
+            f"  {self.sample_source[:_SHOWN]}\n  -> {self.sample_translation[:_SHOWN]}"
         )
 
 

@@ -20,7 +20,12 @@ from zhuyi.text.languages import Language
 from zhuyi.text.normalise import normalise
 from zhuyi.text.tokenizer import WORD_START
 from zhuyi.translation.alignment import Alignment
+from zhuyi.translation.results import TranslationWarning
 from zhuyi.translation.tasks import Candidate, Question, ScoreQuestion
+
+_UNWRITABLE = TranslationWarning(
+    "unwritable", "A character is missing, because the model's vocabulary lacks it."
+)
 
 
 class Leg:
@@ -45,6 +50,11 @@ class Leg:
         """False for a model of a toy task on digits, which must be shown text that has no words."""
         pieces = self.model.source_tokenizer.pieces
         return any(piece.lstrip(WORD_START).isalpha() for piece in pieces)
+
+    @property
+    def is_home_grown(self) -> bool:
+        """Trained by Zhuyi: taught placeholders, with measured sentence lengths, and most likely small."""
+        return bool(self.model.settings.placeholders)
 
     def readable(self, text: str) -> str:
         """`text` as the model's training data was written."""
@@ -108,8 +118,9 @@ class Leg:
             written = full_width_punctuation(
                 to_script(written, self.target.script) if self._converts else written
             )
+        warnings = (_UNWRITABLE,) if self.model.settings.target.unknown_id in hypothesis.tokens else ()
         if hypothesis.attention is None:
-            return Candidate(written, hypothesis.score, hypothesis.finished)
+            return Candidate(written, hypothesis.score, hypothesis.finished, warnings=warnings)
         readable = self.readable(source)
         _, source_offsets = self.model.source_tokenizer.encode_with_offsets(readable)
         first = len(self.direction.prefix_ids)
@@ -119,7 +130,7 @@ class Leg:
         alignment = Alignment(
             _without_spaces(source_offsets, readable), _without_spaces(offsets, text), weights
         )
-        candidate = Candidate(text, hypothesis.score, hypothesis.finished, alignment)
+        candidate = Candidate(text, hypothesis.score, hypothesis.finished, alignment, warnings)
         return candidate.edited(Edited.between(text, written)).for_source(Edited.between(source, readable))
 
 

@@ -23,7 +23,7 @@ _ORDINARY = set('"“”„‘’‚«»‹›「」『』《》〈〉–—‑-
 def protected_spans(leg: Leg, text: str) -> list[Span]:
     """What no model may change, and what this one cannot read or write."""
     spans = find_spans(text)
-    if leg.model.settings.placeholders:  # a small model seldom closes the quotation marks that it opens
+    if leg.is_home_grown:  # a small model seldom closes the quotation marks that it opens
         spans = merged(_with_quotes(text, span) for span in spans)
     if pattern := _target_script(leg):  # a name in the other script, which a model is apt to respell
         quoted = pattern.finditer(blanked(text, spans, "\0"))
@@ -81,7 +81,7 @@ def _maskings(leg: Leg, text: str, spans: Sequence[Span]) -> Iterator[Masked]:
 
     def is_copyable(span: Span, original: str) -> bool:
         """Models copy most names, and stock models most codes; they translate better for seeing them."""
-        kinds = ["quoted"] if leg.model.settings.placeholders else ["quoted", "number", "identifier"]
+        kinds = ["quoted"] if leg.is_home_grown else ["quoted", "number", "identifier", "address"]
         plain = span.kind in kinds and len(original) <= 20 and normalise(original) == original
         return (
             plain

@@ -59,7 +59,7 @@ class SentenceTranslator:
             retried = yield from self._retry(text, spans, candidates[0])
             if retried and len(retried[0].warnings) < len(candidates[0].warnings):
                 candidates = retried
-        if self.protects and not self.options.sample:
+        if self.protects and not self.options.sample and self.leg.is_home_grown:
             candidates = yield from self._with_every_clause(text, spans, candidates)
         distinct = {candidate.text: candidate for candidate in reversed(candidates)}
         return [distinct[text] for text in dict.fromkeys(c.text for c in candidates)][: self.options.n_best]

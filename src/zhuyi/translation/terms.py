@@ -55,10 +55,10 @@ def enforce(leg: Leg, text: str, terms: Sequence[Term], options: Decoding) -> Ta
     if obedient := [candidate for candidate in unaided if not _missing(terms, candidate)]:
         return obedient
     rank = partial(_ranked, text, _other_words(text, terms, unaided[0]))
-    if leg.model.settings.placeholders and any(_is_strange(leg, t) for t in _missing(terms, unaided[0])):
+    if leg.is_home_grown and any(_is_strange(leg, t) for t in _missing(terms, unaided[0])):
         # A small model loses its place after a word that it cannot spell, and misjudges all that follows.
         copied = yield from _stand_in(leg, text, terms, options)
-        if not copied[0].warnings:
+        if not _is_last_resort(copied[0]):
             return (yield from rank(copied))
     ways = [
         _force(text, terms, options, unaided[0], rank),
@@ -66,9 +66,12 @@ def enforce(leg: Leg, text: str, terms: Sequence[Term], options: Decoding) -> Ta
         _stand_in(leg, text, terms, options),
     ]
     steered = [candidate for candidates in (yield from gather(ways)) for candidate in candidates]
-    # The stand-in's last resort is the only candidate with a warning.
-    sound = [candidate for candidate in steered if not candidate.warnings]
+    sound = [candidate for candidate in steered if not _is_last_resort(candidate)]
     return (yield from rank(sound or steered))
+
+
+def _is_last_resort(candidate: Candidate) -> bool:
+    return any(warning.kind == "placement" for warning in candidate.warnings)
 
 
 def _is_strange(leg: Leg, term: Term) -> bool:

@@ -94,8 +94,8 @@ class TextTranslator:
         return [[candidate] for candidate in candidates]
 
     def _through_legs(self, sentences: list[str]) -> list[list[Candidate]]:
-        if self.protects and self.legs[0].model.settings.placeholders:
-            # A model that Zhuyi trained knows sentences with no ending better than these.
+        if self.protects and self.legs[0].is_home_grown:
+            # Such a model knows sentences with no ending better than these.
             sentences = [_OPEN_ENDING.sub("", sentence) for sentence in sentences]
         results = self._through(0, sentences, self.glossary)
         if len(self.legs) == 1:
