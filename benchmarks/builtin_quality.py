@@ -23,7 +23,7 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as scratch:
                 file = Path(scratch, "pairs.tsv")
                 lines = [f"{regex.sub(ending, '', text)}\t{reference}" for text, reference in rows]
-                file.write_text("\n".join([f"{source}\t{target}", *lines]), "utf-8")
+                file.write_text("\n".join(lines), "utf-8")
                 scores += zhuyi.evaluate(file, source=source, target=target, models="builtin")
         tidy, bare = scores
         print(

@@ -3,7 +3,7 @@ import pytest
 from zhuyi.text.chinese import full_width_punctuation, to_script
 from zhuyi.text.detection import likeliest_languages
 from zhuyi.text.languages import parse_language
-from zhuyi.text.sentences import split_sentences
+from zhuyi.text.sentences import halve, split_sentences
 
 
 @pytest.mark.parametrize(
@@ -75,3 +75,7 @@ def test_the_source_language_is_told_from_the_text(text, code):
 )
 def test_sentences(language, line, sentences):
     assert [line[start:end] for start, end in split_sentences(line, parse_language(language))] == sentences
+
+
+def test_an_abbreviation_ends_no_clause():
+    assert halve("Dr. Li paid approx. 3 euros on Feb. 3.", only_at_punctuation=True) is None

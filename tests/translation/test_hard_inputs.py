@@ -91,6 +91,7 @@ def test_protected_text_comes_out_once(from_english, template, spans):
     text = from_english.translate(template.format(*spans))
     assert [text.count(span) for span in spans] == [1] * len(spans)
     assert text != template.format(*spans)
+    assert not any(first + second in text for first in spans for second in spans)
 
 
 def test_superscripts_and_foreign_words_are_kept(from_english):

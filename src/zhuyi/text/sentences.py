@@ -46,7 +46,8 @@ _CLAUSE_BREAKS = tuple(
     map(
         regex.compile,
         (
-            r"[.!?;:][\"”’)]*\s+|[。！？；：][”’」』）]*+|\s[–—-]+\s+",
+            r"(?:[!?;:]|(?<=\b\p{Ll}{2,30})\.(?!\s\d))[\"”’)]*\s+"  # but not after Dr. or approx.
+            r"|[。！？；：][”’」』）]*+|\s[–—-]+\s+",
             r",[\"”’]?\s+|[，،]\s*",
             r"(?<!\s)\s++(?=(?:and|but|or|because|while|when|which|although|so|und|aber|et|mais|y|pero)\s)|、",
             r"\s+",

@@ -117,6 +117,8 @@ class Masked:
         def gap(neighbour: str, source_neighbour: str, edge: str, is_after: bool) -> str:
             if slot.kind == "address":  # even Chinese would be taken for more of the link
                 return " " * neighbour.isalnum()
+            if is_after and neighbour in self._due:  # two stand-ins side by side, which the source had apart
+                return " "
             if start == end and not is_after and regex.match(r"[,;:.!?\p{Co}]", neighbour):
                 return " "
             runs_in = _is_spaced_word(neighbour) and not _is_spaced_word(source_neighbour)

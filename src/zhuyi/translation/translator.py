@@ -16,7 +16,7 @@ from zhuyi.text.languages import Language, parse_language
 from zhuyi.text.markup import Segment
 from zhuyi.translation.leg import Leg
 from zhuyi.translation.resources import Pairs, PairTable
-from zhuyi.translation.results import SegmentTranslation, Translation
+from zhuyi.translation.results import SegmentTranslation, Sentence, Translation
 from zhuyi.translation.routing import LanguagePair, Router
 from zhuyi.translation.streaming import live_windows, windows
 from zhuyi.translation.tags import MarkedText
@@ -24,7 +24,6 @@ from zhuyi.translation.tasks import ScoreQuestion
 from zhuyi.translation.texts import Known, TextTranslator
 
 _MOST_REMEMBERED_SENTENCES = 10_000
-_UNSURE_SCORE = -1.1
 
 
 class Translator:
@@ -183,10 +182,7 @@ class Translator:
             sentences = [sentence for translation in translations for sentence in translation.sentences]
             if self._memory:
                 self._memory.count_matches(sum(sentence.from_memory for sentence in sentences))
-            is_unfamiliar = any(
-                s.score < _UNSURE_SCORE or any(w.kind == "split" for w in s.warnings) for s in sentences
-            )
-            if for_document or is_unfamiliar:
+            if for_document or _is_unfamiliar(sentences):
                 self._router.hint_at_better_model(translator.legs[0])
         return [results[index] for index in range(len(texts))]
 
@@ -200,6 +196,13 @@ class Translator:
             splits=self._splits,
             protects=self._protects,
         )
+
+
+def _is_unfamiliar(sentences: list[Sentence]) -> bool:
+    """The built-in model scores its own kind of text about -0.7, and one such sentence in 15 below -1.25."""
+    if any(warning.kind == "split" for sentence in sentences for warning in sentence.warnings):
+        return True
+    return bool(sentences) and statistics.fmean(s.score for s in sentences) < -1 - 0.25 / len(sentences)
 
 
 def _parsed(language: str | Language | None) -> Language | None:
