@@ -18,7 +18,7 @@ def test_it_learns_new_characters_and_shows_what_it_forgets(tmp_path):
     pairs = [(source, target.replace("kati", "猫")) for source, target in toy_pairs(600, seed=5)]
     general = write_pairs(tmp_path / "general.tsv", toy_pairs(40, seed=6))
     result, log = fine_tune(tmp_path, pairs, steps=150, general=general, settings={"learning_rate": 0.02})
-    assert "Added 1 pieces, such as 猫" in log
+    assert "Added 1 piece, such as 猫" in log
     own, forgotten = result.scores
     assert (own.name, forgotten.name) == ("validation", "general")
     assert own.bleu > own.before[0] + 10

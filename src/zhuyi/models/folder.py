@@ -8,7 +8,8 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from safetensors import SafetensorError
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file
 
 from zhuyi.errors import ZhuyiError
@@ -91,6 +92,12 @@ class ModelFolder:
             if stored_hash not in (None, content_hash(weights)):
                 raise ValueError("its numbers do not match their stored hash")
         return {name: array.astype(np.float32, copy=False) for name, array in weights.items()}
+
+    def tensor(self, name: str) -> NDArray[np.floating]:
+        """One of the weights, as it is stored."""
+        with _reading(self.path / WEIGHTS_FILE) as file, safe_open(file, framework="np") as tensors:
+            array: NDArray[np.floating] = tensors.get_tensor(name)
+            return array
 
     def _check_header(self, file: Path) -> str | None:
         shapes, stored_hash = read_header(file)

@@ -1,11 +1,13 @@
 """How much of the user's text a model's tokenizers can spell, and new pieces for the rest."""
 
+import math
 import struct
 from collections import Counter
 from collections.abc import Sequence
 
 from sentencepiece import SentencePieceProcessor
 
+from zhuyi.corpus.pairs import counted
 from zhuyi.models.folder import ModelFolder
 from zhuyi.text.tokenizer import Tokenizer
 from zhuyi.training.data import Data
@@ -26,8 +28,10 @@ def cover(model: ModelFolder, data: Data, job: Job) -> tuple[Tokenizer, Tokenize
         _extension(tokenizer, sample_texts(side)) for tokenizer, side in zip(old, texts, strict=True)
     ]
     for side, (_, pieces, share) in zip(("source", "target"), extensions, strict=True):
-        added = f" Added {len(pieces):,} pieces, such as {' '.join(pieces[:8])}" if pieces else ""
-        job.say(f"The tokenizer covers {share:.2%} of the {side} text's characters.{added}")
+        added = f" Added {counted(len(pieces), 'piece')}, such as {' '.join(pieces[:8])}" if pieces else ""
+        job.say(
+            f"The tokenizer covers {math.floor(share * 1e4) / 1e4:.2%} of the {side} text's characters.{added}"
+        )
 
     (source_characters, source_pieces, _), (target_characters, target_pieces, _) = extensions
     settings = model.settings

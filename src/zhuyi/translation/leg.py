@@ -20,6 +20,7 @@ from zhuyi.text.languages import Language
 from zhuyi.text.normalise import normalise
 from zhuyi.text.tokenizer import WORD_START
 from zhuyi.translation.alignment import Alignment
+from zhuyi.translation.likeness import Likeness
 from zhuyi.translation.results import TranslationWarning
 from zhuyi.translation.tasks import Candidate, Question, ScoreQuestion
 
@@ -55,6 +56,13 @@ class Leg:
     def is_home_grown(self) -> bool:
         """Trained by Zhuyi: taught placeholders, with measured sentence lengths, and most likely small."""
         return bool(self.model.settings.placeholders)
+
+    @cached_property
+    def likeness(self) -> Likeness | None:
+        if not self.model.settings.architecture.share_embeddings:
+            return None
+        # Long training draws together all the words of one kind, such as the articles.
+        return Likeness(self.model, chance=0.1 if self.is_home_grown else 0.25)
 
     def readable(self, text: str) -> str:
         """`text` as the model's training data was written."""

@@ -13,10 +13,12 @@ import numpy as np
 from zhuyi.text.markup import Atom, Close, Inline, Open, Segment
 from zhuyi.text.sentences import Range
 from zhuyi.translation.alignment import Alignment, Matrix, overlaps, words
+from zhuyi.translation.likeness import Likeness
 from zhuyi.translation.results import SegmentTranslation, Translation, TranslationWarning
 
 _FIRST_PRIVATE_CHARACTER = 0xF0000
 _CERTAIN = 100.0  # outweighs any attention
+_LIKENESS_WEIGHT = 3
 
 
 @dataclass
@@ -61,10 +63,10 @@ class MarkedText:
     def has_markup(self) -> bool:
         return bool(self._root.children)
 
-    def marked_up(self, translation: Translation) -> SegmentTranslation:
+    def marked_up(self, translation: Translation, likeness: Likeness | None) -> SegmentTranslation:
         if not self.has_markup:
             return SegmentTranslation((translation.text,) if translation.text else (), translation.warnings)
-        placer = _Placer(translation, self.atoms)
+        placer = _Placer(translation, _blocks(translation, likeness), self.atoms)
         parts = placer.fill(self._root, 0, len(translation.text))
         content: list[Inline] = []
         for part in filter(None, parts):
@@ -89,7 +91,7 @@ class _Block:
     alignment: Alignment | None  # between words; None where the characters correspond in proportion
 
 
-def _blocks(translation: Translation) -> list[_Block]:
+def _blocks(translation: Translation, likeness: Likeness | None) -> list[_Block]:
     blocks, source_done, target_done = [], 0, 0
     for sentence in translation.sentences:
         (source_start, source_end), (start, end) = sentence.source_span, sentence.span
@@ -99,18 +101,20 @@ def _blocks(translation: Translation) -> list[_Block]:
             local = sentence.alignment.by_words(sentence.source, sentence.text)
             source = [(a + source_start, b + source_start) for a, b in local.source]
             target = [(a + start, b + start) for a, b in local.target]
-            alignment = Alignment(source, target, _sharpened(local, sentence.source, sentence.text))
+            alignment = Alignment(source, target, _sharpened(local, sentence.source, sentence.text, likeness))
         blocks.append(_Block(sentence.source_span, sentence.span, alignment))
         source_done, target_done = source_end, end
     ends = len(translation.source), len(translation.text)
     return [*blocks, _Block((source_done, ends[0]), (target_done, ends[1]), None)]
 
 
-def _sharpened(alignment: Alignment, source: str, target: str) -> Matrix:
+def _sharpened(alignment: Alignment, source: str, target: str, likeness: Likeness | None) -> Matrix:
     """Attention made more like a word alignment."""
     source_words = np.array([source[start:end].lower() for start, end in alignment.source])
     target_words = np.array([target[start:end].lower() for start, end in alignment.target])
     weights = alignment.weights.copy()
+    if likeness and weights.size:
+        weights += _LIKENESS_WEIGHT * likeness.between(source, alignment.source, target, alignment.target)
     # Heads with nothing to look at rest on punctuation, so it counts only for other punctuation.
     source_is_word, target_is_word = (
         np.array([_is_word(word) for word in side]) for side in (source_words, target_words)
@@ -129,9 +133,9 @@ def _is_word(word: str) -> bool:
 
 
 class _Placer:
-    def __init__(self, translation: Translation, atoms: set[str]) -> None:
+    def __init__(self, translation: Translation, blocks: list[_Block], atoms: set[str]) -> None:
         self._source, self._text = translation.source, translation.text
-        self._blocks = _blocks(translation)
+        self._blocks = blocks
         self._atom_positions = {
             character: at for at, character in enumerate(self._text) if character in atoms
         }

@@ -143,9 +143,11 @@ class Translator:
             indices = [index for index, text in enumerate(marked) if text.has_markup == has_markup]
             texts = [marked[index].text for index in indices]
             translations = self._translate(texts, defaultdict(dict), aligns=has_markup, for_document=True)
-            results.update(
-                (i, marked[i].marked_up(found)) for i, found in zip(indices, translations, strict=True)
-            )
+            for index, found in zip(indices, translations, strict=True):
+                leg, *others = self._router.legs(found.source_language, found.target_language)
+                results[index] = marked[index].marked_up(
+                    found, leg.likeness if has_markup and not others else None
+                )
         return [results[index] for index in range(len(segments))]
 
     def legs(self, text: str) -> tuple[Leg, ...]:
