@@ -1,6 +1,6 @@
 """Translation speed beside `transformers` and a bare CTranslate2 loop: same weights, beam and threads.
 
-    python benchmarks/translation_speed.py ../shared/data            # every third sentence, three rounds
+    python benchmarks/translation_speed.py ../shared/data            # every third sentence, five rounds
     python benchmarks/translation_speed.py ../shared/data --every 1  # the whole WMT sample
 
 Models are loaded and warmed first. The systems then take turns, and each one's median time counts.
@@ -33,6 +33,7 @@ System = Callable[[list[str]], list[str]]
 T5, T5_PREFIX = "google-t5/t5-small", "translate English to German: "
 OURS, BARE, TRANSFORMERS = "Zhuyi, int8", "bare CTranslate2, int8", "transformers, float32"
 OPUS_OUTPUT_TOKENS = 24
+_SLOW_ROUNDS = 3  # enough for a system that is several times as slow
 
 
 def transformers_system(name: str, prefix: str, **generation: object) -> System:
@@ -82,6 +83,8 @@ def race(systems: dict[str, System], texts: list[str], references: list[str] | N
         for name in (
             names[turn % len(names) :] + names[: turn % len(names)]
         ):  # a different one starts each round
+            if name == TRANSFORMERS and turn >= _SLOW_ROUNDS:
+                continue
             start = time.perf_counter()
             outputs[name] = systems[name](texts)
             seconds[name].append(time.perf_counter() - start)
@@ -141,7 +144,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="holds wmt14/sample.{en,de} and opus-mt/en-zh")
     parser.add_argument("--every", type=int, default=3, help="take every nth sentence")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--threads", type=int, default=thread_count())
     parser.add_argument("--bare-batches", type=int, nargs="+", default=[16, 32])
     parser.add_argument("--only", choices=["t5", "opus-mt"])

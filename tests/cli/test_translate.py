@@ -24,7 +24,8 @@ socket.socket.connect = socket.getaddrinfo = None
 try:
     main()
 finally:
-    assert not {"torch", "huggingface_hub", "lxml", "rich", "sacrebleu"} & set(sys.modules)
+    slow = {"torch", "numpy", "pydantic", "huggingface_hub", "lxml", "rich", "sacrebleu"}
+    assert not slow & set(sys.modules)
 """
     command = [sys.executable, "-c", f"import os; os.environ['ZHUYI_HOME'] = {str(tmp_path)!r}\n{script}"]
     result = subprocess.run([*command, "translate", "I am a student."], capture_output=True, encoding="utf-8")

@@ -9,11 +9,11 @@ from typing import Any
 
 import ctranslate2
 import msgspec
-import numpy as np
 
 from zhuyi.config import Decoding
 from zhuyi.engines.protocol import Hypothesis, Request, length_sorted_batches, sampling_seed
 from zhuyi.errors import ZhuyiError
+from zhuyi.lazy import np
 from zhuyi.models.ctranslate2_cache import converted
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.pruning import can_prune
@@ -177,7 +177,8 @@ class CTranslate2Engine:
         """Hand the batches to the workers, then collect the results in the order of `lengths`."""
         # With several batches each, the workers end together; below half the size, batches get slow.
         share, most = math.ceil(len(lengths) / self._usual.workers), _BATCH_SIZE[self._device]
-        size = min(share, most, max(share // 4, most // 2) if self._usual.workers > 1 else most)
+        each = min(4, max(1, share // (most // 2))) if self._usual.workers > 1 else 1
+        size = min(most, math.ceil(share / each))
         pending: dict[int, Any] = {}
         for batch in length_sorted_batches(lengths, limits, _BATCH_TOKENS[self._device], size):
             pending.update(zip(batch, submit(batch), strict=True))

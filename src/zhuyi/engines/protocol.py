@@ -1,16 +1,19 @@
 """What an engine does: token ids in, hypotheses out."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Protocol
 
 from zhuyi.config import Decoding
+from zhuyi.lazy import np
 from zhuyi.models.ctranslate2_format import MAX_POSITIONS
 from zhuyi.models.settings import Direction
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,19 @@
 """A model folder as a CTranslate2 model, built from NumPy arrays."""
 
-from pathlib import Path
-from typing import Any
+from __future__ import annotations
 
-import numpy as np
-from numpy.typing import NDArray
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from zhuyi.config import Architecture, Settings
+from zhuyi.lazy import np
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.pruning import writable_ids
 from zhuyi.models.settings import ModelSettings
 from zhuyi.models.weights import Weights
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 # Part of the cache's key: raise it with any change to what `write_ctranslate2` writes.
 CONVERTER_VERSION = 1

@@ -1,22 +1,33 @@
 """Reading and writing a model folder: settings, weights, tokenizers and a card."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import load_file
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.files import PathLike, write_atomically
+from zhuyi.lazy import np
 from zhuyi.models.settings import FORMAT, ModelSettings, TokenizerFiles
-from zhuyi.models.weights import Weights, content_hash, expected_shapes, read_header, write_weights
+from zhuyi.models.weights import (
+    Weights,
+    content_hash,
+    expected_shapes,
+    read_header,
+    read_weights,
+    write_weights,
+)
 from zhuyi.text.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 SETTINGS_FILE = "model.json"
 WEIGHTS_FILE = "model.safetensors"
@@ -82,13 +93,13 @@ class ModelFolder:
     def weights_hash(self) -> str:
         """Identifies the weights, from the file's header alone unless another program wrote the file."""
         with _reading(self.path / WEIGHTS_FILE) as file:
-            return self._check_header(file) or content_hash(load_file(file))
+            return self._check_header(file) or content_hash(read_weights(file))
 
     def weights(self) -> Weights:
         """Fresh float32 copies of all the tensors."""
         with _reading(self.path / WEIGHTS_FILE) as file:
             stored_hash = self._check_header(file)
-            weights = load_file(file)
+            weights = read_weights(file)
             if stored_hash not in (None, content_hash(weights)):
                 raise ValueError("its numbers do not match their stored hash")
         return {name: array.astype(np.float32, copy=False) for name, array in weights.items()}

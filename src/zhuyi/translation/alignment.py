@@ -1,15 +1,20 @@
 """Which words of a translation came from which words of its source, as the model's attention tells it."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
 
-import numpy as np
 import regex
-from numpy.typing import NDArray
 
+from zhuyi.lazy import np
 from zhuyi.text.sentences import Range
 
-Matrix = NDArray[np.float32]
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Matrix: TypeAlias = "NDArray[np.float32]"
 
 # The matrix grows with the square of the length, so a sentence beyond this goes without.
 MOST_ALIGNED_TOKENS = 2000
@@ -49,13 +54,13 @@ class Alignment:
     target: Sequence[Range]
     weights: Matrix
 
-    def with_source(self, move: Callable[[int, int], Range]) -> "Alignment":
+    def with_source(self, move: Callable[[int, int], Range]) -> Alignment:
         return Alignment([move(*token) for token in self.source], self.target, self.weights)
 
-    def with_target(self, move: Callable[[int, int], Range]) -> "Alignment":
+    def with_target(self, move: Callable[[int, int], Range]) -> Alignment:
         return Alignment(self.source, [move(*token) for token in self.target], self.weights)
 
-    def by_words(self, source_text: str, target_text: str) -> "Alignment":
+    def by_words(self, source_text: str, target_text: str) -> Alignment:
         """Between words in place of tokens: a word takes the mean of its tokens, and gives their sum."""
         source, target = words(source_text), words(target_text)
         weights = (
@@ -70,12 +75,12 @@ class Alignment:
         result: Matrix = self.weights @ overlaps(self.source, [(start, end)])[:, 0]
         return result
 
-    def followed_by(self, second: "Alignment") -> "Alignment":
+    def followed_by(self, second: Alignment) -> Alignment:
         """Through a middle language, in which this one ends and `second` begins."""
         middle = _row_means(overlaps(second.source, self.target))
         return Alignment(self.source, second.target, second.weights @ middle @ self.weights)
 
-    def beside(self, right: "Alignment", source_shift: int, target_shift: int) -> "Alignment":
+    def beside(self, right: Alignment, source_shift: int, target_shift: int) -> Alignment:
         """For two clauses translated apart and joined, the second starting at these offsets."""
         weights = np.pad(self.weights, [(0, len(right.target)), (0, len(right.source))])
         weights[len(self.target) :, len(self.source) :] = right.weights
@@ -86,6 +91,6 @@ class Alignment:
         )
 
     @classmethod
-    def identity(cls, text: str) -> "Alignment":
+    def identity(cls, text: str) -> Alignment:
         ranges = words(text)
         return cls(ranges, ranges, np.eye(len(ranges), dtype=np.float32))

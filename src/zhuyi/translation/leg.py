@@ -6,11 +6,10 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from zhuyi.config import Decoding
 from zhuyi.engines.protocol import Engine, Hypothesis, Request, length_limit
 from zhuyi.errors import ZhuyiError
+from zhuyi.lazy import np
 from zhuyi.models.ctranslate2_format import MAX_POSITIONS
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.settings import Direction

@@ -7,8 +7,7 @@ that holds several Chinese words.
 from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
-
+from zhuyi.lazy import np
 from zhuyi.models.folder import ModelFolder
 from zhuyi.text.chinese import HAN, to_script
 from zhuyi.text.sentences import Range

@@ -146,7 +146,8 @@ class SentenceTranslator:
     def _with_every_clause(
         self, text: str, spans: Sequence[Span], whole: list[Candidate]
     ) -> Task[list[Candidate]]:
-        """A model may skip a clause and still write most of a sentence. The halves then say more."""
+        """A model may skip a clause and still write most of a sentence. The halves then say more, and
+        the model is surer of them."""
         prose = blanked(text, spans, " ")
         if not self._is_longer(prose, spans, _LONGEST_UNCHECKED):
             return whole
@@ -155,7 +156,7 @@ class SentenceTranslator:
         if length >= expected or not (halves := halve(text, only_at_punctuation=True)):
             return whole
         joined = yield from self._in_halves(text, halves)
-        says_more = len(self.leg.target_ids(joined.text)) >= 1.1 * length
+        says_more = len(self.leg.target_ids(joined.text)) >= 1.1 * length and joined.score > whole[0].score
         return [joined, *whole] if says_more and len(joined.warnings) <= len(whole[0].warnings) else whole
 
     def _in_halves(self, text: str, halves: tuple[Range, Range]) -> Task[Candidate]:

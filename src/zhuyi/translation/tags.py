@@ -8,8 +8,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 
-import numpy as np
-
+from zhuyi.lazy import np
 from zhuyi.text.markup import Atom, Close, Inline, Open, Segment
 from zhuyi.text.sentences import Range
 from zhuyi.translation.alignment import Alignment, Matrix, overlaps, words
