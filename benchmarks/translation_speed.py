@@ -105,8 +105,9 @@ def race_t5(texts: list[str], references: list[str], scratch: Path, options: arg
     systems = {
         OURS: translator.translate,
         **bare_systems(T5, T5_PREFIX, scratch, options, beam_size=beam),
-        TRANSFORMERS: transformers_system(T5, T5_PREFIX, num_beams=beam, early_stopping=True),
     }
+    if not options.no_transformers:
+        systems[TRANSFORMERS] = transformers_system(T5, T5_PREFIX, num_beams=beam, early_stopping=True)
     race(systems, texts, references, options.rounds)
 
 
@@ -147,6 +148,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--threads", type=int, default=thread_count())
     parser.add_argument("--bare-batches", type=int, nargs="+", default=[16, 32])
+    parser.add_argument("--no-transformers", action="store_true", help="leave out the slowest system")
     parser.add_argument("--only", choices=["t5", "opus-mt"])
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
