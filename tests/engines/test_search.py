@@ -154,7 +154,7 @@ def test_what_ctranslate2_cannot_express_runs_on_torch(tmp_path):
         ({"engine": "ctranslate2", "precision": "int3"}, "cannot compute"),
         ({"engine": "torch", "device": "cuda:99"}, "no device"),
         ({"engine": "ctranslate2", "device": "tpu"}, "no device"),
-        ({"threads": 0}, "1 or more"),
+        ({"threads": 0}, "from 1 to"),
     ],
 )
 def test_impossible_engines_are_refused(options, message):

@@ -5,14 +5,15 @@ from support import TOY_MODEL
 import zhuyi
 
 
-@pytest.fixture(scope="session")
+# Not session-wide: the training tests move the clock, which would stall a running event loop.
+@pytest.fixture(scope="module")
 def server():
     """The built-in model, with the default options."""
     with serving("builtin") as server:
         yield server
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def toy():
     """A model whose right translations are known."""
     with serving(TOY_MODEL) as server:

@@ -51,6 +51,10 @@ class Continuations:
             if step < len(self._prefixes[sentence]):
                 log_probs[row] = -math.inf
                 log_probs[row, :, self._prefixes[sentence][step]] = 0
+            elif 0 < step == len(self._prefixes[sentence]) and not self._options.sample:
+                # As in CTranslate2, a bare prefix is an answer only where ending is the likeliest step.
+                would_go_on = log_probs[row].argmax(-1) != self.end_id
+                log_probs[row, would_go_on, self.end_id] = -math.inf
         return log_probs
 
     def _without_repeats(self, logits: Tensor) -> Tensor:

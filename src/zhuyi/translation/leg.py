@@ -1,9 +1,11 @@
 """One model, one way: where text becomes token ids for the engine, and its hypotheses become text."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from zhuyi.config import Decoding
@@ -89,13 +91,22 @@ class Leg:
             else:
                 scorings.append(question)
         answers: dict[Question | ScoreQuestion, Any] = dict(zip(scorings, self._score(scorings), strict=True))
-        for (options, aligned), group in searches.items():
-            found = self.engine.decode(
-                [self._request(question) for question in group], options, attention=aligned
+        groups = sorted(searches.values(), key=len)
+        decodings = [
+            partial(
+                self.engine.decode, list(map(self._request, group)), first.options, attention=first.aligned
             )
+            for group in groups
+            for first in group[:1]
+        ]
+        # A group of one or two sentences would leave the fast engine's other workers idle.
+        results = (
+            _side_by_side(decodings) if self.engine.name == "ctranslate2" else [run() for run in decodings]
+        )
+        for group, found in zip(groups, results, strict=True):
             for question, hypotheses in zip(group, found, strict=True):
                 answers[question] = [
-                    self.candidate(question.text, _with_mean_score(hypothesis, options))
+                    self.candidate(question.text, _with_mean_score(hypothesis, question.options))
                     for hypothesis in hypotheses
                 ]
         return [answers[question] for question in questions]
@@ -139,6 +150,16 @@ class Leg:
         )
         candidate = Candidate(text, hypothesis.score, hypothesis.finished, alignment, warnings)
         return candidate.edited(Edited.between(text, written)).for_source(Edited.between(source, readable))
+
+
+def _side_by_side(calls: Sequence[Callable[[], Any]]) -> list[Any]:
+    """The last runs in this thread, where Ctrl-C can stop it."""
+    if len(calls) <= 1:
+        return [call() for call in calls]
+    with ThreadPoolExecutor(len(calls) - 1) as pool:
+        others = [pool.submit(copy_context().run, call) for call in calls[:-1]]
+        last = calls[-1]()
+        return [*(other.result() for other in others), last]
 
 
 def _with_mean_score(hypothesis: Hypothesis, options: Decoding) -> Hypothesis:
