@@ -89,8 +89,9 @@ def report(name: str, run: Callable[[Path], Cost], scratch: Path, kind: str, sen
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("pairs", type=Path, help="a TSV file whose first column is English")
-    parser.add_argument("--lines", type=int, default=50_000, help="of the longer plain text")
-    parser.add_argument("--segments", type=int, default=8000, help="of the longer documents")
+    parser.add_argument("--lines", type=int, default=20_000, help="of the longer plain text")
+    parser.add_argument("--segments", type=int, default=4000, help="of the longer documents")
+    parser.add_argument("--formats", nargs="+", default=[*TEXT_FORMATS, "docx"])
     options = parser.parse_args()
     english = dict.fromkeys(line.split("\t")[0] for line in options.pairs.read_text("utf-8").splitlines())
     sentences = [sentence for sentence in english if sentence.count(" ") >= 2]
@@ -98,8 +99,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         bare, lines = bare_command(scratch, thread_count()), sentences[: options.lines]
-        report("txt, bare CTranslate2", lambda file: measure(bare, file), scratch, "txt", lines)
-        for kind in [*TEXT_FORMATS, "docx"]:
+        if "txt" in options.formats:
+            report("txt, bare CTranslate2", lambda file: measure(bare, file), scratch, "txt", lines)
+        for kind in options.formats:
             report(kind, translate, scratch, kind, lines if kind == "txt" else sentences[: options.segments])
 
 

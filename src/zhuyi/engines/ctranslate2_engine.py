@@ -117,7 +117,25 @@ class CTranslate2Engine:
             results.update(
                 zip(share, self._search(runner, list(share.values()), options, attention), strict=True)
             )
-        return [self._hypotheses(results[index], options.n_best, attention) for index in range(len(requests))]
+        found = [
+            self._hypotheses(results[index], options.n_best, attention) for index in range(len(requests))
+        ]
+        if attention and options.width > 1 and not options.sample and len(requests) > 1:
+            self._mend_first_attention(requests, found)
+        return found
+
+    def _mend_first_attention(self, requests: Sequence[Request], found: list[list[Hypothesis]]) -> None:
+        """In a batch, CTranslate2's beam search reports another sentence's attention for the first token.
+
+        That row depends on the source alone, so one step of greedy search gives it.
+        """
+        steps = self.decode(
+            [Request(request.source, 1) for request in requests], Decoding(beam=1), attention=True
+        )
+        for (step,), hypotheses in zip(steps, found, strict=True):
+            for hypothesis in hypotheses:
+                if hypothesis.attention is not None and step.attention is not None and hypothesis.tokens:
+                    hypothesis.attention[0] = step.attention[0]
 
     def _search(
         self, runner: _Runner, requests: list[Request], options: Decoding, attention: bool
