@@ -63,18 +63,21 @@ def random_model(folder, *, pieces=None, seed=0, settings=None, **architecture):
     import torch
 
     from zhuyi.models.folder import ModelFolder, write_model
-    from zhuyi.nn import Architecture, Transformer
+    from zhuyi.nn import Architecture
+    from zhuyi.nn.kinds import build_network
     from zhuyi.text.tokenizer import Tokenizer
 
     toy = ModelFolder(TOY_MODEL)
     old = toy.source_tokenizer
     tokenizer = Tokenizer(old.model, old.pieces[:pieces], old.unknown_id, old.control_ids)
     shape = {"d_model": 16, "d_ff": 32, "heads": 4, "encoder_layers": 2, "decoder_layers": 2} | architecture
-    config = Architecture(source_vocab_size=len(tokenizer), target_vocab_size=len(tokenizer), **shape)
+    config = Architecture().updated(
+        {"source_vocab_size": len(tokenizer), "target_vocab_size": len(tokenizer)} | shape
+    )
     torch.manual_seed(seed)
     weights = {
-        name: (tensor + 0.2 * torch.randn_like(tensor)).numpy()
-        for name, tensor in Transformer(config).state_dict().items()
+        name: (tensor + (0.05 if "variance" in name else 0.2) * torch.randn_like(tensor)).numpy()
+        for name, tensor in build_network(config).state_dict().items()
     }
     changes = {"architecture": config, "placeholders": (), **(settings or {})}
     write_model(folder, toy.settings.updated(changes), weights, (tokenizer, tokenizer), "")
@@ -108,3 +111,63 @@ VARIANTS = {
         "d_k": 6,
     },
 }
+
+_BERT_LIKE = {
+    "d_model": 24,
+    "d_ff": 40,
+    "heads": 6,
+    "encoder_layers": 2,
+    "positions": "learned",
+    "max_positions": 64,
+    "embedding_norm": True,
+    "scale_embeddings": False,
+    "attention_bias": True,
+    "activation": "gelu",
+}
+# Every choice of every part. The fast engine can run these first ones.
+FAST_CHOICES = VARIANTS | {
+    "dot": {"score": "dot"},
+    "learned": {"positions": "learned", "max_positions": 8},
+    "rotary": {"positions": "rotary"},
+    "no positions": {"positions": "none"},
+    "one head": {"heads": 1},
+    "rms after": {"norm": "rms"},
+}
+CHOICES = FAST_CHOICES | {
+    "additive": {"score": "additive"},
+    "own score": {"score": "bilinear"},
+    "concatenated": {"position_mode": "concat"},
+    "learned, concatenated": {"positions": "learned", "position_mode": "concat", "position_width": 5},
+    **{
+        f"{norm} {place}": {"norm": norm, "norm_position": place}
+        for norm in ("batch", "instance", "group")
+        for place in ("pre", "post")
+    },
+    "free heads": {"heads": 3, "d_k": 7, "d_v": 2},
+    "no residual": {"residual": False},
+    "narrow table": {"source_embedding_width": 10, "target_embedding_width": 10},
+    "two widths": {"source_embedding_width": 50, "target_embedding_width": 7, "share_embeddings": False},
+    "lstm": {"kind": "rnn", "heads": 1, "positions": "none"},
+    "gru, additive": {"kind": "rnn", "cell": "gru", "score": "additive"},
+    "lstm alone": {"kind": "rnn", "attention": False},
+    "gru alone": {"kind": "rnn", "cell": "gru", "attention": False, "decoder_layers": 1},
+    "attention only": {"kind": "attention_only", "heads": 1, "d_v": 12},
+    "bert": {"encoder": _BERT_LIKE, "share_embeddings": False},
+}
+
+
+def register_bilinear():
+    """A user's own score, q W k, with a matrix for each head."""
+    import torch
+
+    from zhuyi.nn import register_score
+
+    class Bilinear(torch.nn.Module):
+        def __init__(self, heads, d_k):
+            super().__init__()
+            self.matrices = torch.nn.Parameter(torch.eye(d_k).repeat(heads, 1, 1) / d_k**0.5)
+
+        def forward(self, queries, keys):
+            return queries @ self.matrices @ keys.mT
+
+    register_score("bilinear", Bilinear)

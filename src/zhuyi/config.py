@@ -8,6 +8,8 @@ import msgspec
 
 from zhuyi.errors import ZhuyiError
 
+BUILT_IN_SCORES = ("scaled_dot", "dot", "additive")
+
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A record that refuses unknown keys and wrong types."""
@@ -49,9 +51,9 @@ def unknown_setting(key: str, known: tuple[str, ...]) -> ZhuyiError:
 
 
 class Architecture(Settings, frozen=True, kw_only=True):
-    """The network. The defaults are the paper's base model; Marian and T5 differ from it only here."""
+    """The network. The defaults are the paper's base model; Marian, T5 and BERT differ from it only here."""
 
-    kind: Literal["transformer"] = "transformer"
+    kind: Literal["transformer", "rnn", "attention_only"] = "transformer"
     source_vocab_size: int = 37_000
     target_vocab_size: int = 37_000
     encoder_layers: int = 6
@@ -62,14 +64,21 @@ class Architecture(Settings, frozen=True, kw_only=True):
     d_k: int | None = None  # None: d_model / heads
     d_v: int | None = None  # None: d_k
     dropout: float = 0.1
-    score: Literal["scaled_dot", "dot"] = "scaled_dot"
+    score: str = "scaled_dot"  # one of BUILT_IN_SCORES, or a name given to zhuyi.nn.register_score
     # The paper interleaves sines and cosines; Marian puts all sines first; T5 learns a bias per distance.
-    positions: Literal["sinusoidal", "sinusoidal_halves", "relative"] = "sinusoidal"
+    positions: Literal["sinusoidal", "sinusoidal_halves", "learned", "rotary", "relative", "none"] = (
+        "sinusoidal"
+    )
+    position_mode: Literal["add", "concat"] = "add"
+    position_width: int | None = None  # of concatenated positions; None: a quarter of d_model
+    max_positions: int = 1024  # rows of a learned table
     relative_buckets: int = 32
     relative_max_distance: int = 128
-    norm: Literal["layer", "rms"] = "layer"
+    norm: Literal["layer", "rms", "batch", "instance", "group"] = "layer"
     norm_position: Literal["post", "pre"] = "post"
     norm_epsilon: float = 1e-5
+    norm_groups: int = 4
+    residual: bool = True
     activation: Literal["relu", "gelu", "gelu_tanh", "silu"] = "relu"
     gated: bool = False
     attention_bias: bool = False
@@ -79,24 +88,71 @@ class Architecture(Settings, frozen=True, kw_only=True):
     scale_output: bool = False  # by 1 / sqrt(d_model), before the output layer, as the first T5 does
     share_embeddings: bool = True  # one table for source and target
     tie_output: bool = True  # the output layer is the target table
+    # Of the tables, where that is not the network's own width. A linear layer then joins them to it.
+    source_embedding_width: int | None = None
+    target_embedding_width: int | None = None
+    embedding_norm: bool = False  # a LayerNorm on the input, as in BERT
+    cell: Literal["lstm", "gru"] = "lstm"  # of an RNN
+    attention: bool = True  # only an RNN can do without
+    encoder: "Architecture | None" = None  # a pretrained encoder's own settings
 
     def __post_init__(self) -> None:
         self._require_positive("source_vocab_size", "target_vocab_size", "encoder_layers", "decoder_layers")
-        self._require_positive("d_model", "d_ff", "heads", "d_k", "d_v", "norm_epsilon")
+        self._require_positive("d_model", "d_ff", "heads", "d_k", "d_v", "norm_epsilon", "norm_groups")
+        self._require_positive("source_embedding_width", "target_embedding_width")
         self._require_fraction("dropout")
+        self._require(f"{', '.join(BUILT_IN_SCORES)} or a name", self.score.isidentifier(), "score")
+        if self.d_k is None:
+            divides = self.d_model % self.heads == 0
+            self._require(f"a divisor of d_model ({self.d_model}) unless d_k is set", divides, "heads")
+        if self.norm == "group":
+            fits = self.d_model % self.norm_groups == 0 and self.d_model > self.norm_groups
+            self._require(f"a divisor of d_model ({self.d_model}) below it", fits, "norm_groups")
+        self._check_kind()
+        self._check_positions()
+        if self.share_embeddings:
+            alike = (self.source_vocab_size, self.source_width) == (self.target_vocab_size, self.target_width)
+            self._require("false for tables of two sizes", alike and not self.encoder, "share_embeddings")
+
+    def _check_kind(self) -> None:
+        self._require("true unless kind = rnn", self.attention or self.kind == "rnn", "attention")
+        self._require(
+            "transformer under a pretrained encoder", self.is_transformer or not self.encoder, "kind"
+        )
+        if self.kind == "rnn":
+            self._require("even, for the encoder's two directions", self.d_model % 2 == 0, "d_model")
+        if self.kind == "attention_only":
+            self._require("1 where kind = attention_only", self.heads == 1, "heads")
+        if not self.is_transformer:
+            rule = f"a table or none where kind = {self.kind}, which has no self-attention"
+            self._require(rule, self.positions not in ("rotary", "relative"), "positions")
+
+    def _check_positions(self) -> None:
+        self._require_positive("position_width", "max_positions")
         self._require("4 or more", self.relative_buckets >= 4, "relative_buckets")
         self._require(
             "above half of relative_buckets",
             self.relative_max_distance > self.relative_buckets // 2,
             "relative_max_distance",
         )
-        if self.d_k is None:
-            self._require(f"a divisor of d_model ({self.d_model})", self.d_model % self.heads == 0, "heads")
-        if self.positions != "relative":
-            self._require("even, to hold pairs of sine and cosine", self.d_model % 2 == 0, "d_model")
-        if self.share_embeddings:
-            same_size = self.source_vocab_size == self.target_vocab_size
-            self._require("false for vocabularies of two sizes", same_size, "share_embeddings")
+        concatenates = self.position_mode == "concat"
+        if concatenates:
+            rule = f"add where positions = {self.positions}, which has no table to concatenate"
+            self._require(rule, self.has_position_table, "position_mode")
+            self._require(f"below d_model ({self.d_model})", self.token_width > 0, "position_width")
+        if self.positions.startswith("sinusoidal"):
+            name = "position_width" if concatenates else "d_model"
+            self._require("even, to hold pairs of sine and cosine", self.table_width % 2 == 0, name)
+        if self.positions == "rotary" and self.key_width % 2:
+            raise ZhuyiError(f"d_k must be even for rotary positions, not {self.key_width}.")
+
+    @property
+    def is_transformer(self) -> bool:
+        return self.kind == "transformer"
+
+    @property
+    def encoder_side(self) -> "Architecture":
+        return self.encoder or self
 
     @property
     def key_width(self) -> int:
@@ -106,10 +162,48 @@ class Architecture(Settings, frozen=True, kw_only=True):
     def value_width(self) -> int:
         return self.d_v or self.key_width
 
+    @property
+    def has_position_table(self) -> bool:
+        return self.positions in ("sinusoidal", "sinusoidal_halves", "learned")
+
+    @property
+    def table_width(self) -> int:
+        """Of the position table."""
+        if self.position_mode == "add":
+            return self.d_model
+        return self.position_width or max(2, self.d_model // 8 * 2)
+
+    @property
+    def token_width(self) -> int:
+        """How many of the input's features the token has."""
+        return self.d_model - (self.table_width if self.position_mode == "concat" else 0)
+
+    @property
+    def source_width(self) -> int:
+        return self.source_embedding_width or self.encoder_side.token_width
+
+    @property
+    def target_width(self) -> int:
+        return self.target_embedding_width or self.token_width
+
+    @property
+    def output_width(self) -> int:
+        """Of what the decoder gives."""
+        return self.value_width if self.kind == "attention_only" else self.d_model
+
+    def attention_shape(self, kind: str) -> tuple[int, int]:
+        """The layers that have `encoder`, `decoder` or `cross` attention, and the heads in each."""
+        if not self.is_transformer:
+            return int(kind == "cross" and self.attention), self.heads
+        if kind == "encoder":
+            return self.encoder_side.encoder_layers, self.encoder_side.heads
+        return self.decoder_layers, self.heads
+
 
 class Recipe(Settings, frozen=True, kw_only=True):
     """How a network is trained. The defaults learn most in minutes; the presets hold the paper's values."""
 
+    tokens: Literal["subwords", "words"] = "subwords"
     vocab_size: int = 4000
     max_length: int = 200  # longer pairs are left out, and counted
     batch_tokens: int = 2000  # on the longer side of each pair
@@ -132,14 +226,16 @@ class Recipe(Settings, frozen=True, kw_only=True):
     checkpoint_spacing: float = 1 / 72  # between averaged checkpoints, as a share of the budget
     typing_variation: float = 0.15  # the share of sources whose final punctuation is dropped
     placeholder_rate: float = 0.12  # the share of pairs in which words are swapped for placeholders
-    freeze_embeddings: bool = False
+    freeze_embeddings: bool = False  # with word vectors, only the rows that those gave
+    freeze_encoder: bool = False
+    encoder_rate: float = 0.01  # a pretrained encoder's share of the learning rate
     validate_every: int | None = None  # steps; None: chosen from the budget
     weights_dtype: Literal["float16", "float32"] = "float16"
 
     def __post_init__(self) -> None:
         self._require_positive("vocab_size", "max_length", "batch_tokens", "accumulate", "learning_rate")
         self._require_positive("warmup_steps", "adam_epsilon", "average_checkpoints", "checkpoint_spacing")
-        self._require_positive("validate_every")
+        self._require_positive("validate_every", "encoder_rate")
         self._require("at most a million", self.vocab_size <= 1_000_000, "vocab_size")
         self._require_not_negative("weight_decay", "clip_norm")
         self._require_fraction("decay_start", "adam_beta1", "adam_beta2", "label_smoothing", "average_decay")

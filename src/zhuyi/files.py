@@ -1,11 +1,13 @@
 """Where Zhuyi keeps things, and writes that either happen whole or not at all."""
 
+import glob
 import os
 import secrets
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -30,16 +32,37 @@ def cache_home() -> Path:
     return platformdirs.user_cache_path("zhuyi", appauthor=False)
 
 
+def short_name(path: Path) -> str:
+    """Its name or, where no suffix would fit after that, a shorter one that is still its own."""
+    name = os.fsencode(path.name)
+    return path.name if len(name) <= 200 else f"{path.name[:40]}-{zlib.crc32(name):08x}"
+
+
 def _hidden_sibling(path: Path) -> Path:
     # Beside the destination, because a rename is atomic only within one file system.
-    return path.with_name(f".{path.name[:40]}.{secrets.token_hex(4)}.partial")
+    return path.with_name(f".{short_name(path)}.{secrets.token_hex(4)}.partial")
 
 
-def _cannot_write(path: Path, error: OSError) -> ZhuyiError:
-    return ZhuyiError(
-        f"Could not write {path}: {error.strerror or error}. "
-        "Check that the disk has room and that you may write there."
-    )
+def remove_leftovers(path: Path) -> None:
+    """What a killed process left of its writing to `path`. The caller must hold a lock on it."""
+    for leftover in path.parent.glob(f".{glob.escape(short_name(path))}.{'[0-9a-f]' * 8}.partial"):
+        with suppress(OSError):
+            shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+
+
+class CannotWrite(ZhuyiError):
+    """The fault is the disk's, not the input's, so work that was saved is still good."""
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise CannotWrite(
+            f"Could not write {path}: {error.strerror or error}. "
+            "Check that the disk has room and that you may write there."
+        ) from error
 
 
 def is_device(path: Path) -> bool:
@@ -62,7 +85,7 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
     if path.is_symlink():
         path = path.resolve()
     partial = _hidden_sibling(path)
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("wb") as file:
@@ -74,8 +97,6 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise _cannot_write(path, error) from error
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
@@ -89,12 +110,11 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     """Yield an empty folder that becomes `path`, which must be absent or empty, when the block ends."""
     partial = _hidden_sibling(path)
     try:
-        partial.mkdir(parents=True)
-        yield partial
-        if path.is_dir():
-            path.rmdir()
-        partial.rename(path)
-    except OSError as error:
-        raise _cannot_write(path, error) from error
+        with writing(path):
+            partial.mkdir(parents=True)
+            yield partial
+            if path.is_dir():
+                path.rmdir()
+            partial.rename(path)
     finally:
         shutil.rmtree(partial, ignore_errors=True)

@@ -7,7 +7,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from support import TOY_MODEL, VARIANTS, random_model
+from support import FAST_CHOICES, TOY_MODEL, random_model
 
 from zhuyi.config import Decoding
 from zhuyi.engines import open_engine
@@ -77,10 +77,10 @@ def test_a_wide_beam_finds_what_exhaustive_search_finds(six_tokens, name, length
         assert [h.score for h in found] == pytest.approx([score[s] for s in best], abs=1e-4)
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("variant", FAST_CHOICES)
 def test_ctranslate2_agrees_with_torch(tmp_path, variant):
-    alignment = {"alignment_layer": 0, "alignment_heads": (3, 1)}
-    model = random_model(tmp_path, pieces=12, settings=alignment, **VARIANTS[variant])
+    alignment = {"alignment_layer": 0, "alignment_heads": () if variant == "one head" else (3, 1)}
+    model = random_model(tmp_path, pieces=12, settings=alignment, **FAST_CHOICES[variant])
     fast, reference = (engine_for(model, name) for name in ENGINES)
     requests = random_requests(8, 12)
     requests += [

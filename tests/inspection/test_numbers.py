@@ -6,13 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from inspection.reference import Reference, attention_path, softmax
-from support import TOY_MODEL, VARIANTS, random_model, toy_pairs
+from support import CHOICES, TOY_MODEL, random_model, toy_pairs
 
 import zhuyi
 from zhuyi.config import Architecture
 from zhuyi.inspection.departures import departures_of
 from zhuyi.models.folder import ModelFolder, write_model
-from zhuyi.models.weights import expected_shapes
+from zhuyi.models.shapes import expected_shapes
 
 SENTENCE = "red cat sees old dog."
 CROSS_HEADS = [("cross", 0, 0), ("cross", 0, 1)]
@@ -119,11 +119,12 @@ def test_links_sum_over_one_words_tokens_and_average_over_the_others(variant):
 
 def test_every_setting_that_changes_a_formula_is_named():
     assert departures_of(Architecture()) == ()
-    for changes in VARIANTS.values():
-        named = {departure.setting for departure in departures_of(Architecture(**changes))}
-        numbers = {name for name, value in changes.items() if type(value) is int}
-        assert named - {"size"} == changes.keys() - numbers
-        assert ("size" in named) == ("d_k" in changes)
+    for changes in CHOICES.values():
+        named = {departure.setting for departure in departures_of(Architecture().updated(changes))}
+        numbers = {name for name, value in changes.items() if type(value) is int and "embedding" not in name}
+        paper = {name for name, value in changes.items() if value == getattr(Architecture(), name)}
+        assert named - {"size"} == changes.keys() - numbers - paper - {"cell"}
+        assert ("size" in named) == bool({"d_k", "heads", "kind"} & changes.keys())
 
 
 def test_a_40_token_sentence_on_the_base_model_gives_a_page_under_5_mb(tmp_path):

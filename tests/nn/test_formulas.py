@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from zhuyi.models.ctranslate2_format import position_table
+from zhuyi.models.shapes import parameter_count
 from zhuyi.nn import (
     Architecture,
     MultiHeadAttention,
@@ -16,7 +17,7 @@ from zhuyi.nn import (
     scaled_dot_product_attention,
     sinusoidal_positions,
 )
-from zhuyi.training.plan import PRESETS, parameter_count
+from zhuyi.training.plan import PRESETS
 
 
 def attention_in_numpy(queries, keys, values, allowed):

@@ -1,6 +1,7 @@
 """The pieces of training, each against something independent."""
 
 import random
+from itertools import compress
 
 import numpy as np
 import pytest
@@ -10,15 +11,16 @@ from torch.nn import functional
 
 from zhuyi.config import Recipe
 from zhuyi.corpus.batches import Example, token_batches
-from zhuyi.corpus.holdout import hold_out, without_overlap
+from zhuyi.corpus.holdout import choose_held_out, identities, overlapping
 from zhuyi.corpus.pairs import Pair
 from zhuyi.errors import ZhuyiError
 from zhuyi.hardware import container_quota
+from zhuyi.models.shapes import parameter_count
 from zhuyi.training.budget import Budget, read_budget
 from zhuyi.training.loss import projected_cross_entropy
 from zhuyi.training.optimizers import Muon
 from zhuyi.training.placeholders import PlaceholderLessons
-from zhuyi.training.plan import PRESETS, choose_plan, parameter_count
+from zhuyi.training.plan import PRESETS, choose_plan
 from zhuyi.training.schedule import averaging_weight, learning_rate
 from zhuyi.training.variation import vary_typing
 from zhuyi.training.vocabulary import PLACEHOLDERS, learn_vocabulary
@@ -81,7 +83,8 @@ def test_batches_hold_every_example_once_and_about_the_tokens_asked_for():
 
 def test_held_out_pairs_share_no_sentence_with_training():
     pairs = [Pair(f"Source {n // 2}{'.!'[n % 2]}", f"Target {n}", n) for n in range(100)]
-    training, validation = hold_out(pairs, 10, seed=0)
+    validation = [pairs[place] for place in choose_held_out(identities(pairs), 10, among=100)]
+    training = list(compress(pairs, ~overlapping(identities(pairs), validation)))
     assert len(validation) == 10
     assert len(training) >= 80
     assert not {pair.source[:-1] for pair in training} & {pair.source[:-1] for pair in validation}
@@ -89,7 +92,11 @@ def test_held_out_pairs_share_no_sentence_with_training():
 
 def test_overlap_ignores_case_punctuation_and_script():
     pairs = [Pair("i am a student", "甲", 1), Pair("Other.", "我是学生", 2), Pair("Kept.", "乙", 3)]
-    assert without_overlap(pairs, [Pair("I am a student.", "我是學生。", 1)]) == pairs[2:]
+    assert overlapping(identities(pairs), [Pair("I am a student.", "我是學生。", 1)]).tolist() == [
+        True,
+        True,
+        False,
+    ]
 
 
 def test_the_vocabulary_damages_nothing():
@@ -130,7 +137,7 @@ def test_placeholders_replace_words_that_translate_each_other():
     pairs = toy_pairs(500)
     tokenizer = learn_vocabulary([text for pair in pairs for text in pair], 500, [], threads=1)
     examples = [Example(*map(tokenizer.encode, pair)) for pair in pairs]
-    lessons, dice = PlaceholderLessons(tokenizer, PLACEHOLDERS, examples), random.Random(0)
+    lessons, dice = PlaceholderLessons((tokenizer, tokenizer), PLACEHOLDERS, examples), random.Random(0)
     for example in examples[:50]:
         source, target = (tokenizer.decode(ids).rstrip(".").split() for ids in lessons.apply(example, dice))
         held = [[word if word in PLACEHOLDERS else None for word in side] for side in (source, target)]

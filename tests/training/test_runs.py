@@ -10,12 +10,13 @@ import unicodedata
 import pytest
 import torch
 from safetensors.torch import load_file
-from support import COMMAND, TINY, TINY_OPTIONS, TOY_LANGUAGES, TOY_OPTIONS, run_zhuyi, toy_pairs, write_pairs
+from support import COMMAND, TINY_OPTIONS, TOY_LANGUAGES, TOY_OPTIONS, run_zhuyi, toy_pairs, write_pairs
+from training.running import assert_same_weights, notes, train
 
 import zhuyi
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import ModelFolder
-from zhuyi.training import Note, Progress, Validation
+from zhuyi.training import Progress, Validation
 from zhuyi.training.learner import Learner
 from zhuyi.training.output import claimed
 
@@ -23,25 +24,6 @@ from zhuyi.training.output import claimed
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     return write_pairs(tmp_path_factory.mktemp("data") / "toy.tsv", toy_pairs(300))
-
-
-def train(data, output, *, settings=None, **options):
-    """The result, and all the events."""
-    events = []
-    options = TOY_LANGUAGES | {"device": "cpu", "threads": 1} | options
-    result = zhuyi.train(
-        data, output=output, settings=TINY | (settings or {}), monitor=events.append, **options
-    )
-    return result, events
-
-
-def notes(events):
-    return "\n".join(str(event) for event in events if isinstance(event, Note))
-
-
-def assert_same_weights(first, second):
-    for name in ("model.safetensors", "training/checkpoint.safetensors"):
-        torch.testing.assert_close(load_file(first / name), load_file(second / name), rtol=0, atol=0)
 
 
 def after_update(monkeypatch, number, action):
@@ -262,7 +244,7 @@ def test_a_config_file_is_overridden_by_set(data, tmp_path):
         ({"settings": {"d_modle": 8}}, "Did you mean d_model"),
         ({"settings": {"heads": 5}}, "heads must be a divisor"),
         ({"settings": {"dropout": "lots"}}, "dropout"),
-        ({"settings": {"norm": "batch"}}, "norm"),
+        ({"settings": {"norm": "weight"}}, "norm"),
         ({"settings": {"vocab_size": 50}}, "too small"),
         ({"settings": {"max_length": 1}}, "max_length"),
         ({"preset": "huge"}, "no preset"),

@@ -45,6 +45,22 @@ def train(
     resume: Annotated[bool, typer.Option("--resume", help="Continue or extend the run in DIR.")] = False,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the model in DIR.")] = False,
     init: Annotated[str | None, typer.Option(metavar="MODEL", help="Fine-tune this model.")] = None,
+    vectors: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="[SIDE=]FILE", help="Word vectors to start from: for both sides, source or target."
+        ),
+    ] = None,
+    encoder: Annotated[
+        str | None, typer.Option(metavar="BERT_MODEL", help="Use this BERT's encoder.")
+    ] = None,
+    teacher: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL", help="Learn from this model's translations of DATA, a text."),
+    ] = None,
+    weights: Annotated[
+        str | None, typer.Option(metavar="2,1", help="Each corpus's share of training, whatever its size.")
+    ] = None,
     general: Annotated[
         Path | None, typer.Option(metavar="DATA", help="General pairs, to show what fine-tuning forgets.")
     ] = None,
@@ -79,6 +95,10 @@ def train(
             resume=resume,
             overwrite=overwrite,
             init=init,
+            vectors=_read_vector_files(vectors or []),
+            encoder=encoder,
+            teacher=teacher,
+            weights=_read_weights(weights),
             general=general,
             about=about,
             device=device,
@@ -87,8 +107,27 @@ def train(
             monitor=monitor,
             spent=time.monotonic() - started,  # importing torch takes seconds
         )
-    for score in result.scores:
+    for score in result.scores if result.rank == 0 else ():
         print(score)
+
+
+def _read_vector_files(arguments: list[str]) -> dict[str, str]:
+    files = {}
+    for argument in arguments:
+        side, equals, path = argument.partition("=")
+        if not equals or Path(argument).exists():
+            side, path = "both", argument
+        if side in files:
+            raise ZhuyiError("--vectors names two files for one side. Give source=FILE and target=FILE.")
+        files[side] = path
+    return files
+
+
+def _read_weights(text: str | None) -> list[float]:
+    try:
+        return [] if text is None else list(map(float, text.replace(":", ",").split(",")))
+    except ValueError:
+        raise ZhuyiError(f"--weights {text} is no list of numbers. Write one for each corpus: 2,1.") from None
 
 
 def _read_assignment(text: str) -> tuple[str, str]:

@@ -30,6 +30,7 @@ def translate(
         str | None, typer.Option("--output", "-o", metavar="PATH", help="Where to write the translation.")
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing output files.")] = False,
+    resume: Annotated[bool, typer.Option("--resume", help="Go on with an interrupted text file.")] = False,
     lines: console.LinesOption = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print an object for each line or TEXT.")] = False,
     glossary: console.GlossaryOption = None,
@@ -71,6 +72,8 @@ def translate(
     if texts and input_path:
         raise ZhuyiError("Give either TEXT or -i, not both.")
     output_path = _output_path(output, input_path, [glossary, memory], reads_stdin=not texts)
+    if resume and (output_path is None or input_path is None or str(input_path) == "-"):
+        raise ZhuyiError("--resume goes on from one file to another. Give both -i and -o, or leave it out.")
     overwrite = overwrite or bool(output_path and is_device(output_path))
     if texts and encoding:
         console.note("--encoding has no effect on TEXT: it is for files and standard input.")
@@ -100,7 +103,7 @@ def translate(
         protect=protect,
         **decoding,
     )
-    session = Session(translator, output_path, overwrite, as_json, n_best, encoding)
+    session = Session(translator, output_path, overwrite, as_json, n_best, encoding, resume)
     try:
         if texts:
             session.translate_arguments(list(map(console.as_typed, texts)))

@@ -5,7 +5,7 @@ import os
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -14,6 +14,7 @@ from zhuyi.cli.console import note, progress_bar
 from zhuyi.errors import ZhuyiError
 from zhuyi.files import atomic_file
 from zhuyi.translation import Translation, Translator
+from zhuyi.translation.streaming import Line
 
 if TYPE_CHECKING:
     from zhuyi.documents import FileResult
@@ -27,6 +28,7 @@ class Session:
     as_json: bool
     n_best: int
     encoding: str | None
+    resume: bool
     warnings: int = 0
     failures: int = 0
 
@@ -51,20 +53,20 @@ class Session:
         with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stream:
             lines = iter_lines(stream, name="Standard input", encoding=self.encoding)
             is_file = stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
-            self._print_lines(
-                self.translator.translate_lines(lines, live=not is_file), stream if is_file else None
-            )
+            translations = self.translator.translate_lines(lines, live=not is_file)
+            self._print_lines(map(self._line, translations), stream if is_file else None)
 
     def translate_path(self, path: Path) -> None:
         from zhuyi import documents
         from zhuyi.documents.kinds import TEXT, kind_of
-        from zhuyi.documents.text import translate_directed_lines
-        from zhuyi.text.encoding import iter_lines, open_binary, read_whole
+        from zhuyi.text.encoding import open_binary, read_whole
 
         is_text = not path.is_dir() and kind_of(path.name) == TEXT
         is_detailed = self.as_json or self.n_best > 1
         if is_detailed and not is_text:
             raise ZhuyiError(f"--json and --n-best are for plain text, which {path} is not. Leave them out.")
+        if self.resume and not (is_text or path.is_dir()):
+            raise ZhuyiError(f"--resume is for plain text, and {path} is translated whole. Leave it out.")
         if path.is_dir():
             self._translate_folder(path)
         elif self.output and not is_detailed:
@@ -76,16 +78,11 @@ class Session:
                     overwrite=self.overwrite,
                     encoding=self.encoding,
                     progress=progress,
+                    resume=self.resume,
                 )
             self._report(result)
         elif is_text:
-            with open_binary(path) as stream:
-                if self.output and self.output.exists() and self.output.samefile(path):
-                    raise ZhuyiError(
-                        f"{path} is the input, which is never written over. Name another file with -o."
-                    )
-                lines = iter_lines(stream, name=str(path), encoding=self.encoding)
-                self._print_lines(translate_directed_lines(self.translator, lines), stream)
+            self._translate_lines_of(path)
         else:
             if path.suffix.lower() == ".docx" and sys.stdout.isatty():
                 raise ZhuyiError("A Word document cannot be shown here. Name the file to write with -o.")
@@ -99,6 +96,28 @@ class Session:
             else:
                 sys.stdout.buffer.write(content)
             self._report(result)
+
+    def _translate_lines_of(self, path: Path) -> None:
+        from zhuyi.documents.resuming import resumable
+        from zhuyi.documents.text import translated_lines
+        from zhuyi.text.encoding import iter_lines, open_binary
+
+        with open_binary(path) as stream, ExitStack() as stack:
+            journal = None
+            if self.output:
+                if self.output.exists() and self.output.samefile(path):
+                    raise ZhuyiError(
+                        f"{path} is the input, which is never written over. Name another file with -o."
+                    )
+                self._check_output()
+                form = self.encoding, self.as_json, self.n_best
+                journal = stack.enter_context(
+                    resumable(
+                        self.translator, path, self.output, form, resume=self.resume, overwrite=self.overwrite
+                    )
+                )
+            lines = iter_lines(stream, name=str(path), encoding=self.encoding)
+            self._print_lines(translated_lines(self.translator, lines, self._line, journal), stream)
 
     def _translate_folder(self, folder: Path) -> None:
         from zhuyi import documents
@@ -114,6 +133,7 @@ class Session:
                 overwrite=self.overwrite,
                 encoding=self.encoding,
                 progress=progress,
+                resume=self.resume,
             ):
                 if isinstance(outcome, documents.FileResult):
                     translated += 1
@@ -131,17 +151,18 @@ class Session:
         if result.kept:
             note(f"{result.source}: {result.translated:,} new translations, {result.kept:,} kept.")
 
-    def _print_lines(self, translations: Iterable[Translation], source: BinaryIO | None) -> None:
+    def _print_lines(self, lines: Iterable[Line], source: BinaryIO | None) -> None:
         size = os.fstat(source.fileno()).st_size if source and source.seekable() else None
         # Results on the terminal show the progress themselves.
         shows_bar = bool(self.output) or not sys.stdout.isatty()
         with self._writer() as write, progress_bar("Translating", enabled=shows_bar) as progress:
-            done = 0
-            for number, translation in enumerate(translations, 1):
-                self._warn(f"line {number}", translation.warnings)
-                write(self._formatted(translation, ending=None))
-                done += len(translation.source.encode(errors="replace"))
-                progress(done, size)
+            for number, line in enumerate(lines, 1):
+                self._warn(f"line {number}", line.warnings)
+                write(line.text)
+                progress(source.tell() if source and size else number, size)
+
+    def _line(self, translation: Translation) -> Line:
+        return Line(self._formatted(translation, ending=None), tuple(translation.warnings))
 
     def _formatted(self, translation: Translation, ending: str | None) -> str:
         """With `ending` None the translation is of a line, and has that line's own end."""
@@ -178,10 +199,13 @@ class Session:
         if self.output is None:
             yield _write_to_standard_output
             return
-        if self.output.is_file() and not self.overwrite:
-            raise ZhuyiError(f"{self.output} exists. Add --overwrite to replace it, or name another with -o.")
+        self._check_output()
         with atomic_file(self.output) as file:
             yield lambda text: file.write(text.encode())
+
+    def _check_output(self) -> None:
+        if self.output and self.output.is_file() and not self.overwrite:
+            raise ZhuyiError(f"{self.output} exists. Add --overwrite to replace it, or name another with -o.")
 
 
 def _write_to_standard_output(text: str) -> None:

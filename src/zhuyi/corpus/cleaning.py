@@ -30,9 +30,12 @@ class Cleaned:
 
 
 def clean_pairs(
-    pairs: Iterable[Pair], source: Language, target: Language, *, thorough: bool = False
+    pairs: Iterable[Pair], source: Language, target: Language, *, thorough: bool = False, unify: bool = False
 ) -> Cleaned:
-    """Normalise `pairs` and drop the clearly bad. `thorough` checks every line's language."""
+    """Normalise `pairs` and drop the clearly bad. `thorough` checks every line's language.
+
+    With `unify`, they are part of a corpus that is known to mix the Chinese scripts.
+    """
     sources: list[str] = []
     targets: list[str] = []
     lines: list[int] = []
@@ -41,8 +44,8 @@ def clean_pairs(
         targets.append(normalise(pair.target))
         lines.append(pair.line)
     report = Report(read=len(lines))
-    source_script, source_strays = _unify_script(sources, source, report)
-    target_script, target_strays = _unify_script(targets, target, report)
+    source_script, source_strays = _unify_script(sources, source, unify, report)
+    target_script, target_strays = _unify_script(targets, target, unify, report)
 
     faults: dict[int, str] = {}  # by place; a pair is counted under its first fault only
 
@@ -64,8 +67,8 @@ def clean_pairs(
     remove("length_mismatch", alignment.gross_mismatches())
 
     kept = remaining()
-    for place in sorted(faults):
-        report.lines[faults[place]].append(lines[place])
+    for finding in set(faults.values()):
+        report.lines[finding] = [lines[place] for place in sorted(faults) if faults[place] == finding]
     report.lines["other_script"] = [
         lines[p] for p in sorted({*source_strays, *target_strays} - faults.keys())
     ]
@@ -79,22 +82,22 @@ def clean_pairs(
     return Cleaned(cleaned, report, (source_script, target_script))
 
 
-def _unify_script(texts: list[str], language: Language, report: Report) -> tuple[str, list[int]]:
+def _unify_script(texts: list[str], language: Language, unify: bool, report: Report) -> tuple[str, list[int]]:
     """Convert mixed Chinese in place. Returns its script, and the places that were in the other one."""
     if language.code != "zh":
         return "", []
     scripts = list(map(script_of, texts))
     counts = Counter(filter(None, scripts))
     asked = "Hant" if language.script == "Hant" else "Hans"
-    mixed = min(counts["Hans"], counts["Hant"]) > counts.total() * _LEAST_MIXED_SHARE
+    mixed = unify or min(counts["Hans"], counts["Hant"]) > counts.total() * _LEAST_MIXED_SHARE
     script = asked if mixed or not counts else counts.most_common(1)[0][0]
     strays = [place for place, found in enumerate(scripts) if found and found != script]
-    if mixed:
+    if mixed and strays:
         converted = to_script("\n".join(texts[place] for place in strays), script).split("\n")
         for place, text in zip(strays, converted, strict=True):
             texts[place] = text
         report.notes.append(f"The Chinese mixes two scripts; converted it all to {_SCRIPT_NAMES[script]}.")
-    elif language.script and script != asked:
+    elif not mixed and language.script and script != asked:
         report.notes.append(
             f"The Chinese is {_SCRIPT_NAMES[script]}, not {_SCRIPT_NAMES[asked]}; left as it is."
         )

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 from zhuyi.corpus.labels import closeness, language_of_code
-from zhuyi.corpus.pairs import ReadOptions, Request
+from zhuyi.corpus.pairs import ReadOptions, Request, ignore
 from zhuyi.errors import ZhuyiError
 from zhuyi.files import PathLike
 from zhuyi.formats.archives import COMPRESSED_SUFFIXES, ZipArchive, decompressed, is_zip, peek
@@ -61,9 +61,15 @@ def locate(data: Path, request: Request) -> list[Path]:
         raise ZhuyiError(f"Could not read {data}: {error.strerror}. Check the name.") from error
 
 
+def holds_pairs(data: Path) -> bool:
+    """By its name: a table, an archive or the prefix of two files, rather than a file of plain lines."""
+    is_table = _suffix(data.name) in (_PAIR_SUFFIXES - {".txt"}) | {".zip"}
+    return is_table or data.is_dir() or not data.exists()
+
+
 def distinct_corpora(corpora: Iterable[PathLike], source: Language, target: Language) -> list[PathLike]:
     """Each corpus once, though `train.en` and `train.de` are two names for one."""
-    request = Request(source, target, ReadOptions(), lambda note: None)
+    request = Request(source, target, ReadOptions(), ignore)
     by_files: dict[tuple[Path, ...], PathLike] = {}
     for data in corpora:
         by_files.setdefault(tuple(file.resolve() for file in locate(Path(data).expanduser(), request)), data)

@@ -42,6 +42,10 @@ class Request:
     notify: Notify
 
 
+def ignore(note: str) -> None:
+    pass
+
+
 def name_lines(lines: Sequence[int], most: int = 5) -> str:
     """`line 3`, or `lines 3, 8-20, 31 and 12 more`."""
     runs: list[list[int]] = []

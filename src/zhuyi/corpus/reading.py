@@ -8,7 +8,7 @@ from pathlib import Path
 
 from zhuyi.corpus.delimited import read_rows
 from zhuyi.corpus.locating import Input, open_inputs
-from zhuyi.corpus.pairs import Notify, Pair, ReadOptions, Request, counted
+from zhuyi.corpus.pairs import Notify, Pair, ReadOptions, Request, counted, ignore
 from zhuyi.corpus.records import is_json_line, read_json, read_json_lines
 from zhuyi.corpus.sheets import read_sheet_rows
 from zhuyi.corpus.tables import pairs_from_rows
@@ -29,17 +29,13 @@ _XML_ROOT = re.compile(r"\s*(?:<[?!][^>]*>\s*)*+<(?:\w+:)?(\w+)")
 _DETECT_EVERYTHING = ReadOptions()
 
 
-def _ignore(note: str) -> None:
-    pass
-
-
 def read_pairs(
     data: PathLike,
     source: Language,
     target: Language,
     *,
     options: ReadOptions = _DETECT_EVERYTHING,
-    notify: Notify = _ignore,
+    notify: Notify = ignore,
 ) -> Iterator[Pair]:
     """Yield every pair of `data`, a file or the prefix of two aligned files; empty and repeated ones too.
 

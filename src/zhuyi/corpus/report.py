@@ -1,5 +1,6 @@
 """What cleaning found in a corpus."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -31,7 +32,7 @@ class Lengths:
 class Report:
     read: int = 0
     kept: int = 0
-    lines: dict[str, list[int]] = field(default_factory=lambda: {finding: [] for finding in FINDINGS})
+    lines: dict[str, Sequence[int]] = field(default_factory=lambda: {finding: [] for finding in FINDINGS})
     source_lengths: Lengths = Lengths()
     target_lengths: Lengths = Lengths()
     notes: list[str] = field(default_factory=list)  # on the corpus as a whole

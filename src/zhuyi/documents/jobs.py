@@ -10,6 +10,7 @@ from zhuyi import limits
 from zhuyi.documents import kinds
 from zhuyi.documents.draft import DocumentTranslator, Draft, MergeError, Progress
 from zhuyi.documents.results import FileFailure, FileResult, FileSkipped
+from zhuyi.documents.resuming import resumable
 from zhuyi.documents.text import translate_stream
 from zhuyi.documents.tokens import spell
 from zhuyi.errors import ZhuyiError
@@ -54,11 +55,13 @@ def translate_file(
     overwrite: bool = False,
     encoding: str | None = None,
     progress: Progress | None = None,
+    resume: bool = False,
 ) -> FileResult:
     """Translate one file, in the format that its extension names.
 
     An existing PO or XLIFF output is merged into; any other is replaced only with `overwrite`.
-    `progress` is called with how much is done, and of how much.
+    `progress` is called with how much is done, and of how much. With `resume`, plain text goes on from where
+    it was interrupted.
     """
     source, output = Path(source_path), Path(output_path)
     kind = kinds.kind_of(str(source))
@@ -66,10 +69,16 @@ def translate_file(
         output = output / _output_name(source) if output.is_dir() else output
         _check_output(source, output, kind, overwrite)
         # The output is opened first, so that a place that can't be written to is found before the work.
-        with atomic_file(output) as file:
-            if kind == kinds.TEXT:
-                result = translate_stream(translator, stream, file, str(source), encoding, progress)
-            else:
+        if kind == kinds.TEXT:
+            with (
+                resumable(
+                    translator, source, output, encoding, resume=resume, overwrite=overwrite
+                ) as journal,
+                atomic_file(output) as file,
+            ):
+                result = translate_stream(translator, stream, file, str(source), encoding, progress, journal)
+        else:
+            with atomic_file(output) as file:
                 draft = Draft(str(source), translator, encoding, previous_name=str(output))
                 data = read_whole(stream, name=str(source))
                 content, result = _merge(draft, data, output, overwrite, progress)
@@ -85,6 +94,7 @@ def translate_folder(
     overwrite: bool = False,
     encoding: str | None = None,
     progress: Progress | None = None,
+    resume: bool = False,
 ) -> Iterator[FileResult | FileFailure | FileSkipped]:
     """Mirror a folder, yielding what became of each file. `progress` starts afresh with each."""
     source, output = Path(source_path), Path(output_path)
@@ -112,7 +122,13 @@ def translate_folder(
         else:
             try:
                 yield translate_file(
-                    translator, path, destination, overwrite=overwrite, encoding=encoding, progress=progress
+                    translator,
+                    path,
+                    destination,
+                    overwrite=overwrite,
+                    encoding=encoding,
+                    progress=progress,
+                    resume=resume,
                 )
             except ZhuyiError as error:
                 yield FileFailure(path, str(error) if str(path) in str(error) else f"{path}: {error}")

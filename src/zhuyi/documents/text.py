@@ -2,7 +2,7 @@
 
 import io
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -10,8 +10,10 @@ from typing import BinaryIO
 from zhuyi.documents.draft import SAMPLE_CHARACTERS, DocumentTranslator, Progress, directed
 from zhuyi.documents.results import FileResult, FileWarning
 from zhuyi.documents.tokens import has_letters
+from zhuyi.journal import Journal
 from zhuyi.text.encoding import TextReader, split_lines
 from zhuyi.translation import Translation
+from zhuyi.translation.streaming import Line
 
 _SPOOL_BYTES = 1 << 22
 _MOST_SAMPLE_LINES = 10_000
@@ -24,6 +26,7 @@ def translate_stream(
     name: str,
     encoding: str | None,
     progress: Progress | None,
+    journal: Journal[Line] | None = None,
 ) -> FileResult:
     """`output` must be seekable. Progress is counted in the source's bytes, and only where it has a size."""
     size = 0
@@ -35,9 +38,8 @@ def translate_stream(
     translated = 0
     # Which encoding the source is in, and whether that can hold the translation, is known only at the end.
     with tempfile.SpooledTemporaryFile(_SPOOL_BYTES, "w+", encoding="utf-8", newline="") as spool:
-        for number, result in enumerate(
-            translate_directed_lines(translator, split_lines(reader, name=name)), 1
-        ):
+        results = translated_lines(translator, split_lines(reader, name=name), Line.of, journal)
+        for number, result in enumerate(results, 1):
             spool.write(result.text)
             translated += has_letters(result.text)
             warnings += (FileWarning(warning.kind, warning.message, number) for warning in result.warnings)
@@ -57,10 +59,20 @@ def translate_stream(
     return FileResult(Path(name), None, translated, 0, output_encoding, tuple(warnings))
 
 
-def translate_directed_lines(translator: DocumentTranslator, lines: Iterator[str]) -> Iterator[Translation]:
+def translated_lines(
+    translator: DocumentTranslator,
+    lines: Iterator[str],
+    written: Callable[[Translation], Line],
+    journal: Journal[Line] | None = None,
+) -> Iterator[Line]:
     """All the lines in one direction, which the opening ones choose."""
     opening = list(_opening_lines(lines))
-    return directed(translator, list(filter(has_letters, opening))).translate_lines(chain(opening, lines))
+    one_way = directed(translator, list(filter(has_letters, opening)))
+
+    def work(rest: Iterator[str]) -> Iterator[Line]:
+        return map(written, one_way.translate_lines(rest))
+
+    return journal.results(chain(opening, lines), work) if journal else work(chain(opening, lines))
 
 
 def _opening_lines(lines: Iterator[str]) -> Iterator[str]:

@@ -13,6 +13,7 @@ import msgspec
 from zhuyi.config import Decoding
 from zhuyi.engines.protocol import Hypothesis, Request, length_sorted_batches, sampling_seed
 from zhuyi.errors import ZhuyiError
+from zhuyi.forks import after_fork
 from zhuyi.lazy import np
 from zhuyi.models.ctranslate2_cache import converted
 from zhuyi.models.folder import ModelFolder
@@ -60,6 +61,14 @@ class _Runner:
             self._path = converted(model, quantization, pruned=pruned, rebuild=True)
             self.translator = self.load(self.workers, threads // self.workers)
 
+        after_fork(self._abandon)
+
+    def _abandon(self) -> None:
+        """Its workers stayed in the parent process. Destroying it, even at exit, would wait for them."""
+        import ctypes
+
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self.translator))
+
     @cached_property
     def target_ids(self) -> frozenset[int]:
         """The tokens that this copy can write."""
@@ -92,6 +101,7 @@ class CTranslate2Engine:
                 f"CTranslate2 cannot compute in {precision!r} on this {self._device}. "
                 f"Choose from: {', '.join(sorted(precisions))}."
             )
+        self.precision = precision
         self._end = str(model.settings.target.end_id)
         self._suppressed = [[str(index)] for index in model.settings.suppressed_ids]
         self._open = partial(_Runner, model, precision, (self._device, index), threads)

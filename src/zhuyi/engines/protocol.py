@@ -33,6 +33,7 @@ class Hypothesis:
 
 class Engine(Protocol):
     name: str
+    precision: str
 
     def decode(
         self, requests: Sequence[Request], options: Decoding, *, attention: bool = False

@@ -14,15 +14,15 @@ from torch import Tensor
 from zhuyi.config import Decoding
 from zhuyi.engines.protocol import Hypothesis, Request, sampling_seed
 from zhuyi.models.settings import ModelSettings
-from zhuyi.nn import Transformer
 from zhuyi.nn.layout import pad_rows
+from zhuyi.nn.network import Network
 
 
 class Continuations:
     """A batch of growing hypotheses, and the log-probability of each token that may follow them."""
 
     def __init__(
-        self, network: Transformer, settings: ModelSettings, requests: Sequence[Request], options: Decoding
+        self, network: Network, settings: ModelSettings, requests: Sequence[Request], options: Decoding
     ) -> None:
         self.device = network.output_weight.device
         self.end_id = settings.target.end_id

@@ -9,31 +9,47 @@ from zhuyi.config import Decoding
 from zhuyi.engines.protocol import Hypothesis, Request, length_sorted_batches
 from zhuyi.engines.search import Continuations, beam_search, draw
 from zhuyi.errors import ZhuyiError
+from zhuyi.forks import is_forked
 from zhuyi.hardware import thread_count, torch_device
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.settings import ModelSettings
-from zhuyi.nn import Observer, Transformer
+from zhuyi.nn import Observer
+from zhuyi.nn.kinds import build_network
 from zhuyi.nn.layout import pad_rows
+from zhuyi.nn.network import Network
 
 _PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 _BATCH_TOKENS = 4096  # source tokens times hypotheses
 _BATCH_SIZE = 256
 
 
-def load_network(model: ModelFolder) -> Transformer:
+def load_network(model: ModelFolder) -> Network:
     """The model's network in float32 on the CPU, ready to evaluate."""
     weights = {name: torch.from_numpy(array) for name, array in model.weights().items()}
     with torch.random.fork_rng(devices=[]):  # initialising must not disturb the caller's random numbers
-        network = Transformer(model.settings.architecture)
-    network.load_state_dict(weights, assign=True)
+        network = build_network(model.settings.architecture)
+    try:
+        network.load_state_dict(weights, assign=True)
+    except RuntimeError:  # all else was checked against the settings
+        raise ZhuyiError(
+            f"The weights in {model.path} do not fit the module registered as {network.config.score!r}. "
+            "Register the one that the model was trained with."
+        ) from None
     return network.eval()
+
+
+def _diagonal(written: int, read: int) -> Tensor:
+    """[written, read]: a network without attention is taken to keep the source's order."""
+    distances = torch.linspace(0, max(0, read - 2), written)[:, None] - torch.arange(read)
+    return (-distances.square()).softmax(-1)
 
 
 class TorchEngine:
     name = "torch"
 
-    def __init__(self, network: Transformer, settings: ModelSettings) -> None:
+    def __init__(self, network: Network, settings: ModelSettings) -> None:
         self.network = network
+        self.precision = str(network.output_weight.dtype).removeprefix("torch.")
         self._settings = settings
         self._device = network.output_weight.device
 
@@ -45,9 +61,8 @@ class TorchEngine:
                 f"Choose from {', '.join(_PRECISIONS)}, or use --engine ctranslate2."
             )
         # Torch's thread count belongs to the whole process, so unless asked, it is only ever lowered.
-        torch.set_num_threads(
-            thread_count(threads) if threads else min(thread_count(), torch.get_num_threads())
-        )
+        threads = thread_count(threads) if threads else min(thread_count(), torch.get_num_threads())
+        torch.set_num_threads(1 if is_forked() else threads)  # OpenMP's threads do not survive a fork
         return cls(load_network(model).to(torch_device(device), _PRECISIONS[precision]), model.settings)
 
     @torch.inference_mode()
@@ -92,10 +107,13 @@ class TorchEngine:
         seen: dict[str, Tensor] = {}
         targets: list[Sequence[int]] = [hypothesis.tokens for hypothesis in hypotheses]
         self._force([request.source] * len(targets), targets, Observer(seen.__setitem__))
-        layer = settings.alignment_layer % settings.architecture.decoder_layers
-        weights = seen[f"decoder.{layer}.cross_attention.weights"]  # [hypotheses, H, T + 1, S]
-        heads = list(settings.alignment_heads or range(settings.architecture.heads))
-        attention = weights[:, heads].mean(1).float().cpu().numpy()
+        layers, heads = settings.architecture.attention_shape("cross")
+        if layers:
+            weights = seen[f"decoder.{settings.alignment_layer % layers}.cross_attention.weights"]
+            chosen = weights[:, list(settings.alignment_heads or range(heads))]  # [hypotheses, H, T + 1, S]
+            attention = list(chosen.mean(1).float().cpu().numpy())
+        else:
+            attention = [_diagonal(len(target), len(request.source)).numpy() for target in targets]
         return [
             Hypothesis(found.tokens, found.score, found.finished, rows[: len(found.tokens)])
             for found, rows in zip(hypotheses, attention, strict=True)

@@ -7,6 +7,20 @@ from zhuyi.config import Architecture
 
 _PAPER = Architecture()
 _ACTIVATIONS = {"gelu": "GELU", "gelu_tanh": "GELU, in its tanh approximation", "silu": "SiLU (swish)"}
+_POSITIONS = {
+    "sinusoidal_halves": "The sines fill the first half of the position table, and the cosines the second.",
+    "learned": "The position table is learned.",
+    "rotary": "There is no position table: self-attention turns queries and keys by their positions.",
+    "relative": "There is no position table: self-attention adds a learned bias for each distance.",
+    "none": "There is no position table.",
+}
+_SCORES = {"dot": "Scores are not divided by √d_k.", "additive": "Scores are additive: w · tanh(q + k)."}
+_NORMS = {
+    "rms": "RMSNorm: it subtracts no mean and adds no bias",
+    "group": "group norm: each group of a token's features has a mean of its own",
+    "instance": "instance norm: each feature's mean is over the sentence, or in the decoder over its start",
+    "batch": "batch norm: each feature's mean is the one that it had in training",
+}
 _SINUSOIDS = "Sines and cosines, interleaved, are added to the embeddings."
 
 
@@ -25,10 +39,14 @@ def departures_of(architecture: Architecture) -> tuple[Departure, ...]:
         for departure in _possible(architecture)
         if getattr(architecture, departure.setting) != getattr(_PAPER, departure.setting)
     )
+    if not architecture.is_transformer:  # it has no layers of the kind that stage 4 speaks of
+        changed = (departure for departure in changed if departure.stage != 4 or departure.setting == "kind")
     return (*changed,) if size.paper == size.model else (size, *changed)
 
 
 def _size(network: Architecture) -> str:
+    if not network.is_transformer:
+        return f"Width {network.d_model}."
     width = f"width {network.key_width}"
     if network.value_width != network.key_width:
         width += f" (values: {network.value_width})"
@@ -40,10 +58,34 @@ def _size(network: Architecture) -> str:
 
 def _possible(network: Architecture) -> Iterator[Departure]:
     """What there is to say of each setting, if it is not the paper's."""
-    positions = "The sines fill the first half of the position table, and the cosines the second."
-    if network.positions == "relative":
-        positions = "There is no position table: self-attention adds a learned bias for each distance."
-    yield Departure("positions", 1, _SINUSOIDS, positions)
+    kind = "Attention alone, with no layers round it."
+    if network.kind == "rnn":
+        kind = (
+            f"{network.encoder_layers} + {network.decoder_layers} recurrent layers: {network.cell.upper()}s."
+        )
+    yield Departure("kind", 4, "Each layer has self-attention and a feed-forward network.", kind)
+    yield Departure("attention", 2, "The decoder attends to the source.", "There is no attention.")
+    yield Departure(
+        "encoder",
+        1,
+        "The encoder is learned from nothing.",
+        f"The encoder is a pretrained BERT of width {network.encoder_side.d_model}, with "
+        f"{network.encoder_side.heads} heads, learned positions, GELU and the norm after each sum. "
+        "The other differences are the decoder's.",
+    )
+    yield Departure("positions", 1, _SINUSOIDS, _POSITIONS.get(network.positions, ""))
+    yield Departure(
+        "position_mode",
+        1,
+        "Positions are added.",
+        "Positions are concatenated: they have features of their own.",
+    )
+    yield Departure("embedding_norm", 1, "The input is not normalised.", "A LayerNorm follows the input.")
+    for side, width in (("source", network.source_width), ("target", network.target_width)):
+        table = (
+            f"The {side}'s table is {width} wide, and is projected to the network's width where that differs."
+        )
+        yield Departure(f"{side}_embedding_width", 1, "The embeddings are d_model wide.", table)
     yield Departure(
         "scale_embeddings", 1, "Embeddings are multiplied by √d_model.", "Embeddings are not scaled."
     )
@@ -53,7 +95,12 @@ def _possible(network: Architecture) -> Iterator[Departure]:
         "Source and target share one embedding table.",
         "Source and target each have an embedding table.",
     )
-    yield Departure("score", 3, "Scores are divided by √d_k.", "Scores are not divided by √d_k.")
+    yield Departure(
+        "score",
+        3,
+        "Scores are divided by √d_k.",
+        _SCORES.get(network.score, f"Scores come from the module “{network.score}”."),
+    )
     yield Departure(
         "attention_bias",
         3,
@@ -66,8 +113,12 @@ def _possible(network: Architecture) -> Iterator[Departure]:
         "The norm follows each residual sum.",
         "The norm comes before each sublayer (pre-norm), and once more after the last layer.",
     )
+    yield Departure("norm", 4, "The norm is LayerNorm.", f"The norm is {_NORMS.get(network.norm)}.")
     yield Departure(
-        "norm", 4, "The norm is LayerNorm.", "The norm is RMSNorm: it subtracts no mean and adds no bias."
+        "residual",
+        4,
+        "A sublayer's input is added to its output.",
+        "Nothing is added to a sublayer's output.",
     )
     yield Departure(
         "activation",

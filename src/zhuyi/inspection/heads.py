@@ -26,10 +26,14 @@ def sublayer_path(kind: str, layer: int) -> str:
     return f"{stack}.{layer}.{'cross' if kind == 'cross' else 'self'}_attention"
 
 
-def layer_count(kind: object, architecture: Architecture) -> int:
+def layers_and_heads(kind: object, architecture: Architecture, *, needed: bool = True) -> tuple[int, int]:
     if not isinstance(kind, str) or kind not in KIND_NAMES:
         raise ZhuyiError(f"There is no kind of attention called {kind!r}. Choose encoder, decoder or cross.")
-    return architecture.encoder_layers if kind == "encoder" else architecture.decoder_layers
+    layers, heads = architecture.attention_shape(kind)
+    if needed and not layers:
+        remedy = "Choose cross" if architecture.attention else "Choose a model with attention"
+        raise ZhuyiError(f"This model has no {KIND_NAMES[kind]}. {remedy}.")
+    return layers, heads
 
 
 def is_index(value: object, count: int) -> bool:
@@ -40,10 +44,8 @@ def checked_head(head: Any, architecture: Architecture) -> Head:
     if isinstance(head, str) or not isinstance(head, Sequence) or len(head) != 3:
         raise ZhuyiError(f"{head!r} names no head. Give its kind, layer and number, as in ('cross', 0, 1).")
     kind, layer, number = head
-    for name, value, count in (
-        ("layer", layer, layer_count(kind, architecture)),
-        ("head", number, architecture.heads),
-    ):
+    layers, heads = layers_and_heads(kind, architecture)
+    for name, value, count in (("layer", layer, layers), ("head", number, heads)):
         if not is_index(value, count):
             raise ZhuyiError(
                 f"This model's {KIND_NAMES[kind]} has no {name} {value!r}. Choose from 0 to {count - 1}."

@@ -20,7 +20,7 @@ _PRINTED_FEATURES = 3  # of each vector
 _DRAWN_UNITS = 640  # of the feed-forward layer
 _BUDGET = 3_400_000  # bytes, which base64 makes 4.5 MB
 _LEVELS = (127, 63, 31, 15, 7)  # of colour on each side of 0; the first that fits the budget is used
-_VECTORS = (".embeddings", ".positions", ".queries", ".keys", ".values", ".output")
+_VECTORS = (".embeddings", ".positions", ".queries", ".keys", ".values", ".output", ".states")
 _EXACT = (".products", ".position_bias", ".gain", ".bias")
 
 
@@ -29,11 +29,20 @@ def packed(tensors: Mapping[str, Array], architecture: Architecture) -> dict[str
     vectors = {name: array for name, array in tensors.items() if name.endswith(_VECTORS)}
     for name, array in tensors.items():
         path, _, part = name.rpartition(".")
-        if part == "hidden":  # a large one is wider than a screen, and would be nearly half of the page
-            vectors[name] = array[:, : max(architecture.d_model, _DRAWN_UNITS)]
+        network = architecture.encoder_side if name.startswith("encoder.") else architecture
+        is_input = name in ("encoder.input", "decoder.input")
+        if is_input and network.embedding_norm:
+            vectors[name] = array
+        if part == "scores" and f"{path}.products" not in tensors:  # a score module's
+            exact[name] = array
+        elif part == "hidden":  # a large one is wider than a screen, and would be nearly half of the page
+            vectors[name] = array[:, : max(network.d_model, _DRAWN_UNITS)]
             exact[f"{path}.active"] = (array > 0).sum(-1).astype(np.float32)
-        elif part == "sum" or name in ("encoder.input", "decoder.input"):
-            exact[f"{path}.moments"] = _moments(array, architecture)
+        elif network.norm in ("layer", "rms"):
+            if part == "sum" or is_input:
+                exact[f"{path}.moments"] = _moments(array, network)
+        elif not is_input and part == ("input" if network.norm_position == "pre" else "result"):
+            vectors[f"{path}.normed"] = array  # the other norms have no one mean for a token
     shares = []
     for name, array in vectors.items():
         peaks = exact[f"{name}.peaks"] = np.abs(array).max(-1)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from zhuyi.config import Architecture, Decoding
 from zhuyi.inspection import packing, page, svg
 from zhuyi.inspection.departures import Departure, departures_of
-from zhuyi.inspection.heads import KIND_NAMES, Head, checked_head, layer_count, sublayer_path
+from zhuyi.inspection.heads import KIND_NAMES, Head, checked_head, layers_and_heads, sublayer_path
 from zhuyi.inspection.steps import Step
 from zhuyi.inspection.words import Word, find_tokens
 
@@ -74,11 +74,15 @@ class Inspection:
 
     def attention(self, kind: str) -> NDArray[np.float32]:
         """The weights of `encoder` [L, H, S, S], `decoder` [L, H, T, T] or `cross` [L, H, T, S] attention."""
-        layers = range(layer_count(kind, self.architecture))
-        return np.stack([self.tensors[f"{sublayer_path(kind, layer)}.weights"] for layer in layers])
+        layers, heads = layers_and_heads(kind, self.architecture, needed=False)
+        weights = [self.tensors[f"{sublayer_path(kind, layer)}.weights"] for layer in range(layers)]
+        return np.array(weights, np.float32).reshape(
+            layers, heads, *(len(axis.ids) for axis in self._axes(kind))
+        )
 
     def links(self, word: str, other: str, kind: str = "encoder") -> list[Link]:
         """All the heads of this kind, ranked by how much `word` attends to `other`."""
+        layers_and_heads(kind, self.architecture)
         weights = self.attention(kind)
         queries, keys = self._axes(kind)
         rows = weights[:, :, find_tokens(word, queries.words)].mean(2)  # [L, H, keys]
@@ -114,7 +118,8 @@ class Inspection:
     def to_json(self) -> str:
         """The data that the page draws. Its compact form may change in any release; `to_dict`'s does not."""
         arrays = packing.packed(self.tensors, self.architecture)
-        return msgspec.json.encode(self._summary() | {"arrays": arrays}).decode()
+        shapes = {kind: self.architecture.attention_shape(kind) for kind in KIND_NAMES}
+        return msgspec.json.encode(self._summary() | {"arrays": arrays, "attention_shapes": shapes}).decode()
 
     def html(self, live_url: str | None = None, api_key: str | None = None) -> str:
         """The self-contained page. With `live_url`, it posts there to switch off heads or change tokens."""

@@ -16,8 +16,9 @@ from zhuyi.engines.torch_engine import TorchEngine
 from zhuyi.errors import ZhuyiError
 from zhuyi.inspection.heads import Head, sublayer_path
 from zhuyi.models.folder import ModelFolder
-from zhuyi.nn import Observer, Transformer
-from zhuyi.nn.transformer import DecoderState
+from zhuyi.nn import Observer
+from zhuyi.nn.network import DecoderState, Network
+from zhuyi.nn.positions import RelativePositions
 from zhuyi.translation.leg import Leg
 
 _MOST_NETWORKS = 4
@@ -37,7 +38,7 @@ def shared_engine(model: ModelFolder) -> TorchEngine:
         return _engines[key]
 
 
-def _network_of(leg: Leg) -> Transformer:
+def _network_of(leg: Leg) -> Network:
     """The translator's own, if it has one in float32 on the CPU: a second copy would double the memory."""
     if isinstance(leg.engine, TorchEngine):
         weight = leg.engine.network.output_weight
@@ -49,7 +50,7 @@ def _network_of(leg: Leg) -> Transformer:
 class _ObservedNetwork:
     """As much of a network as a search uses, with an observer on each call."""
 
-    def __init__(self, network: Transformer, observer: Observer) -> None:
+    def __init__(self, network: Network, observer: Observer) -> None:
         self.output_weight = network.output_weight
         self._network = network
         self._observer = observer
@@ -78,7 +79,7 @@ class Tracer:
         return tensor.index_fill(1, torch.tensor(self._disabled[name]), 0)
 
     def search(self, request: Request, decoding: Decoding) -> Hypothesis:
-        network = cast(Transformer, _ObservedNetwork(self._network, Observer(self._silenced)))
+        network = cast(Network, _ObservedNetwork(self._network, Observer(self._silenced)))
         (hypotheses,) = TorchEngine(network, self._model.settings).decode([request], decoding)
         if not hypotheses:
             raise self._not_finite()
@@ -100,14 +101,13 @@ class Tracer:
         self._network(torch.tensor([source]), torch.tensor([decoder_input]), observer=Observer(keep))
         if not seen["logits"].isfinite().all():
             raise self._not_finite()
-        for name, stack, length in (
-            ("encoder", self._network.encoder, len(source)),
-            ("decoder", self._network.decoder, len(decoder_input)),
-        ):
-            if stack.relative_positions is not None:
-                seen[f"{name}.position_bias"] = stack.relative_positions(length, length)
+        for name, module in self._network.named_modules():
+            if isinstance(module, RelativePositions):
+                stack = name.partition(".")[0]
+                length = len(source if stack == "encoder" else decoder_input)
+                seen[f"{stack}.position_bias"] = module(length, length)
         for name, parameter in self._network.named_parameters():
-            if ".norm." in name:
+            if ".norm." in name and ".score." not in name:
                 path = name.replace("layers.", "").replace("_residual", "").replace(".weight", ".gain")
                 seen[path] = parameter.detach().clone()  # the caller may write to it
         return {name: tensor.numpy() for name, tensor in seen.items()}

@@ -16,8 +16,9 @@ from numpy.typing import NDArray
 from zhuyi.config import Architecture
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.settings import ModelSettings
+from zhuyi.models.shapes import expected_shapes
 from zhuyi.models.torch_pickle import numbers, read_torch_pickle
-from zhuyi.models.weights import Weights, expected_shapes
+from zhuyi.models.weights import Weights
 from zhuyi.text.languages import Language
 from zhuyi.text.tokenizer import Tokenizer
 

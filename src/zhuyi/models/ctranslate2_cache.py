@@ -1,26 +1,20 @@
 """The converted copies that the fast engine runs. Deleting them loses nothing."""
 
-import atexit
 import hashlib
 import importlib.util
 import os
 import shutil
 import subprocess
 import sys
-import tempfile
-import time
-from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 import msgspec
 
+from zhuyi.caches import built_once, mark_used, writable_cache
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import atomic_folder, cache_home
+from zhuyi.files import cache_home
 from zhuyi.models.ctranslate2_format import CONVERTER_VERSION, Conversion, write_ctranslate2
 from zhuyi.models.folder import ModelFolder
-
-_KEEP_UNUSED_SECONDS = 30 * 24 * 3600
 
 # ctranslate2.specs imports torch wherever it is installed. That takes seconds, and on Windows and Intel
 # Macs the two libraries' OpenMP runtimes can abort the process; so it runs in a child with torch hidden.
@@ -41,54 +35,26 @@ def converted(model: ModelFolder, quantization: str, *, pruned: bool = False, re
     name = f"{_family(model)}-{hashlib.sha256(identity).hexdigest()[:16]}"
     path = cache_home() / "ctranslate2" / name
     if path.is_dir() and not rebuild:
-        with suppress(OSError):
-            os.utime(path)  # marks it as in use
+        mark_used(path)
         return path
-    from filelock import FileLock
-
-    path = writable_cache("ctranslate2") / name
-    with FileLock(path.parent / "lock"):
-        if rebuild:
-            shutil.rmtree(path, ignore_errors=True)
-        if not path.is_dir():  # another process may have built it while this one waited
-            _remove_unused(path.parent)
-            with atomic_folder(path) as partial:
-                convert_without_torch(model, partial, conversion)
-    return path
+    return built_once(
+        writable_cache("ctranslate2") / name,
+        lambda folder: convert_without_torch(model, folder, conversion),
+        rebuild=rebuild,
+    )
 
 
 def forget_converted(model: ModelFolder) -> None:
     for path in (cache_home() / "ctranslate2").glob(f"{_family(model)}-*"):
-        shutil.rmtree(path, ignore_errors=True)
+        if path.is_dir():
+            shutil.rmtree(path, ignore_errors=True)
+        else:
+            path.unlink(missing_ok=True)  # its lock
 
 
 def _family(model: ModelFolder) -> str:
     """How the names of all copies of these weights begin."""
     return hashlib.sha256(model.weights_hash().encode()).hexdigest()[:16]
-
-
-def writable_cache(name: str) -> Path:
-    """The cache's folder of this name or, where that is read-only, one that lasts as long as the process."""
-    folder = cache_home() / name
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return _temporary_cache()
-    return folder
-
-
-@cache
-def _temporary_cache() -> Path:
-    folder = Path(tempfile.mkdtemp(prefix="zhuyi-"))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
-
-
-def _remove_unused(folder: Path) -> None:
-    for entry in folder.iterdir():
-        if entry.is_dir() and entry.stat().st_mtime < time.time() - _KEEP_UNUSED_SECONDS:
-            shutil.rmtree(entry, ignore_errors=True)
 
 
 def convert_without_torch(model: ModelFolder, destination: Path, conversion: Conversion) -> None:

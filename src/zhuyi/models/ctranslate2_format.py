@@ -22,7 +22,14 @@ CONVERTER_VERSION = 1
 MAX_POSITIONS = 1024
 
 _ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "gelu_tanh": "GELUTanh", "silu": "SWISH"}
-
+_EXPRESSIBLE = {
+    "kind": ("transformer",),
+    "score": ("scaled_dot", "dot"),
+    "position_mode": ("add",),
+    "norm": ("layer", "rms"),
+    "residual": (True,),
+    "embedding_norm": (False,),
+}
 
 _NEVER = -10_000.0  # an output bias that no logit makes up for, and that float16 can hold
 
@@ -37,6 +44,14 @@ class Conversion(Settings, frozen=True, kw_only=True):
 
 def setting_in_the_way(config: Architecture) -> str | None:
     """The setting, if there is one, that CTranslate2 cannot express."""
+    if config.encoder:
+        return "its pretrained encoder"
+    for name, choices in _EXPRESSIBLE.items():
+        if getattr(config, name) not in choices:
+            return f"{name} = {str(getattr(config, name)).lower()}"
+    for side, width in (("source", config.source_width), ("target", config.target_width)):
+        if width != config.d_model:
+            return f"{side}_embedding_width = {width}, which differs from d_model"
     if config.value_width != config.key_width:
         return f"d_v = {config.value_width}, which differs from d_k"
     return None
@@ -85,6 +100,8 @@ def _build_spec(settings: ModelSettings, weights: Weights, target_rows: list[int
         "ffn_glu": config.gated,
         "rms_norm": config.norm == "rms",
     }
+    if config.positions == "rotary":
+        shape |= {"rotary_dim": 0, "rotary_interleave": True}  # 0: all of d_k
     alignment_layer = settings.alignment_layer % config.decoder_layers
     _put_heads_first(weights, f"decoder.layers.{alignment_layer}.cross_attention", settings)
     encoder = specs.TransformerEncoderSpec(config.encoder_layers, **shape)
@@ -119,6 +136,16 @@ def _put_heads_first(weights: Weights, attention: str, settings: ModelSettings) 
     weights[f"{attention}.output.weight"] = weights[f"{attention}.output.weight"].take(features, axis=1)
 
 
+def _positions(side: str, config: Architecture, weights: Weights) -> NDArray[np.float32]:
+    if config.positions == "none":
+        return np.zeros((MAX_POSITIONS, config.d_model), np.float32)
+    if config.positions != "learned":
+        return position_table(config)
+    table = weights[f"{'source' if side == 'encoder' else 'target'}_input.positions.weight"]
+    rows: NDArray[np.float32] = table[np.arange(MAX_POSITIONS).clip(max=len(table) - 1)]
+    return rows * np.float32(config.d_model**0.5 if config.scale_embeddings else 1)
+
+
 def _fill_stack(stack: Any, side: str, config: Architecture, weights: Weights) -> None:
     def fill_norm(spec: Any, name: str) -> None:
         spec.gamma = weights[f"{name}.norm.weight"]
@@ -137,8 +164,8 @@ def _fill_stack(stack: Any, side: str, config: Architecture, weights: Weights) -
         spec.queries_scale = np.float32(config.key_width**-0.5 if config.score == "scaled_dot" else 1)
 
     stack.scale_embeddings = config.scale_embeddings
-    if config.positions != "relative":
-        stack.position_encodings.encodings = position_table(config)
+    if config.positions not in ("relative", "rotary"):
+        stack.position_encodings.encodings = _positions(side, config, weights)
     if config.norm_position == "pre":
         fill_norm(stack.layer_norm, side)
     for index, layer in enumerate(stack.layer):

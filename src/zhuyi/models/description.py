@@ -6,12 +6,13 @@ from typing import Any
 
 import msgspec
 
+from zhuyi.config import Architecture
 from zhuyi.limits import MEGABYTE
 from zhuyi.models.directions import language_pairs
 from zhuyi.models.folder import CARD_FILE, ModelFolder
 from zhuyi.models.installed import installed_name, installed_paths
 from zhuyi.models.registry import BUILTIN, BUILTIN_NAME
-from zhuyi.models.weights import expected_shapes
+from zhuyi.models.shapes import parameter_count
 
 _PAIRS_LISTED = 4
 
@@ -27,11 +28,25 @@ def describe(model: ModelFolder) -> dict[str, Any]:
         "origin": settings.origin,
         "path": str(model.path),
         "pairs": [[str(source), str(target)] for source, target in language_pairs(settings)],
-        "parameters": sum(map(math.prod, expected_shapes(settings.architecture).values())),
+        "parameters": parameter_count(settings.architecture),
         "bytes": sum(file.stat().st_size for file in model.path.iterdir() if file.is_file()),
         "architecture": msgspec.to_builtins(settings.architecture),
         "decoding": msgspec.to_builtins(settings.decoding),
     }
+
+
+def outline(config: Architecture) -> str:
+    layers, width = f"{config.encoder_layers}+{config.decoder_layers}", f"d_model {config.d_model}"
+    if config.kind == "attention_only":
+        return f"attention only, {width}"
+    if config.kind == "rnn":
+        having = "with" if config.attention else "without"
+        return f"{layers} {config.cell.upper()} layers {having} attention, {width}"
+    pretrained = f", under a pretrained encoder of width {config.encoder.d_model}" if config.encoder else ""
+    return (
+        f"{layers} {config.norm_position}-norm layers, {width}, d_ff {config.d_ff}, {config.heads} heads, "
+        f"positions: {config.positions}{pretrained}"
+    )
 
 
 def _pairs(pairs: list[list[str]]) -> str:
@@ -60,8 +75,7 @@ def summary(model: ModelFolder) -> str:
         "Name": facts["name"],
         "Origin": facts["origin"],
         "Translates": _pairs(facts["pairs"]),
-        "Network": f"{network.encoder_layers} + {network.decoder_layers} layers, width {network.d_model}, "
-        f"{network.heads} heads, {network.positions} positions, {network.norm_position}-norm",
+        "Network": outline(network),
         "Size": f"{facts['parameters']:,} parameters, {network.target_vocab_size:,} pieces, {_size(facts)}",
         "Decoding": f"beam {decoding.beam}, length penalty {decoding.length_penalty}",
         "Folder": facts["path"],

@@ -18,13 +18,14 @@ from sentencepiece import SentencePieceProcessor
 
 from zhuyi.config import Architecture
 from zhuyi.files import write_atomically
-from zhuyi.models import marian, t5
+from zhuyi.models import ctranslate2_format, marian, t5
 from zhuyi.models.checkpoint import ACTIVATIONS, CONFIG_FILE
 from zhuyi.models.ctranslate2_format import MAX_POSITIONS, position_table
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.sentencepiece_file import character_map, is_unigram
 from zhuyi.models.settings import Direction, ModelSettings
-from zhuyi.models.weights import Weights, expected_shapes
+from zhuyi.models.shapes import expected_shapes
+from zhuyi.models.weights import Weights
 from zhuyi.text.tokenizer import WORD_START, Tokenizer
 
 Json = dict[str, Any]
@@ -32,6 +33,10 @@ Json = dict[str, Any]
 
 def setting_in_the_way(network: Architecture) -> str | None:
     """The setting, if there is one, that none of the three architectures can express."""
+    if obstacle := ctranslate2_format.setting_in_the_way(network):  # which can express all that these can
+        return obstacle
+    if network.positions in ("learned", "rotary", "none"):
+        return f"positions = {network.positions}"
     due: dict[str, object]
     if network.positions == "relative":
         due = {name: t5.FIXED_SETTINGS[name] for name in ("norm", "norm_position")} | {
@@ -44,8 +49,6 @@ def setting_in_the_way(network: Architecture) -> str | None:
             due["share_embeddings"] = True
         if network.key_width * network.heads != network.d_model:
             return f"d_k = {network.key_width}, which is not d_model / heads"
-    if network.value_width != network.key_width:
-        return f"d_v = {network.value_width}, which differs from d_k"
     for name, value in due.items():
         if getattr(network, name) != value:
             return (

@@ -16,15 +16,16 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.files import PathLike, write_atomically
 from zhuyi.lazy import np
 from zhuyi.models.settings import FORMAT, ModelSettings, TokenizerFiles
+from zhuyi.models.shapes import expected_shapes, is_users_own
 from zhuyi.models.weights import (
     Weights,
     content_hash,
-    expected_shapes,
     read_header,
     read_weights,
     write_weights,
 )
 from zhuyi.text.tokenizer import Tokenizer
+from zhuyi.text.wordpiece import WordPiece
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -88,7 +89,8 @@ class ModelFolder:
         with _reading(self.path / files.model) as file:
             if not (model := file.read_bytes()):
                 raise ValueError("it is empty")
-            return Tokenizer(model, pieces, files.unknown_id, files.control_ids)
+            kind = WordPiece if files.kind == "wordpiece" else Tokenizer
+            return kind(model, pieces, files.unknown_id, files.control_ids)
 
     def weights_hash(self) -> str:
         """Identifies the weights, from the file's header alone unless another program wrote the file."""
@@ -114,7 +116,7 @@ class ModelFolder:
         shapes, stored_hash = read_header(file)
         expected = expected_shapes(self.settings.architecture)
         for name in sorted(shapes.keys() | expected.keys()):
-            if shapes.get(name) != expected.get(name):
+            if shapes.get(name) != expected.get(name) and not is_users_own(name, self.settings.architecture):
                 found, due = shapes.get(name, "absent"), expected.get(name, "absent")
                 raise ValueError(f"{name} is {found}, but by {SETTINGS_FILE} it should be {due}")
         return stored_hash

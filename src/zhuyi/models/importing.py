@@ -16,19 +16,26 @@ IMPORTER_VERSION = 1
 _ADAPTERS = {"marian": marian, "t5": t5}
 
 
-def _adapter(checkpoint: Checkpoint) -> ModuleType:
+def adapter_for(checkpoint: Checkpoint) -> ModuleType:
     kind = str(checkpoint.config.get("model_type", ""))
     if kind not in _ADAPTERS:
         what = (
             f"a model of type {kind!r}" if kind else f"of no known kind: its {CONFIG_FILE} has no model_type"
         )
-        raise ZhuyiError(f"{checkpoint.origin} is {what}. Zhuyi imports Marian (OPUS-MT) and T5 models only.")
+        bert = "; a BERT can be the encoder of a new model, with zhuyi train --encoder" * (kind == "bert")
+        raise ZhuyiError(
+            f"{checkpoint.origin} is {what}. Zhuyi imports Marian (OPUS-MT) and T5 models only{bert}."
+        )
     return _ADAPTERS[kind]
 
 
-def gather_files(checkpoint: Checkpoint, obtain: Callable[[str], bool]) -> str | None:
+def gather_files(
+    checkpoint: Checkpoint,
+    obtain: Callable[[str], bool],
+    reader: Callable[[Checkpoint], ModuleType] = adapter_for,
+) -> str | None:
     """Ask `obtain` for each file that importing reads, the weights last. Returns what was lacking, if any."""
-    adapter = _adapter(checkpoint)
+    adapter = reader(checkpoint)
     for choices in adapter.NEEDED_FILES:
         if not any(map(obtain, choices)):
             return " or ".join(choices)
@@ -43,7 +50,7 @@ def gather_files(checkpoint: Checkpoint, obtain: Callable[[str], bool]) -> str |
 
 
 def convert(checkpoint: Checkpoint, destination: Path) -> None:
-    imported: Imported = _adapter(checkpoint).read(checkpoint)
+    imported: Imported = adapter_for(checkpoint).read(checkpoint)
     write_model(destination, *imported, _card(checkpoint))
 
 

@@ -6,15 +6,17 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from types import ModuleType
 
 from filelock import FileLock, Timeout
 
+from zhuyi.caches import writable_cache
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.checkpoint import CONFIG_FILE, Checkpoint
-from zhuyi.models.ctranslate2_cache import forget_converted, writable_cache
+from zhuyi.models.ctranslate2_cache import forget_converted
 from zhuyi.models.directions import find_direction
 from zhuyi.models.folder import CARD_FILE, SETTINGS_FILE, WEIGHTS_FILE, ModelFolder, holds_model
-from zhuyi.models.importing import IMPORTER_VERSION, convert, gather_files
+from zhuyi.models.importing import IMPORTER_VERSION, adapter_for, convert, gather_files
 from zhuyi.models.installed import Notify, find_installed, installed_path
 from zhuyi.text.languages import Language
 
@@ -82,14 +84,16 @@ def pull_model(repository: str, notify: Notify, languages: Languages = (None, No
         checkpoint = Checkpoint(snapshot or scratch, repository, *languages)
         if snapshot is None or gather_files(checkpoint, checkpoint.has):
             checkpoint = Checkpoint(scratch, repository, *languages)
-            _download(checkpoint, notify)
+            download(checkpoint, notify)
         notify(f"Converting {repository}. This is done once; from then on it works offline.")
         convert(checkpoint, model)
 
     return _build_once(installed_path(repository), build, notify)
 
 
-def _download(checkpoint: Checkpoint, notify: Notify) -> None:
+def download(
+    checkpoint: Checkpoint, notify: Notify, reader: Callable[[Checkpoint], ModuleType] = adapter_for
+) -> None:
     from zhuyi.models import hub
 
     repository = hub.Repository(checkpoint.origin)
@@ -104,7 +108,7 @@ def _download(checkpoint: Checkpoint, notify: Notify) -> None:
 
     repository.download(CONFIG_FILE, checkpoint.path / CONFIG_FILE)
     notify(f"Downloading {repository.name} from {hub.server_name()}.")
-    if lacking := gather_files(checkpoint, obtain):
+    if lacking := gather_files(checkpoint, obtain, reader):
         raise ZhuyiError(f"{hub.server_name()} has no {lacking} for {repository.name}. {hub.OTHER_ROUTES}")
 
 

@@ -3,19 +3,25 @@
 The file is a protocol buffer (sentencepiece_model.proto): numbered fields, each an integer or bytes.
 """
 
+import re
 import struct
 from collections.abc import Iterator, Sequence
 
 _PIECES, _TRAINER, _NORMALISER = 1, 2, 3  # fields of the model
 _TEXT, _SCORE, _TYPE = 1, 2, 3  # of a piece
-_MODEL_TYPE = 3  # of the trainer's settings
+_MODEL_TYPE, _BYTE_FALLBACK = 3, 35  # of the trainer's settings
 _CHARACTER_MAP = 2  # of the normaliser's
-_UNIGRAM, _UNKNOWN_PIECE, _CONTROL_PIECE = 1, 2, 3
+_UNIGRAM, _UNKNOWN_PIECE, _CONTROL_PIECE, _BYTE_PIECE = 1, 2, 3, 6
 _INTEGER, _EIGHT_BYTES, _BYTES, _FOUR_BYTES = 0, 1, 2, 5  # how a field is written
 
 
 def unigram_model(
-    pieces: Sequence[tuple[str, float]], unknown_id: int, control_ids: set[int], character_map: bytes
+    pieces: Sequence[tuple[str, float]],
+    unknown_id: int,
+    control_ids: set[int],
+    character_map: bytes = b"",
+    *,
+    byte_fallback: bool = False,
 ) -> bytes:
     """A serialised model with these pieces and scores, and SentencePiece's usual handling of spaces."""
     fields = []
@@ -25,7 +31,11 @@ def unigram_model(
             entry += _key(_TYPE, _INTEGER) + _varint(
                 _UNKNOWN_PIECE if index == unknown_id else _CONTROL_PIECE
             )
+        elif byte_fallback and re.fullmatch(r"<0x[0-9A-F]{2}>", piece):
+            entry += _key(_TYPE, _INTEGER) + _varint(_BYTE_PIECE)
         fields.append(_bytes_field(_PIECES, entry))
+    if byte_fallback:
+        fields.append(_bytes_field(_TRAINER, _key(_BYTE_FALLBACK, _INTEGER) + _varint(1)))
     return b"".join([*fields, _bytes_field(_NORMALISER, _bytes_field(_CHARACTER_MAP, character_map))])
 
 

@@ -14,7 +14,7 @@ FORMAT = 1
 
 
 class TokenizerFiles(Settings, frozen=True, kw_only=True):
-    kind: Literal["sentencepiece"] = "sentencepiece"
+    kind: Literal["sentencepiece", "wordpiece"] = "sentencepiece"
     model: str = "tokenizer.spm"
     vocabulary: str = "vocabulary.json"  # a list of the pieces, by id
     unknown_id: int
@@ -71,8 +71,8 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         network, source, target = self.architecture, self.source, self.target
         self._require("a list of at least one", bool(self.directions), "directions")
-        layers = range(-network.decoder_layers, network.decoder_layers)
-        self._require("a decoder layer", self.alignment_layer in layers, "alignment_layer")
+        layers = max(1, network.attention_shape("cross")[0])
+        self._require("a decoder layer", -layers <= self.alignment_layer < layers, "alignment_layer")
         heads_exist = set(self.alignment_heads) <= set(range(network.heads))
         self._require("heads of the model", heads_exist, "alignment_heads")
         self._require("in the vocabulary", 0 <= self.start_id < network.target_vocab_size, "start_id")

@@ -5,14 +5,25 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
+from zhuyi.config import Architecture
 from zhuyi.nn.layout import PADDED, Layout
 from zhuyi.nn.observer import UNOBSERVED, Observer
+from zhuyi.nn.positions import rotate
+from zhuyi.nn.scores import make_score
+
+FUSED_DEVICES = ("cuda",)
 
 
 def causal_mask(length: int, *, past: int = 0, device: torch.device | None = None) -> Tensor:
     """[length, past + length]: each position may attend to itself and to those before it."""
     return torch.ones(length, past + length, dtype=torch.bool, device=device).tril(past)
+
+
+def as_offsets(allowed: Tensor, like: Tensor) -> Tensor:
+    """A mask as numbers to add to the scores, 0 or -inf: made once, for all the layers."""
+    return like.new_zeros(allowed.shape).masked_fill(~allowed, -math.inf)
 
 
 def scaled_dot_product_attention(
@@ -32,6 +43,13 @@ def scaled_dot_product_attention(
     if scaled:
         # A sum of d_k products has variance d_k; unscaled, it pushes the softmax to where it has no gradient.
         scores = scores / math.sqrt(queries.shape[-1])
+    return weighted_sum(scores, values, mask, observer)
+
+
+def weighted_sum(
+    scores: Tensor, values: Tensor, mask: Tensor | None, observer: Observer
+) -> tuple[Tensor, Tensor]:
+    """softmax(scores) V, however the scores [..., T, S] were made; and the weights."""
     scores = observer("scores", scores)
     if mask is not None:
         # exp(-inf) = 0, so a forbidden position gets no weight at all.
@@ -68,6 +86,9 @@ class MultiHeadAttention(nn.Module):
         d_v: int | None = None,
         bias: bool = False,
         scaled: bool = True,
+        score: str | nn.Module = "scaled_dot",  # as the setting, or a module like those in scores.py
+        rotary: bool = False,
+        project: bool = True,  # False: no W^O
     ) -> None:
         super().__init__()
         if d_k is None and d_model % heads:
@@ -75,11 +96,26 @@ class MultiHeadAttention(nn.Module):
         d_k = d_k or d_model // heads
         d_v = d_v or d_k
         self.heads = heads
-        self.scaled = scaled
+        self.scaled = scaled and score == "scaled_dot"
+        self.rotary = rotary
         self.query = nn.Linear(d_model, heads * d_k, bias=bias)
         self.key = nn.Linear(d_model, heads * d_k, bias=bias)
         self.value = nn.Linear(d_model, heads * d_v, bias=bias)
-        self.output = nn.Linear(heads * d_v, d_model, bias=bias)
+        self.output = nn.Linear(heads * d_v, d_model, bias=bias) if project else nn.Identity()
+        self.score = make_score(score, heads, d_k) if isinstance(score, str) else score
+
+    @classmethod
+    def of(cls, config: Architecture, *, rotary: bool = False, project: bool = True) -> "MultiHeadAttention":
+        return cls(
+            config.d_model,
+            config.heads,
+            d_k=config.d_k,
+            d_v=config.d_v,
+            bias=config.attention_bias,
+            score=config.score,
+            rotary=rotary,
+            project=project,
+        )
 
     def forward(
         self,
@@ -93,22 +129,46 @@ class MultiHeadAttention(nn.Module):
             mask = mask[:, None]
         return self.attend(x, self.keys_values(x if memory is None else memory), mask, PADDED, observer)
 
-    def keys_values(self, memory: Tensor, layout: Layout = PADDED) -> KeysValues:
-        return KeysValues(self._split(self.key(memory), layout), self._split(self.value(memory), layout))
+    def keys_values(self, memory: Tensor, layout: Layout = PADDED, start: int = 0) -> KeysValues:
+        keys = self._split(self.key(memory), layout)
+        return KeysValues(
+            rotate(keys, start) if self.rotary else keys, self._split(self.value(memory), layout)
+        )
 
     def attend(
         self, x: Tensor, memory: KeysValues, mask: Tensor | None, layout: Layout, observer: Observer
     ) -> Tensor:
-        heads, _ = scaled_dot_product_attention(
-            observer("queries", self._split(self.query(x), layout)),
+        queries = self.query(x)
+        if layout.rows is None and len(x) > len(memory.keys):
+            # A beam's hypotheses share one source, so they ask as one longer row of queries, and its keys
+            # are never copied: [B * beam, T, D] -> [B, beam * T, D].
+            queries = queries.view(len(memory.keys), -1, queries.shape[-1])
+        queries = self._split(queries, layout)
+        if self.rotary:  # the queries are the last of the keys
+            queries = rotate(queries, memory.keys.shape[2] - queries.shape[2])
+        heads = self._heads(
+            observer("queries", queries),
             observer("keys", memory.keys),
             observer("values", memory.values),
             mask,
-            scaled=self.scaled,
-            observer=observer,
+            observer,
         )
-        concatenated = observer("heads", heads).transpose(1, 2).flatten(2)  # [B, T, H * d_v]
-        return observer("output", self.output(layout.pack(concatenated)))
+        concatenated = layout.pack(observer("heads", heads).transpose(1, 2).flatten(2))  # [B, T, H * d_v]
+        return observer("output", self.output(concatenated.reshape(*x.shape[:-1], -1)))
+
+    def _heads(
+        self, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, observer: Observer
+    ) -> Tensor:
+        if self.score is not None:
+            return weighted_sum(self.score(queries, keys), values, mask, observer)[0]
+        if queries.device.type in FUSED_DEVICES and not observer.callback:
+            # The same formula in one kernel, which never writes the weights to memory.
+            offsets = mask.to(queries.dtype) if mask is not None and mask.is_floating_point() else mask
+            scale = None if self.scaled else 1.0
+            return functional.scaled_dot_product_attention(queries, keys, values, offsets, scale=scale)
+        return scaled_dot_product_attention(
+            queries, keys, values, mask, scaled=self.scaled, observer=observer
+        )[0]
 
     def _split(self, x: Tensor, layout: Layout) -> Tensor:
         """[B, T, H * d] -> [B, H, T, d]"""

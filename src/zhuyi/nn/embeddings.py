@@ -8,59 +8,52 @@ from torch import Tensor, nn
 from zhuyi.config import Architecture
 from zhuyi.nn.layout import Layout
 from zhuyi.nn.observer import Observer
+from zhuyi.nn.positions import sinusoidal_positions
 
 
-def sinusoidal_positions(length: int, d_model: int, *, start: int = 0, interleaved: bool = True) -> Tensor:
-    """The position table [length, d_model], for positions from `start` on:
-
-        PE(pos, 2i)     = sin(pos / 10000^(2i / d_model))
-        PE(pos, 2i + 1) = cos(pos / 10000^(2i / d_model))
-
-    Not `interleaved`, the sines fill the first half and the cosines the second, as in Marian.
-    """
-    pos = torch.arange(start, start + length, dtype=torch.float64)[:, None]
-    two_i = torch.arange(0, d_model, 2, dtype=torch.float64)
-    angles = pos / 10000 ** (two_i / d_model)  # [length, d_model / 2]
-    return torch.stack([angles.sin(), angles.cos()], dim=2 if interleaved else 1).flatten(1).float()
+def adapter(width: int, due: int) -> nn.Module:
+    """A linear layer between two widths, where they differ."""
+    return nn.Identity() if width == due else nn.Linear(width, due, bias=False)
 
 
-def embed(
-    ids: Tensor, table: nn.Embedding, config: Architecture, start: int, layout: Layout, observer: Observer
-) -> Tensor:
-    """x = E[id] * sqrt(d_model) + PE(pos), for `ids` [B, T] whose first column is at position `start`."""
-    x: Tensor = table(ids)  # [B, T, D]
-    if config.scale_embeddings:
-        x = x * math.sqrt(config.d_model)
-    x = observer("embeddings", x)
-    if config.positions != "relative":
-        interleaved = config.positions == "sinusoidal"
-        positions = sinusoidal_positions(ids.shape[1], config.d_model, start=start, interleaved=interleaved)
-        x = x + observer("positions", positions.to(x))
-    return layout.pack(observer("input", x))
+class Input(nn.Module):
+    """x = E[id] * sqrt(d_model) + PE(pos)
 
-
-class RelativePositions(nn.Module):
-    """T5's positions (Raffel et al., 2020): each head adds to a score a number learned for that distance.
-
-    Near distances have a bucket each; far ones share buckets that widen logarithmically.
+    The table E is handed in, because one table may serve both sides and the output layer.
     """
 
-    def __init__(self, config: Architecture, *, bidirectional: bool) -> None:
+    def __init__(self, config: Architecture, table_width: int) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.zeros(config.relative_buckets, config.heads))
-        self.bidirectional = bidirectional
-        self.max_distance = config.relative_max_distance
+        self.config = config
+        self.projection = adapter(table_width, config.token_width)
+        is_learned = config.positions == "learned"
+        self.positions = nn.Embedding(config.max_positions, config.table_width) if is_learned else None
+        self.norm = nn.LayerNorm(config.d_model, config.norm_epsilon) if config.embedding_norm else None
 
-    def forward(self, queries: int, keys: int) -> Tensor:
-        """The bias [H, queries, keys], the queries being the last of the keys."""
-        key_positions = torch.arange(keys, device=self.weight.device)
-        offsets = key_positions - key_positions[keys - queries :, None]  # positive where the key is later
-        buckets = len(self.weight) // 2 if self.bidirectional else len(self.weight)
-        distances = offsets.abs() if self.bidirectional else (-offsets).clamp(min=0)
-        exact = buckets // 2
-        growth = torch.log(distances.clamp(min=1) / exact) / math.log(self.max_distance / exact)
-        far = (exact + (growth * (buckets - exact)).long()).clamp(max=buckets - 1)
-        bucket = torch.where(distances < exact, distances, far)
-        if self.bidirectional:
-            bucket = bucket + buckets * (offsets > 0)
-        return self.weight[bucket].permute(2, 0, 1)
+    def forward(
+        self, ids: Tensor, table: nn.Embedding, start: int, layout: Layout, observer: Observer
+    ) -> Tensor:
+        """For `ids` [B, T] whose first column is at position `start`."""
+        x = observer("embeddings", self.projection(self._look_up(table, ids)))  # [B, T, D]
+        if self.config.has_position_table:
+            positions = observer("positions", self._position_table(start, ids).to(x.dtype))  # [T, D]
+            if self.config.position_mode == "add":
+                x = x + positions
+            else:
+                x = torch.cat([x, positions.expand(len(x), -1, -1)], dim=-1)
+        return layout.pack(observer("input", self.norm(x) if self.norm else x))
+
+    def _look_up(self, table: nn.Embedding, ids: Tensor) -> Tensor:
+        rows: Tensor = table(ids)
+        return rows * math.sqrt(table.embedding_dim) if self.config.scale_embeddings else rows
+
+    def _position_table(self, start: int, ids: Tensor) -> Tensor:
+        config, length = self.config, ids.shape[1]
+        if self.positions is None:
+            interleaved = config.positions == "sinusoidal"
+            return sinusoidal_positions(
+                length, config.table_width, start=start, interleaved=interleaved, device=ids.device
+            )
+        # A learned table has an end. Whatever lies past it shares the last row.
+        places = torch.arange(start, start + length, device=ids.device)
+        return self._look_up(self.positions, places.clamp(max=config.max_positions - 1))

@@ -9,6 +9,7 @@ from torch.nn import functional
 from zhuyi.config import Architecture
 from zhuyi.nn.attention import KeysValues, MultiHeadAttention
 from zhuyi.nn.layout import Layout
+from zhuyi.nn.norms import make_norm
 from zhuyi.nn.observer import UNOBSERVED, Observer
 
 _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
@@ -41,15 +42,6 @@ class FeedForward(nn.Module):
         return observer("output", self.contract(observer("hidden", hidden)))
 
 
-def make_norm(config: Architecture) -> nn.Module:
-    """LayerNorm(x) = (x - mean) / sqrt(variance + eps) * gain + bias, over each token's own features.
-
-    RMSNorm leaves out the mean and the bias.
-    """
-    kind = nn.LayerNorm if config.norm == "layer" else nn.RMSNorm
-    return kind(config.d_model, eps=config.norm_epsilon)
-
-
 class Residual(nn.Module):
     """What surrounds every sublayer: "Add & Norm" in the paper's figure.
 
@@ -57,39 +49,30 @@ class Residual(nn.Module):
     Pre-norm, which trains sooner:    x + Dropout(Sublayer(Norm(x)))
     """
 
-    def __init__(self, config: Architecture) -> None:
+    def __init__(self, config: Architecture, *, causal: bool) -> None:
         super().__init__()
-        self.norm = make_norm(config)
+        self.norm = make_norm(config, causal=causal)
         self.dropout = nn.Dropout(config.dropout)
         self.norm_first = config.norm_position == "pre"
+        self.adds = config.residual
 
-    def enter(self, x: Tensor, observer: Observer) -> Tensor:
+    def enter(self, x: Tensor, layout: Layout, observer: Observer) -> Tensor:
         """The sublayer's input."""
-        return observer("input", self.norm(x) if self.norm_first else x)
+        return observer("input", self.norm(x, layout) if self.norm_first else x)
 
-    def leave(self, x: Tensor, sublayer_output: Tensor, observer: Observer) -> Tensor:
-        total = observer("sum", x + self.dropout(sublayer_output))
-        return observer("result", total if self.norm_first else self.norm(total))
-
-
-def _make_attention(config: Architecture) -> MultiHeadAttention:
-    return MultiHeadAttention(
-        config.d_model,
-        config.heads,
-        d_k=config.d_k,
-        d_v=config.d_v,
-        bias=config.attention_bias,
-        scaled=config.score == "scaled_dot",
-    )
+    def leave(self, x: Tensor, sublayer_output: Tensor, layout: Layout, observer: Observer) -> Tensor:
+        change = self.dropout(sublayer_output)
+        total = observer("sum", x + change if self.adds else change)
+        return observer("result", total if self.norm_first else self.norm(total, layout))
 
 
 class _Layer(nn.Module):
     """The two sublayers that the encoder and the decoder both have."""
 
-    def __init__(self, config: Architecture) -> None:
+    def __init__(self, config: Architecture, *, causal: bool) -> None:
         super().__init__()
-        self.self_attention = _make_attention(config)
-        self.self_attention_residual = Residual(config)
+        self.self_attention = MultiHeadAttention.of(config, rotary=config.positions == "rotary")
+        self.self_attention_residual = Residual(config, causal=causal)
         self.feed_forward = FeedForward(
             config.d_model,
             config.d_ff,
@@ -97,40 +80,43 @@ class _Layer(nn.Module):
             gated=config.gated,
             bias=config.feed_forward_bias,
         )
-        self.feed_forward_residual = Residual(config)
+        self.feed_forward_residual = Residual(config, causal=causal)
 
     def _attend_to_self(
         self, x: Tensor, past: KeysValues | None, mask: Tensor, layout: Layout, observer: Observer
     ) -> tuple[Tensor, KeysValues]:
         observer = observer.within("self_attention")
-        inputs = self.self_attention_residual.enter(x, observer)
-        seen = self.self_attention.keys_values(inputs, layout)
+        inputs = self.self_attention_residual.enter(x, layout, observer)
+        seen = self.self_attention.keys_values(inputs, layout, start=past.keys.shape[2] if past else 0)
         if past is not None:
             seen = past.followed_by(seen)
         z = self.self_attention.attend(inputs, seen, mask, layout, observer)
-        return self.self_attention_residual.leave(x, z, observer), seen
+        return self.self_attention_residual.leave(x, z, layout, observer), seen
 
-    def _feed_forward(self, x: Tensor, observer: Observer) -> Tensor:
+    def _feed_forward(self, x: Tensor, layout: Layout, observer: Observer) -> Tensor:
         observer = observer.within("feed_forward")
-        z = self.feed_forward(self.feed_forward_residual.enter(x, observer), observer=observer)
-        return self.feed_forward_residual.leave(x, z, observer)
+        z = self.feed_forward(self.feed_forward_residual.enter(x, layout, observer), observer=observer)
+        return self.feed_forward_residual.leave(x, z, layout, observer)
 
 
 class EncoderLayer(_Layer):
     """Self-attention over the whole source, then the feed-forward network."""
 
+    def __init__(self, config: Architecture) -> None:
+        super().__init__(config, causal=False)
+
     def forward(self, x: Tensor, mask: Tensor, layout: Layout, observer: Observer) -> Tensor:
         x, _ = self._attend_to_self(x, None, mask, layout, observer)
-        return self._feed_forward(x, observer)
+        return self._feed_forward(x, layout, observer)
 
 
 class DecoderLayer(_Layer):
     """Masked self-attention, attention over the encoder's output, then the feed-forward network."""
 
     def __init__(self, config: Architecture) -> None:
-        super().__init__(config)
-        self.cross_attention = _make_attention(config)
-        self.cross_attention_residual = Residual(config)
+        super().__init__(config, causal=True)
+        self.cross_attention = MultiHeadAttention.of(config)
+        self.cross_attention_residual = Residual(config, causal=True)
 
     def forward(
         self,
@@ -144,16 +130,12 @@ class DecoderLayer(_Layer):
     ) -> tuple[Tensor, KeysValues]:
         x, seen = self._attend_to_self(x, past, mask, layout, observer)
         x = self._attend_to_source(x, source, source_mask, layout, observer)
-        return self._feed_forward(x, observer), seen
+        return self._feed_forward(x, layout, observer), seen
 
     def _attend_to_source(
         self, x: Tensor, source: KeysValues, mask: Tensor, layout: Layout, observer: Observer
     ) -> Tensor:
         observer = observer.within("cross_attention")
-        inputs = self.cross_attention_residual.enter(x, observer)
-        if layout.rows is None:
-            # A beam's hypotheses share one source, so they ask as one longer row of queries, and its keys
-            # are never copied: [B * beam, T, D] -> [B, beam * T, D].
-            inputs = inputs.reshape(len(source.keys), -1, inputs.shape[-1])
+        inputs = self.cross_attention_residual.enter(x, layout, observer)
         z = self.cross_attention.attend(inputs, source, mask, layout, observer)
-        return self.cross_attention_residual.leave(x, z.view(x.shape), observer)
+        return self.cross_attention_residual.leave(x, z, layout, observer)

@@ -6,39 +6,54 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+_HOST = torch.device("cpu")
 
-def pad_rows(rows: Sequence[Sequence[int]], device: torch.device) -> tuple[Tensor, Tensor]:
+
+def sent(tensor: Tensor, device: torch.device) -> Tensor:
+    """`tensor` on `device`. From pinned memory, the copy need not wait for what the GPU is doing."""
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
+
+
+def pad_rows(rows: Sequence[Sequence[int]], device: torch.device = _HOST) -> tuple[Tensor, Tensor]:
     """Rows of ids as a rectangle [B, T], and the mask of its real tokens. No model needs a padding id."""
     lengths = torch.tensor([len(row) for row in rows])
     is_real = torch.arange(int(lengths.max())) < lengths[:, None]
     ids = torch.zeros(is_real.shape, dtype=torch.long)
     ids[is_real] = torch.tensor([token for row in rows for token in row])
-    return ids.to(device), is_real.to(device)
+    return sent(ids, device), sent(is_real, device)
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Moves between padded [B, T, ...] and packed [N, ...] tensors, N being the number of real tokens.
+    """Where the real tokens are. It moves between padded [B, T, ...] and packed [N, ...] tensors.
 
-    Without `rows` it does nothing, and tensors stay padded throughout.
+    Without `rows` it moves nothing, and tensors stay padded throughout.
     """
 
+    is_real: Tensor | None = None  # [B, T]; None: all
     rows: Tensor | None = None  # [N] where the real tokens lie among the B * T
-    shape: tuple[int, int] = (0, 0)  # B, T
+    carried: dict[object, Tensor] | None = None  # what a norm in the decoder keeps of earlier positions
 
     @classmethod
-    def packed(cls, is_real: Tensor) -> "Layout":
-        """The layout that keeps the tokens marked in `is_real` [B, T]."""
-        return cls(is_real.flatten().nonzero().squeeze(1), (is_real.shape[0], is_real.shape[1]))
+    def packed(cls, is_real: Tensor, device: torch.device | None = None) -> "Layout":
+        """Keeps the tokens marked in `is_real`. Give that on the CPU: counting them would stall a GPU."""
+        rows, device = is_real.flatten().nonzero().squeeze(1), device or is_real.device
+        return (
+            cls(is_real, rows) if is_real.device == device else cls(sent(is_real, device), sent(rows, device))
+        )
 
     def pack(self, padded: Tensor) -> Tensor:
         return padded if self.rows is None else padded.flatten(0, 1).index_select(0, self.rows)
 
     def pad(self, packed: Tensor) -> Tensor:
-        if self.rows is None:
+        if self.rows is None or self.is_real is None:
             return packed
-        padded = packed.new_zeros(self.shape[0] * self.shape[1], *packed.shape[1:])
-        return padded.index_copy_(0, self.rows, packed).view(*self.shape, *packed.shape[1:])
+        padded = packed.new_zeros(self.is_real.numel(), *packed.shape[1:])
+        return padded.index_copy_(0, self.rows, packed).view(*self.is_real.shape, *packed.shape[1:])
+
+    def real_tokens(self, x: Tensor) -> Tensor:
+        """[N, D], whether `x` is packed or not."""
+        return x[self.is_real] if self.rows is None and self.is_real is not None else x.flatten(0, -2)
 
 
 PADDED = Layout()

@@ -49,6 +49,7 @@ _Round = dict[_Call, list[int]]
 class SharedEngine:
     def __init__(self, engine: Engine, threads: int) -> None:
         self.name = engine.name
+        self.precision = engine.precision
         self._engine = engine
         self._least_tokens = self._round_tokens = _LEAST_TOKENS_PER_THREAD * threads
         self._calls: deque[_Call] = deque()

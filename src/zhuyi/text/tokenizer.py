@@ -3,6 +3,8 @@
 import codecs
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from typing import Any
 
 from sentencepiece import SentencePieceProcessor
 
@@ -25,8 +27,20 @@ class Tokenizer:
         self.pieces = pieces  # by id
         self.unknown_id = unknown_id
         self.control_ids = frozenset({unknown_id, *control_ids})
-        self._processor = SentencePieceProcessor(model_proto=model)
+        self._processor = self._open()
         self._ids = {piece: index for index, piece in enumerate(pieces) if index not in self.control_ids}
+
+    def _open(self) -> Any:
+        return SentencePieceProcessor(model_proto=self.model)
+
+    @cached_property
+    def _numbers_alike(self) -> bool:
+        """Whether the table is SentencePiece's own, as it is in a model trained here."""
+        processor = self._processor
+        is_never_text = all(
+            processor.is_control(i) or i == processor.unk_id() for i in self.control_ids if i < len(processor)
+        )
+        return is_never_text and processor.id_to_piece(list(range(len(processor)))) == list(self.pieces)
 
     def __len__(self) -> int:
         return len(self.pieces)
@@ -35,6 +49,9 @@ class Tokenizer:
         return self.piece_ids(self._processor.encode_as_pieces(text))
 
     def encode_many(self, texts: Sequence[str], threads: int = 1) -> list[list[int]]:
+        if len(texts) > 1000 and self._numbers_alike:
+            ids: list[list[int]] = self._processor.encode(list(texts), num_threads=threads)
+            return ids
         cut = self._processor.encode(list(texts), out_type=str, num_threads=threads) if texts else []
         return [self.piece_ids(pieces) for pieces in cut]
 

@@ -8,6 +8,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from zhuyi.config import Recipe
+from zhuyi.corpus.sampling import Sample
 from zhuyi.errors import ZhuyiError
 from zhuyi.files import write_atomically
 from zhuyi.models.settings import Direction
@@ -33,6 +34,7 @@ class Run(msgspec.Struct, kw_only=True):
     recipe: Recipe
     seed: int
     budget: Budget
+    samples: list[Sample] = []  # how much of each corpus there was time to prepare; none: all
     # How far it has come.
     step: int = 0
     position: tuple[int, int] = (0, 0)  # in the stream of batches
@@ -51,6 +53,10 @@ class Run(msgspec.Struct, kw_only=True):
     @property
     def fine_tuning(self) -> bool:
         return "--init" in self.choices
+
+    @property
+    def distilling(self) -> bool:
+        return "--teacher" in self.choices
 
     @property
     def validations(self) -> list[Validation]:

@@ -10,9 +10,9 @@ from sentencepiece import SentencePieceProcessor
 from zhuyi.corpus.pairs import counted
 from zhuyi.models.folder import ModelFolder
 from zhuyi.text.tokenizer import Tokenizer
+from zhuyi.text.wordpiece import WordPiece
 from zhuyi.training.data import Data
 from zhuyi.training.job import Job
-from zhuyi.training.vocabulary import sample_texts
 
 # A tokenizer with byte fallback can spell anything, so only a character that recurs is worth a new piece.
 _LEAST_COUNT_WITH_BYTES = 3
@@ -20,13 +20,10 @@ _LEAST_COUNT_WITH_BYTES = 3
 
 def cover(model: ModelFolder, data: Data, job: Job) -> tuple[Tokenizer, Tokenizer]:
     """The model's tokenizers, extended by the characters that they lack. Old pieces keep their ids."""
-    sources = [pair.source for pair in data.training]
-    targets = [pair.target for pair in data.training]
+    sources, targets = data.texts(0), data.texts(1)
     old = model.source_tokenizer, model.target_tokenizer
     texts = [sources + targets] * 2 if job.both_ways else [sources, targets]
-    extensions = [
-        _extension(tokenizer, sample_texts(side)) for tokenizer, side in zip(old, texts, strict=True)
-    ]
+    extensions = [_extension(tokenizer, side) for tokenizer, side in zip(old, texts, strict=True)]
     for side, (_, pieces, share) in zip(("source", "target"), extensions, strict=True):
         added = f" Added {counted(len(pieces), 'piece')}, such as {' '.join(pieces[:8])}" if pieces else ""
         at_least = math.floor(share * 1e4) / 1e4  # 100% only where nothing is missing
@@ -45,6 +42,9 @@ def cover(model: ModelFolder, data: Data, job: Job) -> tuple[Tokenizer, Tokenize
 
 def _extension(tokenizer: Tokenizer, texts: Sequence[str]) -> tuple[list[str], list[str], float]:
     """The characters that SentencePiece lacks, the pieces that the id table lacks, and the share covered."""
+    if isinstance(tokenizer, WordPiece):  # a pretrained encoder's, which stays as it is
+        ids = [index for encoded in tokenizer.encode_many(texts) for index in encoded]
+        return [], [], 1 - ids.count(tokenizer.unknown_id) / max(1, len(ids))
     processor = SentencePieceProcessor(model_proto=tokenizer.model)
     counts = Counter("".join(map(processor.normalize, texts)))
     unknown = [
@@ -65,7 +65,7 @@ def _extension(tokenizer: Tokenizer, texts: Sequence[str]) -> tuple[list[str], l
 def _extended(tokenizer: Tokenizer, characters: list[str], pieces: list[str]) -> Tokenizer:
     model = _with_characters(tokenizer.model, list(dict.fromkeys(characters)))
     table = [*tokenizer.pieces, *dict.fromkeys(pieces)]
-    return Tokenizer(model, table, tokenizer.unknown_id, tokenizer.control_ids)
+    return type(tokenizer)(model, table, tokenizer.unknown_id, tokenizer.control_ids)
 
 
 def _with_characters(model: bytes, characters: list[str]) -> bytes:

@@ -1,14 +1,20 @@
 """From the user's files to clean training pairs, and the pairs that are kept apart from them."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, repeat
 
-from zhuyi.corpus.cleaning import clean_pairs
-from zhuyi.corpus.holdout import hold_out, without_overlap
+import numpy as np
+
+from zhuyi.corpus.holdout import Hashes, choose_held_out, overlapping
 from zhuyi.corpus.locating import distinct_corpora
-from zhuyi.corpus.pairs import Pair, ReadOptions
+from zhuyi.corpus.pairs import Pair, ReadOptions, Request
 from zhuyi.corpus.reading import read_pairs
+from zhuyi.corpus.rows import Indices
+from zhuyi.corpus.sampling import WHOLE, Sample, affordable_sample
+from zhuyi.corpus.store import Corpus, PairSet, Store, fingerprinted, first_occurrences
 from zhuyi.errors import ZhuyiError
 from zhuyi.files import PathLike
 from zhuyi.text.chinese import to_script
@@ -19,6 +25,7 @@ from zhuyi.training.events import Monitor, Note
 _USEFUL_PAIRS = 2000
 _USEFUL_PAIRS_TO_FINE_TUNE = 100
 _MOST_HELD_OUT = 1000
+_SAMPLE_BYTES = 20_000_000  # of text to learn a vocabulary from; more would only take longer
 
 
 @dataclass(frozen=True)
@@ -27,19 +34,34 @@ class DataFiles:
     validation: PathLike | None
     scored: dict[str, PathLike]  # by name: test, general
     options: ReadOptions
+    weights: Sequence[float] = ()  # each corpus's share of training; none: by their sizes
+    taught: Sequence[PathLike] = ()  # a teacher's translations, which take the place of `training`
 
 
 @dataclass(frozen=True)
 class Data:
     source: Language  # for Chinese, with the script that the cleaned text is in
     target: Language
-    training: list[Pair]
+    training: PairSet
     validation: list[Pair]
     scored: dict[str, list[Pair]]  # untouched, as `evaluate` reads them
-    fingerprint: str  # of the pairs as they were read, so that it outlives changes to the cleaning
+    fingerprint: str
+    weights: Sequence[float]
 
-    def texts(self) -> list[str]:
-        return [text for pair in self.training for text in (pair.source, pair.target)]
+    @cached_property
+    def size(self) -> int:
+        """Of the training text, in bytes."""
+        return self.training.size()
+
+    @cached_property
+    def sample(self) -> list[Pair]:
+        """The training pairs, or as many as are needed to learn what they are like."""
+        pairs = self.training
+        return pairs.take(pairs.sample(max(1, _SAMPLE_BYTES * len(pairs) // self.size)))
+
+    def texts(self, side: int | None = None) -> list[str]:
+        """Of the sample: one side, or both."""
+        return [text for pair in self.sample for at, text in enumerate(pair[:2]) if side in (None, at)]
 
     def validation_sample(self, count: int) -> list[Pair]:
         """`count` of the validation pairs, evenly spread."""
@@ -53,81 +75,143 @@ def in_script_of(language: Language, text: str) -> str:
     return to_script(text, language.script) if language.code == "zh" and language.script else text
 
 
-def load_data(
-    files: DataFiles, source: Language, target: Language, *, fine_tuning: bool, monitor: Monitor
-) -> Data:
-    def read(path: PathLike) -> list[Pair]:
-        pairs = list(
-            read_pairs(path, source, target, options=files.options, notify=lambda t: monitor(Note(t)))
-        )
-        if not any(pair.source.strip() and pair.target.strip() for pair in pairs):
+class Loader:
+    def __init__(self, files: DataFiles, source: Language, target: Language, monitor: Monitor) -> None:
+        self._files, self._languages, self._monitor = files, (source, target), monitor
+        self._say: Callable[[str], None] = lambda text: monitor(Note(text))
+        self._held_out = {name: self._read(path) for name, path in files.scored.items()}
+        if files.validation is not None:
+            self._held_out["validation"] = self._read(files.validation)
+        names = distinct_corpora(files.taught or files.training, source, target)
+        if files.weights and len(files.weights) != len(names):
             raise ZhuyiError(
-                f"{path} holds no sentence pairs. Each line needs a sentence and its translation."
+                f"--weights gives {len(files.weights)} numbers for {len(names)} different corpora. "
+                "Give one for each, in the same order."
             )
+        request = Request(source, target, ReadOptions("utf-8") if files.taught else files.options, self._say)
+        self._corpora = [Corpus(name, request) for name in names]
+
+    def affordable(self, seconds: float | None) -> list[Sample]:
+        """How much of each corpus can be prepared in that time. The small go first, and leave theirs over."""
+        samples = dict.fromkeys(self._corpora, WHOLE)
+        if seconds is not None:
+            waiting = [corpus for corpus in self._corpora if not corpus.is_piped]
+            waiting.sort(key=lambda corpus: sum(file.stat().st_size for file in corpus.files))
+            for done, corpus in enumerate(waiting):
+                # Of a cleaned corpus, at worst the encoding is left to do, and that is about a third.
+                left_to_do = 1 / 3 if corpus.is_prepared() else 1
+                share = seconds / (len(waiting) - done) / left_to_do
+                samples[corpus], cost = affordable_sample(
+                    corpus.pairs(), corpus.files, self._languages, share
+                )
+                seconds -= cost * left_to_do
+        return list(samples.values())
+
+    def load(self, samples: Sequence[Sample], *, fine_tuning: bool) -> Data:
+        stores, (source, target) = self._prepare(samples)
+        held_out = dict(self._held_out)
+        fingerprint = [store.facts.fingerprint for store in stores] + [
+            _digest(held_out.get("validation", []))
+        ]
+        rows, known = self._distinct(stores)
+        cleaned = len(rows)
+
+        def leave_out(pairs: list[Pair], what: str, expected: int = 0) -> int:
+            nonlocal rows, known
+            is_kept = ~overlapping(known, pairs)
+            rows, known = rows[is_kept], known[is_kept]
+            if overlap := len(is_kept) - len(rows) - expected:
+                self._say(f"Left out {overlap:,} training pairs that share a sentence with the {what}.")
+            return overlap
+
+        for name, pairs in held_out.items():
+            if overlap := leave_out(pairs, f"{name} set"):
+                fingerprint.append(f"{name}:{overlap}")
+        if "validation" in held_out:
+            validation = self._tidy(held_out.pop("validation"), source, target)
+        else:
+            # In a mix the first corpus is the one that matters; the others may be synthetic.
+            among = len(PairSet(stores, rows).by_store()[0] if self._files.weights else rows)
+            count = min(_MOST_HELD_OUT, max(1, among // 20, min(100, among // 10)))
+            validation = PairSet(stores, rows).take(rows[choose_held_out(known, count, among)])
+            leave_out(validation, "held-out ones", expected=len(validation))
+        if not len(rows):
+            raise ZhuyiError(
+                "No pairs are left to train on after cleaning and setting aside the validation and test "
+                "sentences. Give more pairs, and validation and test sets that differ from them."
+            )
+        self._say(f"{len(rows):,} pairs to train on, {len(validation):,} to validate on.")
+        if cleaned < (_USEFUL_PAIRS_TO_FINE_TUNE if fine_tuning else _USEFUL_PAIRS):
+            advice = (
+                "Collect more" if fine_tuning else "Collect many thousands, or fine-tune a model with --init"
+            )
+            self._monitor(Note(f"{cleaned:,} pairs are too few to be useful. {advice}.", is_warning=True))
+        training = PairSet(stores, rows)
+        return Data(
+            source, target, training, validation, held_out, " ".join(fingerprint), self._files.weights
+        )
+
+    def _read(self, path: PathLike) -> list[Pair]:
+        pairs = list(read_pairs(path, *self._languages, options=self._files.options, notify=self._say))
+        if not any(pair.source.strip() and pair.target.strip() for pair in pairs):
+            raise _no_pairs(path)
         return pairs
 
-    held_out = {name: read(path) for name, path in files.scored.items()}
-    if files.validation is not None:
-        held_out["validation"] = read(files.validation)
-    raw = [pair for path in distinct_corpora(files.training, source, target) for pair in read(path)]
-    fingerprint = [_digest(raw), _digest(held_out.get("validation", []))]
-    cleaned = clean_pairs(raw, source, target)
-    for line in cleaned.report.summary():
-        monitor(Note(line))
-    source, target = (
-        Language(language.code, script or language.script, language.region)
-        for language, script in zip((source, target), cleaned.scripts, strict=True)
-    )
+    def _prepare(self, samples: Sequence[Sample]) -> tuple[list[Store], list[Language]]:
+        """The cleaned corpora, and their languages with the script that any Chinese is in."""
+        chosen = list(zip(self._corpora, chain(samples, repeat(WHOLE)), strict=False))
+        for corpus, sample in chosen:
+            if sample != WHOLE:
+                self._say(
+                    f"Preparing all of {corpus.data} would take over a quarter of --time, so this run uses "
+                    f"{sample}. A longer run, or one by --steps, uses them all."
+                )
+        stores = [corpus.prepared(sample) for corpus, sample in chosen]
+        if max(len(_scripts(stores, side)) for side in (0, 1)) > 1 and not any(c.is_piped for c, _ in chosen):
+            stores = [corpus.prepared(sample, unify=True) for corpus, sample in chosen]
+        for (corpus, _), store in zip(chosen, stores, strict=True):
+            if not store.is_new:
+                self._say(f"{corpus.data} was prepared before, in {store.path}.")
+            for note in store.facts.notes:
+                self._say(f"{corpus.data}: {note}" if len(stores) > 1 else note)
+            if not store.facts.rows:
+                raise _no_pairs(corpus.data)
+        return stores, [
+            Language(language.code, min(_scripts(stores, side)) or language.script, language.region)
+            for side, language in enumerate(self._languages)
+        ]
 
-    training = cleaned.pairs
-    for name, pairs in held_out.items():
-        kept = without_overlap(training, pairs)
-        if overlap := len(training) - len(kept):
-            monitor(Note(f"Left out {overlap:,} training pairs that share a sentence with the {name} set."))
-            fingerprint.append(f"{name}:{overlap}")
-        training = kept
-    if files.validation is None:
-        # The seed is fixed so that runs on one corpus can be compared, whatever their own seeds.
-        count = min(_MOST_HELD_OUT, max(1, len(training) // 20, min(100, len(training) // 10)))
-        total = len(training)
-        training, validation = hold_out(training, count, seed=0)
-        if siblings := total - len(training) - len(validation):
-            monitor(
-                Note(f"Left out {siblings:,} training pairs that share a sentence with the held-out ones.")
-            )
-    else:
-        validation = _tidy(held_out.pop("validation"), source, target, monitor)
-    if not training:
-        raise ZhuyiError(
-            "No pairs are left to train on after cleaning and setting aside the validation and test "
-            "sentences. Give more pairs, and validation and test sets that differ from them."
-        )
-    monitor(Note(f"{len(training):,} pairs to train on, {len(validation):,} to validate on."))
-    useful = _USEFUL_PAIRS_TO_FINE_TUNE if fine_tuning else _USEFUL_PAIRS
-    if len(cleaned.pairs) < useful:
-        advice = "Collect more" if fine_tuning else "Collect many thousands, or fine-tune a model with --init"
-        monitor(Note(f"{len(cleaned.pairs):,} pairs are too few to be useful. {advice}.", is_warning=True))
-    return Data(source, target, training, validation, held_out, " ".join(fingerprint))
+    def _distinct(self, stores: Sequence[Store]) -> tuple[Indices, Hashes]:
+        """The rows that repeat no earlier one, and their sides' identities."""
+        each = [store.hashes() for store in stores]
+        hashes = np.concatenate(each) if len(each) > 1 else each[0]
+        rows = np.flatnonzero(first_occurrences(hashes[:, 0]))
+        if len(each) > 1 and (shared := sum(len(np.unique(own[:, 0])) for own in each) - len(rows)):
+            self._say(f"Left out {shared:,} pairs that an earlier corpus has too.")
+        return rows, hashes[rows, 1:]
+
+    def _tidy(self, pairs: list[Pair], source: Language, target: Language) -> list[Pair]:
+        """Validation pairs in the form of the training pairs."""
+        tidied = [
+            Pair(in_script_of(source, normalise(one)), in_script_of(target, normalise(other)), line)
+            for one, other, line in pairs
+        ]
+        complete = [pair for pair in tidied if pair.source and pair.target]
+        if len(complete) < len(pairs):
+            self._say(f"Left out {len(pairs) - len(complete):,} validation pairs with an empty side.")
+        return complete
+
+
+def _scripts(stores: Sequence[Store], side: int) -> set[str]:
+    return {script for store in stores for script in store.facts.scripts[side]}
+
+
+def _no_pairs(path: PathLike) -> ZhuyiError:
+    return ZhuyiError(f"{path} holds no sentence pairs. Each line needs a sentence and its translation.")
 
 
 def _digest(pairs: list[Pair]) -> str:
     digest = hashlib.sha256()
-    for pair in pairs:
-        digest.update(f"{pair.source}\0{pair.target}\0".encode(errors="replace"))
+    for _ in fingerprinted(pairs, digest):
+        pass
     return digest.hexdigest()
-
-
-def _tidy(pairs: list[Pair], source: Language, target: Language, monitor: Monitor) -> list[Pair]:
-    """Validation pairs in the form of the training pairs."""
-    tidied = [
-        Pair(
-            in_script_of(source, normalise(pair.source)),
-            in_script_of(target, normalise(pair.target)),
-            pair.line,
-        )
-        for pair in pairs
-    ]
-    complete = [pair for pair in tidied if pair.source and pair.target]
-    if len(complete) < len(pairs):
-        monitor(Note(f"Left out {len(pairs) - len(complete):,} validation pairs with an empty side."))
-    return complete

@@ -67,13 +67,16 @@ class Score(_Event, frozen=True, kw_only=True):
     chrf: float
     signature: str
     before: tuple[float, float] | None = None  # the BLEU and chrF of the model that fine-tuning began with
+    role: str = ""  # in distillation: student or teacher
+    sentences_per_second: float | None = None  # likewise; text to text, with the model loaded
 
     def __str__(self) -> str:
-        text = f"{self.name} {self.source}-{self.target} ({self.pairs:,} pairs): "
-        if self.before is None:
-            return f"{text}BLEU {self.bleu:.1f}, chrF {self.chrf:.1f}"
-        bleu, chrf = self.before
-        return f"{text}BLEU {bleu:.1f} -> {self.bleu:.1f}, chrF {chrf:.1f} -> {self.chrf:.1f}"
+        bleu, chrf = (f"{score:.1f} -> " for score in self.before) if self.before else ("", "")
+        speed = f", {self.sentences_per_second:,.1f} sentences/s" if self.sentences_per_second else ""
+        return (
+            f"{self.role} {self.name} {self.source}-{self.target} ({self.pairs:,} pairs): "
+            f"BLEU {bleu}{self.bleu:.1f}, chrF {chrf}{self.chrf:.1f}{speed}"
+        ).lstrip()
 
 
 Event = Note | Progress | Validation | Score

@@ -12,7 +12,8 @@ from zhuyi.models.directions import find_direction
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.registry import find_model
 from zhuyi.models.settings import Direction
-from zhuyi.models.weights import Weights, expected_shapes
+from zhuyi.models.shapes import expected_shapes, parameter_count
+from zhuyi.models.weights import Weights
 from zhuyi.text.languages import Language
 from zhuyi.text.tokenizer import Tokenizer
 from zhuyi.training.budget import Budget
@@ -20,7 +21,7 @@ from zhuyi.training.coverage import cover
 from zhuyi.training.data import Data
 from zhuyi.training.job import Job
 from zhuyi.training.overrides import overridden
-from zhuyi.training.plan import affordable_tokens, parameter_count
+from zhuyi.training.plan import affordable_tokens
 from zhuyi.training.start import Start, epoch_tokens, measured
 
 _USUAL_EPOCHS = 5
@@ -32,7 +33,9 @@ def start_from_model(job: Job, init: PathLike, data: Data, flops: float) -> Star
         raise ZhuyiError(
             f"--init and -o are both {job.folder}. Choose a new -o, so that the original is kept."
         )
-    fixed = sorted(job.overrides.keys() & {*Architecture.__struct_fields__, "vocab_size"} - {"dropout"})
+    fixed = sorted(
+        job.overrides.keys() & {*Architecture.__struct_fields__, "vocab_size", "tokens"} - {"dropout"}
+    )
     if fixed:
         raise ZhuyiError(f"{fixed[0]} is fixed by the model that --init names. Leave that setting out.")
 
@@ -74,6 +77,7 @@ def _safe_recipe(architecture: Architecture, budget: Budget, flops: float, epoch
         label_smoothing=0,
         average_decay=0.9,
         weights_dtype="float32",
+        freeze_encoder=architecture.encoder is not None,
     )
     tokens = min(affordable_tokens(budget, flops, architecture, recipe), _USUAL_EPOCHS * epoch_tokens)
     # About 300 steps at least, where the corpus and the time allow it.

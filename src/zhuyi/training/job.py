@@ -4,14 +4,15 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-import torch
-
 from zhuyi.files import PathLike
 from zhuyi.text.languages import Language
 from zhuyi.training.budget import Budget
 from zhuyi.training.data import DataFiles
 from zhuyi.training.events import Monitor, Note
 from zhuyi.training.overrides import Overrides
+from zhuyi.training.team import Team
+from zhuyi.training.word_vectors import BOTH
+from zhuyi.translation import Translator, load
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,11 @@ class Job:
     overrides: Overrides
     seed: int | None
     init: PathLike | None
+    vectors: dict[str, Path]  # by side
+    encoder: PathLike | None
+    teacher: PathLike | None
     about: str
-    device: torch.device
+    team: Team
     threads: int
     monitor: Monitor
     origin: float  # the time.monotonic() at which the call began
@@ -43,11 +47,23 @@ class Job:
     def say(self, text: str, *, is_warning: bool = False) -> None:
         self.monitor(Note(text, is_warning))
 
+    def load(self, model: PathLike, source: Language, target: Language) -> Translator:
+        device = "cpu" if self.team.device.type == "cpu" else "auto"
+        return load(model, source=source, target=target, device=device, threads=self.threads)
+
     def choices(self) -> dict[str, str]:
         """The options that shape the run, as they are typed, with their values."""
-        init = None if self.init is None else _name(self.init) if Path(self.init).exists() else self.init
-        options = {"--from": self.source, "--to": self.target, "--preset": self.preset, "--init": init}
-        options["--seed"] = None if self.seed is None else str(self.seed)
+        options: dict[str, object] = {"--from": self.source, "--to": self.target, "--preset": self.preset}
+        for option, model in (
+            ("--init", self.init),
+            ("--encoder", self.encoder),
+            ("--teacher", self.teacher),
+        ):
+            options[option] = _name(model) if model is not None and Path(model).exists() else model
+        options |= {"--seed": self.seed, "--weights": ",".join(map(str, self.files.weights)) or None}
+        options |= {
+            f"--vectors {side}".removesuffix(f" {BOTH}"): _name(path) for side, path in self.vectors.items()
+        }
         given = {option: str(value) for option, value in options.items() if value is not None}
         given |= {f"--set {key}": _as_typed(value) for key, value in self.overrides.items()}
         return given | ({"--both-ways": ""} if self.both_ways else {})
@@ -58,11 +74,7 @@ class Job:
         words = ["zhuyi", "train", *map(_name, self.files.training)]
         words += [word for option, path in files.items() if path for word in (f"--{option}", _name(path))]
         for option, value in self.choices().items():
-            words += (
-                f"{option}={value}".split(" ", 1)
-                if option.startswith("--set")
-                else filter(None, [option, value])
-            )
+            words += f"{option}={value}".split(" ", 1) if " " in option else filter(None, [option, value])
         return shlex.join([*words, "-o", self.name])
 
 

@@ -1,7 +1,7 @@
 """A network with its optimisers and its running average: one update at a time."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 
 import torch
@@ -9,11 +9,16 @@ from torch import Tensor
 
 from zhuyi.config import Recipe
 from zhuyi.corpus.batches import Example
+from zhuyi.errors import ZhuyiError
 from zhuyi.models.settings import ModelSettings
-from zhuyi.nn import Transformer
-from zhuyi.nn.layout import Layout, pad_rows
+from zhuyi.nn.layout import Layout, pad_rows, sent
+from zhuyi.nn.network import Network
 from zhuyi.training.loss import projected_cross_entropy
-from zhuyi.training.optimizers import make_optimizers, set_rate
+from zhuyi.training.memory import fitting_tokens, padded_tokens, pieces
+from zhuyi.training.optimizers import is_of_encoder, make_optimizers, set_rate
+from zhuyi.training.team import Team
+
+_TABLES = ("embedding.weight", "source_embedding.weight", "output.weight")
 
 
 def target_tokens(batch: Sequence[Example]) -> int:
@@ -21,18 +26,19 @@ def target_tokens(batch: Sequence[Example]) -> int:
 
 
 def batch_loss(
-    network: Transformer, settings: ModelSettings, batch: Sequence[Example], smoothing: float
+    network: Network, settings: ModelSettings, batch: Sequence[Example], smoothing: float
 ) -> tuple[Tensor, Tensor]:
     """Teacher forcing: the decoder reads the target shifted right, and must predict it unshifted."""
     device = network.output_weight.device
-    source, source_mask = pad_rows([example.source for example in batch], device)
-    shifted, target_mask = pad_rows([[settings.start_id, *example.target] for example in batch], device)
+    source, source_mask = pad_rows([example.source for example in batch])
+    shifted, target_mask = pad_rows([[settings.start_id, *example.target] for example in batch])
     expected = torch.tensor([token for _, target in batch for token in (*target, settings.target.end_id)])
+    reading, writing = Layout.packed(source_mask, device), Layout.packed(target_mask, device)
     with _mixed_precision(device):
-        state = network.encode(source, source_mask, layout=Layout.packed(source_mask))
-        states, _ = network.decode(shifted, state, layout=Layout.packed(target_mask))  # [N, D]
+        state = network.encode(sent(source, device), reading.is_real, layout=reading)
+        states, _ = network.decode(sent(shifted, device), state, layout=writing)  # [N, D]
         weight, bias = network.output_weight, network.output_bias
-        return projected_cross_entropy(states, weight, bias, expected.to(device), smoothing)
+        return projected_cross_entropy(states, weight, bias, sent(expected, device), smoothing)
 
 
 def uses_bfloat16(device: torch.device) -> bool:
@@ -45,48 +51,108 @@ def _mixed_precision(device: torch.device) -> AbstractContextManager[object]:
 
 
 class Learner:
-    def __init__(self, network: Transformer, settings: ModelSettings, recipe: Recipe) -> None:
+    def __init__(
+        self,
+        network: Network,
+        settings: ModelSettings,
+        recipe: Recipe,
+        team: Team,
+        say: Callable[[str], None],
+        given_rows: Mapping[str, Tensor],  # of each table, those that word vectors filled
+    ) -> None:
         self.network = network.train()
-        self.average = copy.deepcopy(network).eval().requires_grad_(False)
-        self._settings = settings
-        self._recipe = recipe
-        if recipe.freeze_embeddings:
-            for table in filter(None, (network.embedding, network.source_embedding, network.output)):
-                table.requires_grad_(False)
+        self._settings, self._recipe, self._team, self._say = settings, recipe, team, say
+        self._fixed_rows = {name: rows.to(team.device) for name, rows in given_rows.items()}
+        self._frozen = self._freeze()
+        self.average = copy.deepcopy(network, {id(tensor): tensor for tensor in self._frozen.values()})
+        self.average.eval().requires_grad_(False)
         self._optimizers = make_optimizers(network, recipe)
+        self._learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        self._most_tokens = fitting_tokens(network.config, team.device)
 
-    def update(self, batches: Sequence[Sequence[Example]], rate: float) -> float:
-        """One step down the gradient of the mean loss per token. Returns that loss, unsmoothed."""
+    def _freeze(self) -> dict[str, Tensor]:
+        """What is frozen is left out of checkpoints, and so is rounded now to what the model folder holds."""
+        recipe, frozen = self._recipe, {}
+        for name, parameter in self.network.named_parameters():
+            is_whole_table = recipe.freeze_embeddings and not self._fixed_rows and name in _TABLES
+            if is_whole_table or (recipe.freeze_encoder and is_of_encoder(name)):
+                frozen[name] = parameter.requires_grad_(False)
+                parameter.copy_(parameter.to(getattr(torch, recipe.weights_dtype)))
+        return frozen
+
+    def update(self, batches: Sequence[Sequence[Example]], rate: float) -> Tensor:
+        """One step down the gradient of the mean loss per token, over all the ranks' shares of `batches`.
+
+        Returns that loss, unsmoothed, still on the device: nothing here waits for a GPU.
+        """
         tokens = sum(map(target_tokens, batches))
-        surprises = []
-        for batch in batches:
-            loss, surprise = batch_loss(self.network, self._settings, batch, self._recipe.label_smoothing)
-            torch.autograd.backward(loss / tokens)
-            surprises.append(surprise)
+        surprise = self._gradients(self._team.share(batches), tokens)
+        self._team.add_up([surprise, *(p.grad for p in self._learning if p.grad is not None)])
         if self._recipe.clip_norm:
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), self._recipe.clip_norm)
+            torch.nn.utils.clip_grad_norm_(self._learning, self._recipe.clip_norm)
+        tables = {self.network.get_parameter(name).data: rows for name, rows in self._fixed_rows.items()}
+        before = [table[rows] for table, rows in tables.items()]
         for optimizer in self._optimizers:
             set_rate(optimizer, rate)
             optimizer.step()
-            optimizer.zero_grad()
-        return float(torch.stack(surprises).sum()) / tokens
+        for (table, rows), kept in zip(tables.items(), before, strict=True):
+            table.index_copy_(0, rows, kept)
+        return surprise / tokens
+
+    def _gradients(self, batches: Sequence[Sequence[Example]], tokens: int) -> Tensor:
+        """Sets them, and returns the summed -log p. Out of memory, it begins again with smaller pieces."""
+        while True:
+            self.network.zero_grad()
+            surprise, piece = torch.zeros((), device=self._team.device), None
+            try:
+                for piece in pieces(batches, self._most_tokens):
+                    surprise += self._backward(piece, tokens)
+                break
+            except torch.OutOfMemoryError:
+                if piece is None or len(piece) == 1:
+                    raise ZhuyiError(
+                        "The device runs out of memory on a single pair. "
+                        "Choose a smaller network, or --set max_length lower."
+                    ) from None
+                self._most_tokens = padded_tokens(piece) // 2
+            torch.cuda.empty_cache()  # only now, when the error has let go of the tensors
+            self._say(f"Out of memory. Steps stay the same, but take {self._most_tokens:,} tokens at a time.")
+        for parameter in self._learning:
+            if parameter.grad is None:  # this rank's share was empty
+                parameter.grad = torch.zeros_like(parameter)
+        return surprise
+
+    def _backward(self, batch: Sequence[Example], tokens: int) -> Tensor:
+        loss, surprise = batch_loss(self.network, self._settings, batch, self._recipe.label_smoothing)
+        torch.autograd.backward(loss / tokens)
+        return surprise
 
     @torch.no_grad()
     def move_average(self, weight: float) -> None:
-        for mean, parameter in zip(self.average.parameters(), self.network.parameters(), strict=True):
-            mean.lerp_(parameter, weight)
+        means, latest = ([*each.parameters(), *each.buffers()] for each in (self.average, self.network))
+        for mean, tensor in zip(means, latest, strict=True):
+            if mean is not tensor:
+                mean.lerp_(tensor, weight) if mean.is_floating_point() else mean.copy_(tensor)
+
+    def learned(self, network: Network, prefix: str = "") -> dict[str, Tensor]:
+        weights = network.state_dict()
+        return {prefix + name: tensor for name, tensor in weights.items() if name not in self._frozen}
+
+    def completed(self, learned: dict[str, Tensor]) -> dict[str, Tensor]:
+        return {name: tensor.detach() for name, tensor in self._frozen.items()} | learned
 
     def state(self) -> dict[str, Tensor]:
         """All that `restore` needs, as flat names and tensors."""
-        tensors = {**self.network.state_dict(prefix="network."), **self.average.state_dict(prefix="average.")}
+        tensors = self.learned(self.network, "network.") | self.learned(self.average, "average.")
+        tensors |= {f"fixed.{name}": rows for name, rows in self._fixed_rows.items()}
         for number, optimizer in enumerate(self._optimizers):
             for index, entries in optimizer.state_dict()["state"].items():
                 tensors.update({f"optimizer{number}.{index}.{key}": value for key, value in entries.items()})
         return tensors
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
-        self.network.load_state_dict(section(tensors, "network"))
-        self.average.load_state_dict(section(tensors, "average"))
+        self.network.load_state_dict(self.completed(section(tensors, "network")))
+        self.average.load_state_dict(self.completed(section(tensors, "average")))
         for number, optimizer in enumerate(self._optimizers):
             state: dict[int, dict[str, Tensor]] = {}
             for name, value in section(tensors, f"optimizer{number}").items():

@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from filelock import FileLock, Timeout
+from numpy.typing import NDArray
 from torch import Tensor
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.files import write_atomically
 from zhuyi.models.folder import CARD_FILE, SETTINGS_FILE, WEIGHTS_FILE, write_model
 from zhuyi.training.checkpoint import CHECKPOINT_FILE, Run
+from zhuyi.training.examples import Encoder
 from zhuyi.training.report import model_card, report_page
-from zhuyi.training.stream import Encoder
 
 METRICS_FILE = "metrics.jsonl"
 REPORT_FILE = "report.html"
@@ -27,6 +29,8 @@ _OWN_FILES = (
     "vocabulary.json",
     "tokenizer.spm",
     "source.spm",
+    "source.wordpiece.json",
+    "source_vocabulary.json",
 )
 
 
@@ -71,9 +75,15 @@ def forget_model(folder: Path) -> None:
         (folder / name).unlink(missing_ok=True)
 
 
+def _stored(name: str, array: NDArray[Any], run: Run) -> NDArray[Any]:
+    """A variance may outgrow float16, and a user's module may hold whole numbers."""
+    is_weight = array.dtype.kind == "f" and not name.endswith("running_variance")
+    return array.astype(run.recipe.weights_dtype, copy=False) if is_weight else array
+
+
 def publish(folder: Path, run: Run, encoder: Encoder, weights: dict[str, Tensor]) -> None:
     """Make `weights` the folder's model."""
-    arrays = {name: tensor.cpu().numpy().astype(run.recipe.weights_dtype) for name, tensor in weights.items()}
+    arrays = {name: _stored(name, tensor.cpu().numpy(), run) for name, tensor in weights.items()}
     write_model(folder, encoder.settings, arrays, encoder.tokenizers, model_card(run, encoder.settings))
 
 

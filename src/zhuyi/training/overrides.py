@@ -12,7 +12,7 @@ from zhuyi.text.encoding import read_lines
 
 Overrides = dict[str, object]
 
-_DERIVED = {"source_vocab_size", "target_vocab_size"}  # they follow from vocab_size
+_DERIVED = {"source_vocab_size", "target_vocab_size", "encoder"}  # from vocab_size and --encoder
 _NAMES = (*sorted(set(Architecture.__struct_fields__) - _DERIVED), *Recipe.__struct_fields__)
 _NAMES += ("beam", "length_penalty")  # stored as the model's defaults
 

@@ -40,48 +40,64 @@ def likely_translations(examples: Sequence[Example], vocab_size: int) -> dict[in
     return lexicon
 
 
-class PlaceholderLessons:
-    EXAMPLES_NEEDED = 15_000  # to find enough words that translate each other
+class _Side:
+    """What one side's pieces are, and how a placeholder takes the place of one."""
 
-    def __init__(
-        self, tokenizer: Tokenizer, placeholders: Sequence[str], examples: Sequence[Example]
-    ) -> None:
-        self._placeholders = tokenizer.piece_ids(placeholders)
-        self._space = tokenizer.piece_ids([WORD_START])
-        self._starts_word = [piece.startswith(WORD_START) for piece in tokenizer.pieces]
+    def __init__(self, tokenizer: Tokenizer, placeholders: Sequence[str]) -> None:
+        pieces = tokenizer.pieces
+        self.placeholders = tokenizer.piece_ids(placeholders)
+        self.space = tokenizer.piece_ids([WORD_START])
+        self.is_word = [piece.lstrip(WORD_START).isalpha() for piece in pieces]
+        self._starts_word = [piece.startswith(WORD_START) for piece in pieces]
         # A piece that is only the middle or the end of a word: the letters of a script with spaces.
-        self._continues_word = [piece[0].isalpha() and not HAN.match(piece) for piece in tokenizer.pieces]
-        is_word = [piece.lstrip(WORD_START).isalpha() for piece in tokenizer.pieces]
-        lexicon = likely_translations(examples, len(tokenizer))
-        self._lexicon = {
-            token: entry for token, entry in lexicon.items() if is_word[token] and is_word[entry[0]]
-        }
+        self._continues_word = [piece[0].isalpha() and not HAN.match(piece) for piece in pieces]
 
-    def apply(self, example: Example, dice: random.Random) -> Example:
-        """`example`, whose source has no tag or end token yet, with placeholders if any fit."""
-        source, target = list(example.source), list(example.target)
-        placeholders = dice.sample(self._placeholders, dice.choice([1, 1, 1, 2, 2, 3, 4]))
-        # Rare words first: they are the names and nouns that placeholders will stand for.
-        words = [token for token in source if token in self._lexicon]
-        words.sort(key=lambda token: self._lexicon[token][1] * dice.random() ** 2)
-        unused = list(placeholders)
-        for word in words:
-            translation = self._lexicon[word][0]
-            if unused and self._stands_alone(word, source) and self._stands_alone(translation, target):
-                placeholder = unused.pop()
-                self._replace(source, word, placeholder)
-                self._replace(target, translation, placeholder)
-        if unused == placeholders and dice.random() < 0.25:  # trailing both sides, as a link or an emoji does
-            source += [*self._space, unused[0]]
-            target += [*self._space, unused[0]]
-        return Example(source, target)
-
-    def _stands_alone(self, token: int, ids: list[int]) -> bool:
+    def stands_alone(self, token: int, ids: list[int]) -> bool:
         if ids.count(token) != 1 or self._continues_word[token]:
             return False
         following = ids.index(token) + 1
         return following == len(ids) or not self._continues_word[ids[following]]
 
-    def _replace(self, ids: list[int], token: int, placeholder: int) -> None:
+    def replace(self, ids: list[int], token: int, number: int) -> None:
         at = ids.index(token)
-        ids[at : at + 1] = [*self._space, placeholder] if self._starts_word[token] else [placeholder]
+        ids[at : at + 1] = [*self.space * self._starts_word[token], self.placeholders[number]]
+
+
+class PlaceholderLessons:
+    EXAMPLES_NEEDED = 15_000  # to find enough words that translate each other
+
+    def __init__(
+        self,
+        tokenizers: tuple[Tokenizer, Tokenizer],
+        placeholders: Sequence[str],
+        examples: Sequence[Example],
+    ) -> None:
+        self._source, self._target = (_Side(tokenizer, placeholders) for tokenizer in tokenizers)
+        self._lexicon = {
+            token: entry
+            for token, entry in likely_translations(examples, max(map(len, tokenizers))).items()
+            if self._source.is_word[token] and self._target.is_word[entry[0]]
+        }
+
+    def apply(self, example: Example, dice: random.Random) -> Example:
+        """`example`, whose source has no tag or end token yet, with placeholders if any fit."""
+        source, target = list(example.source), list(example.target)
+        numbers = dice.sample(range(len(self._source.placeholders)), dice.choice([1, 1, 1, 2, 2, 3, 4]))
+        # Rare words first: they are the names and nouns that placeholders will stand for.
+        words = [token for token in source if token in self._lexicon]
+        words.sort(key=lambda token: self._lexicon[token][1] * dice.random() ** 2)
+        unused = list(numbers)
+        for word in words:
+            translation = self._lexicon[word][0]
+            if (
+                unused
+                and self._source.stands_alone(word, source)
+                and self._target.stands_alone(translation, target)
+            ):
+                number = unused.pop()
+                self._source.replace(source, word, number)
+                self._target.replace(target, translation, number)
+        if unused == numbers and dice.random() < 0.25:  # trailing both sides, as a link or an emoji does
+            source += [*self._source.space, self._source.placeholders[unused[0]]]
+            target += [*self._target.space, self._target.placeholders[unused[0]]]
+        return Example(source, target)

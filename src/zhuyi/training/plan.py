@@ -2,14 +2,13 @@
 
 import math
 import time
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 
 from zhuyi.config import Architecture, Recipe
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.weights import expected_shapes
+from zhuyi.models.shapes import parameter_count
 from zhuyi.training.budget import Budget
 from zhuyi.training.learner import uses_bfloat16
 from zhuyi.training.overrides import Overrides, overridden
@@ -66,18 +65,14 @@ def check_preset(preset: str | None) -> None:
         raise ZhuyiError(f"There is no preset {preset!r}. Choose auto, {' or '.join(PRESETS)}.")
 
 
-def estimate_tokens(texts: Sequence[str]) -> float:
-    """Before there is a vocabulary. Bytes are a fairer measure across scripts than words or characters."""
-    return sum(len(text.encode()) for text in texts) / _BYTES_PER_TOKEN + len(texts)
+def estimate_tokens(size: int, sentences: int) -> float:
+    """Before there is a vocabulary, from the size in bytes: across scripts, that is fairer than words."""
+    return size / _BYTES_PER_TOKEN + sentences
 
 
 def default_budget(epoch_tokens: float) -> Budget:
     """About eight passes over the corpus on two cores, from half a minute to an hour."""
     return Budget(seconds=min(3600, max(30, 60 * round(epoch_tokens / 45_000))))
-
-
-def parameter_count(architecture: Architecture) -> int:
-    return sum(map(math.prod, expected_shapes(architecture).values()))
 
 
 def training_flops(device: torch.device) -> float:
@@ -106,17 +101,33 @@ def choose_plan(
     flops: float,
     epoch_tokens: float,
     characters: int,
+    *,
+    student: bool = False,
 ) -> Plan:
     """`flops` matters only under a time budget, so a run by steps is the same on every machine."""
     if preset in PRESETS:
         architecture, recipe = PRESETS[preset]
+        architecture = _as_kind(architecture, overrides)
     else:
-        architecture, recipe = _fastest_learner(overrides, budget, flops, epoch_tokens, characters)
+        architecture, recipe = _fastest_learner(overrides, budget, flops, epoch_tokens, characters, student)
     return Plan(overridden(architecture, overrides), overridden(recipe, overrides))
 
 
+def _as_kind(transformer: Architecture, overrides: Overrides) -> Architecture:
+    """Where another kind of network is asked for, one of about this size."""
+    if overrides.get("kind") == "rnn":
+        layers = max(1, transformer.decoder_layers // 2)
+        shape = {"encoder_layers": layers, "decoder_layers": layers, "d_model": transformer.d_model // 4 * 6}
+        return transformer.updated({"kind": "rnn", "heads": 1, "positions": "none", **shape})
+    if overrides.get("kind") == "attention_only":
+        return transformer.updated(
+            {"kind": "attention_only", "heads": 1, "encoder_layers": 1, "decoder_layers": 1}
+        )
+    return transformer
+
+
 def _fastest_learner(
-    overrides: Overrides, budget: Budget, flops: float, epoch_tokens: float, characters: int
+    overrides: Overrides, budget: Budget, flops: float, epoch_tokens: float, characters: int, student: bool
 ) -> Plan:
     recipe = overridden(Recipe(), overrides)
 
@@ -124,7 +135,9 @@ def _fastest_learner(
         d_model: int, d_ff: int, heads: int, encoders: int, decoders: int, subwords: int
     ) -> Architecture:
         vocabulary = characters + max(500, min(subwords, round(epoch_tokens / 20)))
-        return Architecture(
+        if student:  # the decoder runs once for every token written, and the encoder only once
+            encoders, decoders = encoders + 1, 1
+        transformer = Architecture(
             source_vocab_size=vocabulary,
             target_vocab_size=vocabulary,
             encoder_layers=encoders,
@@ -135,6 +148,7 @@ def _fastest_learner(
             norm_position="pre",
             feed_forward_bias=False,
         )
+        return _as_kind(transformer, overrides)
 
     def is_worthwhile(architecture: Architecture) -> bool:
         """A larger network wins only once it has seen enough tokens, and enough different ones."""

@@ -8,11 +8,12 @@ import msgspec
 
 from zhuyi import __version__
 from zhuyi.config import Architecture
+from zhuyi.models.description import outline
 from zhuyi.models.settings import ModelSettings
+from zhuyi.models.shapes import parameter_count
 from zhuyi.training.budget import format_duration
 from zhuyi.training.checkpoint import Run
 from zhuyi.training.events import Progress
-from zhuyi.training.plan import parameter_count
 
 Series = dict[str, Sequence[tuple[float, float]]]
 
@@ -29,11 +30,8 @@ code { overflow-wrap: anywhere; }
 
 
 def describe(config: Architecture) -> str:
-    return (
-        f"{config.encoder_layers}+{config.decoder_layers} {config.norm_position}-norm layers, "
-        f"d_model {config.d_model}, d_ff {config.d_ff}, {config.heads} heads, "
-        f"{config.target_vocab_size:,} pieces, {parameter_count(config) / 1e6:.2f}M parameters"
-    )
+    millions = parameter_count(config) / 1e6
+    return f"{outline(config)}, {config.target_vocab_size:,} pieces, {millions:.2f}M parameters"
 
 
 def _facts(run: Run, settings: ModelSettings) -> dict[str, str]:
@@ -44,7 +42,7 @@ def _facts(run: Run, settings: ModelSettings) -> dict[str, str]:
         + ("" if run.finished else " (not finished)"),
     }
     if settings.origin:
-        facts["Fine-tuned from"] = settings.origin
+        facts["Fine-tuned from" if run.fine_tuning else "Encoder from"] = settings.origin
     if best := run.best:
         facts["Validation, greedy"] = f"BLEU {best.bleu:.1f}, chrF {best.chrf:.1f}, at step {best.step:,}"
     return facts
@@ -55,7 +53,7 @@ def model_card(run: Run, settings: ModelSettings) -> str:
     limits = "" if run.fine_tuning else "It knows text like its training pairs and little else. "
     sections = [
         f"# {settings.name}",
-        f"A Transformer translation model, trained with Zhuyi {__version__}. {run.about}".strip(),
+        f"A translation model, trained with Zhuyi {__version__}. {run.about}".strip(),
         "\n".join(f"- {name}: {fact}" for name, fact in _facts(run, settings).items()),
         f"{limits}Sentences of over {longest} tokens are translated a clause at a time.",
         f"## Training command\n\n```\n{run.command} {run.budget}\n```",

@@ -6,66 +6,92 @@ from pathlib import Path
 import msgspec
 from safetensors.torch import load
 
-from zhuyi import translation
 from zhuyi.config import Architecture
+from zhuyi.corpus.pairs import Pair
 from zhuyi.evaluation.scores import corpus_scores
-from zhuyi.files import write_atomically
+from zhuyi.files import PathLike, write_atomically
 from zhuyi.models.folder import WEIGHTS_FILE
+from zhuyi.models.shapes import parameter_count
 from zhuyi.training.checkpoint import CHECKPOINT_FILE, Run
 from zhuyi.training.data import Data
 from zhuyi.training.events import Score
+from zhuyi.training.examples import Encoder, oriented
 from zhuyi.training.job import Job
-from zhuyi.training.loop import Loop
 from zhuyi.training.output import publish
-from zhuyi.training.plan import estimate_tokens, parameter_count
-from zhuyi.training.stream import oriented
+from zhuyi.training.plan import estimate_tokens
+from zhuyi.translation import Translator
 
 _INITIAL_WEIGHTS = Path(CHECKPOINT_FILE.parent, "initial.safetensors")
 
 
+def _sets(run: Run, data: Data) -> dict[str, list[Pair]]:
+    needs_validation = run.fine_tuning or (run.distilling and not data.scored)
+    return (
+        {"validation": data.validation_sample(run.validation_pairs)} if needs_validation else {}
+    ) | data.scored
+
+
+def _score_set(translator: Translator, name: str, texts: list[tuple[str, str]], role: str) -> Score:
+    sources, references = zip(*texts, strict=True)
+    (source, target), started = (translator.source, translator.target), time.perf_counter()
+    translations = translator.translate(list(sources))
+    seconds = time.perf_counter() - started
+    assert target is not None
+    result = corpus_scores(translations, references, target)
+    return Score(
+        name=name,
+        source=str(source),
+        target=str(target),
+        pairs=len(texts),
+        bleu=result.bleu,
+        chrf=result.chrf,
+        signature=result.bleu_signature,
+        role=role,
+        sentences_per_second=len(texts) / seconds if role else None,
+    )
+
+
 def _score(job: Job, run: Run, data: Data) -> list[Score]:
-    sets = {"validation": data.validation_sample(run.validation_pairs)} if run.fine_tuning else {}
-    sets |= data.scored
+    sets, role = _sets(run, data), "student" * run.distilling
     scores = []
     for way in range(len(run.directions) if sets else 0):
-        source, target = data.languages(way)
-        translator = translation.load(job.folder, source=source, target=target, threads=job.threads)
+        translator = job.load(job.folder, *data.languages(way))
         for name, pairs in sets.items():
-            sources, references = zip(*(oriented(pair, way) for pair in pairs), strict=True)
-            result = corpus_scores(translator.translate(list(sources)), references, target)
-            score = Score(
-                name=name,
-                source=str(source),
-                target=str(target),
-                pairs=len(pairs),
-                bleu=result.bleu,
-                chrf=result.chrf,
-                signature=result.bleu_signature,
-            )
-            scores.append(score)
+            scores.append(_score_set(translator, name, [oriented(pair, way) for pair in pairs], role))
     return scores
+
+
+def score_teacher(job: Job, teacher: PathLike, run: Run, data: Data) -> list[Score]:
+    """On the sentences that the student was scored on, by the same engine."""
+    translator = job.load(teacher, data.source, data.target)
+    if job.files.validation is None and not data.scored:
+        job.say("These scores only show how closely the student copies. Give --test for human references.")
+    sets = _sets(run, data).items()
+    return [
+        _score_set(translator, name, [oriented(pair, 0) for pair in pairs], "teacher") for name, pairs in sets
+    ]
 
 
 def scoring_seconds(run: Run, data: Data, architecture: Architecture, flops: float) -> float:
     """How much of a time budget to keep back for `score_after`."""
-    if run.scoring_seconds or not data.scored:
+    targets = [pair.target for pairs in _sets(run, data).values() for pair in pairs]
+    if run.scoring_seconds or not targets:
         return 1.2 * run.scoring_seconds
-    tokens = estimate_tokens([pair.target for pairs in data.scored.values() for pair in pairs])
+    tokens = estimate_tokens(len("".join(targets).encode(errors="replace")), len(targets))
     return 1 + len(run.directions) * (1 + tokens * 8 * parameter_count(architecture) / flops)
 
 
-def score_before(job: Job, loop: Loop, data: Data) -> None:
+def score_before(job: Job, run: Run, data: Data) -> None:
     """Score the model that fine-tuning begins with, and keep its weights in case it stays the best."""
     started = time.monotonic()
     write_atomically(job.folder / _INITIAL_WEIGHTS, (job.folder / WEIGHTS_FILE).read_bytes())
-    loop.run.scores_before = _score(job, loop.run, data)
-    loop.run.scoring_seconds = time.monotonic() - started
-    for score in loop.run.scores_before:
+    run.scores_before = _score(job, run, data)
+    run.scoring_seconds = time.monotonic() - started
+    for score in run.scores_before:
         job.say(f"Before fine-tuning, {score}")
 
 
-def score_after(job: Job, loop: Loop, data: Data) -> list[Score]:
-    run = loop.run
+def score_after(job: Job, run: Run, data: Data, encoder: Encoder) -> list[Score]:
     before = {(score.name, score.target): (score.bleu, score.chrf) for score in run.scores_before}
 
     def compared(scores: list[Score]) -> list[Score]:
@@ -81,7 +107,7 @@ def score_after(job: Job, loop: Loop, data: Data) -> list[Score]:
         for score in scores
     )
     if got_worse:
-        publish(job.folder, run, loop.encoder, load((job.folder / _INITIAL_WEIGHTS).read_bytes()))
+        publish(job.folder, run, encoder, load((job.folder / _INITIAL_WEIGHTS).read_bytes()))
         run.best = next(event for event in run.validations if event.step == 0)
         scores = compared(run.scores_before)
     if run.fine_tuning and run.best and run.best.step == 0:

@@ -1,43 +1,74 @@
-"""Getting a run ready for its loop, whether it is new or resumed."""
+"""Getting a run ready for its loop, whether it is new or resumed. Every rank goes through this."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import torch
+from torch import Tensor
 
+from zhuyi.config import Architecture, Recipe
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import ModelFolder
-from zhuyi.nn import Transformer
+from zhuyi.models.weights import Weights
+from zhuyi.nn.kinds import build_network
+from zhuyi.nn.network import Network
 from zhuyi.training import plan
 from zhuyi.training.budget import Budget, format_duration
 from zhuyi.training.checkpoint import Run, read_checkpoint
-from zhuyi.training.data import Data, load_data
+from zhuyi.training.data import Data, Loader
+from zhuyi.training.examples import EncodedPairs, Encoder
 from zhuyi.training.finetuning import start_from_model
+from zhuyi.training.frozen import RememberingTransformer
 from zhuyi.training.job import Job
-from zhuyi.training.learner import Learner, uses_bfloat16
+from zhuyi.training.keeper import Keeper
+from zhuyi.training.learner import Learner, section, uses_bfloat16
 from zhuyi.training.loop import Loop
 from zhuyi.training.output import forget_model
 from zhuyi.training.report import describe
 from zhuyi.training.scoring import score_before, scoring_seconds
-from zhuyi.training.start import epoch_tokens, start_afresh
-from zhuyi.training.stream import BatchStream, Encoder
+from zhuyi.training.start import Start, epoch_tokens, start_afresh
+from zhuyi.training.stream import BatchStream
 from zhuyi.training.validation import Validator
+
+# Of a time budget. The rest of a quarter is for starting up and learning the vocabulary.
+_PREPARING_SHARE = 0.2
 
 
 def start_run(job: Job) -> tuple[Loop, Data]:
-    torch.set_num_threads(job.threads)
-    if job.both_ways and job.source == job.target:
-        raise ZhuyiError("--both-ways needs two languages, but --from and --to are the same.")
-    data = load_data(job.files, job.source, job.target, fine_tuning=job.init is not None, monitor=job.monitor)
-    flops = plan.training_flops(job.device)
+    team, seconds = job.team, job.budget.seconds if job.budget else None
+    loader = Loader(job.files, job.source, job.target, job.monitor)
+    samples = team.from_leader(lambda: loader.affordable(seconds and _PREPARING_SHARE * seconds))
+    data = loader.load(samples, fine_tuning=job.init is not None)
+    flops = plan.training_flops(team.device)
+
+    def decide() -> tuple[Start, Run]:
+        start, run = _plan_run(job, data, flops)
+        run.samples = samples
+        return start._replace(weights=_first_weights(start, run.seed)), run
+
+    start, run = team.from_leader(decide)
+    if data.fingerprint != run.data_fingerprint:
+        raise ZhuyiError(f"Rank {team.rank} has other data than rank 0. Give every host the same files.")
+    rows = {name: torch.from_numpy(given.ids) for name, given in start.rows.items()}
+    encoder = Encoder(start.settings, run.directions, start.tokenizers, job.threads)
+    loop = _make_loop(job, run, data, encoder, start.weights, rows if run.recipe.freeze_embeddings else {})
+    team.from_leader(lambda: _begin(job, loop, data, flops))
+    return loop, data
+
+
+def _plan_run(job: Job, data: Data, flops: float) -> tuple[Start, Run]:
+    together = flops * job.team.size
     start = (
-        start_afresh(job, data, flops) if job.init is None else start_from_model(job, job.init, data, flops)
+        start_afresh(job, data, together)
+        if job.init is None
+        else start_from_model(job, job.init, data, together)
     )
     if job.budget is None:
         job.say(f"No --time or --steps was given, so this run takes {start.budget}.")
     # Validation should not take more than a few percent of the run.
     tokens = plan.affordable_tokens(start.budget, flops, start.settings.architecture, start.recipe)
     affordable_pairs = round(0.03 * tokens / epoch_tokens(data, job.ways) * len(data.training))
-    run = Run(
+    return start, Run(
         command=job.command(),
         about=job.about,
         choices=job.choices(),
@@ -49,32 +80,36 @@ def start_run(job: Job) -> tuple[Loop, Data]:
         seed=1 if job.seed is None else job.seed,
         budget=start.budget,
     )
-    torch.manual_seed(run.seed)
-    network = Transformer(start.settings.architecture)
-    if start.weights is not None:
-        network.load_state_dict({name: torch.from_numpy(array) for name, array in start.weights.items()})
-    loop = _make_loop(
-        job, run, data, network, Encoder(start.settings, run.directions, start.tokenizers, job.threads)
-    )
+
+
+def _first_weights(start: Start, seed: int) -> Weights:
+    torch.manual_seed(seed)
+    random = build_network(start.settings.architecture).state_dict()
+    weights = {name: tensor.numpy() for name, tensor in random.items()} | start.weights
+    for table, given in start.rows.items():
+        weights[table][given.ids] = given.values
+    return weights
+
+
+def _begin(job: Job, loop: Loop, data: Data, flops: float) -> None:
+    run = loop.run
     forget_model(job.folder)
-    loop.begin()
+    loop.keeper.begin(run, loop.seconds)
     if run.fine_tuning:
-        score_before(job, loop, data)
+        score_before(job, run, data)
     run.preparation_seconds = loop.seconds
-    loop.save()
-    loop.closing_seconds = scoring_seconds(run, data, start.settings.architecture, flops)
+    loop.keeper.save(run, loop.seconds)
+    loop.closing_seconds = scoring_seconds(run, data, loop.learner.network.config, flops)
     if run.budget.seconds is not None and loop.seconds + loop.closing_seconds > run.budget.seconds / 2:
         job.say(
             f"Preparing and scoring take {format_duration(loop.seconds + loop.closing_seconds)}, "
             f"which leaves little of {run.budget} for learning. Give more time.",
             is_warning=True,
         )
-    return loop, data
 
 
 def resume_run(job: Job) -> tuple[Loop, Data]:
-    torch.set_num_threads(job.threads)
-    run, tensors = read_checkpoint(job.folder)
+    run, tensors = job.team.from_leader(lambda: read_checkpoint(job.folder))
     for option, value in job.choices().items():
         if run.choices.get(option, str(run.seed) if option == "--seed" else None) != value:
             raise ZhuyiError(
@@ -82,7 +117,9 @@ def resume_run(job: Job) -> tuple[Loop, Data]:
                 "Resume with those options, or start a new run."
             )
     _extend(run, job.budget)
-    data = load_data(job.files, job.source, job.target, fine_tuning=run.fine_tuning, monitor=job.monitor)
+    weights = [float(weight) for weight in run.choices.get("--weights", "").split(",") if weight]
+    loader = Loader(replace(job.files, weights=weights), job.source, job.target, job.monitor)
+    data = loader.load(run.samples, fine_tuning=run.fine_tuning)
     if data.fingerprint != run.data_fingerprint:
         raise ZhuyiError(
             f"The data changed since the run in {job.folder} began, which was: {run.command}. "
@@ -90,16 +127,19 @@ def resume_run(job: Job) -> tuple[Loop, Data]:
             f"or learn the new ones with --init {job.folder} and a new -o."
         )
     run.about = job.about or run.about
-    model = ModelFolder(job.folder)
-    encoder = Encoder(
-        model.settings, run.directions, (model.source_tokenizer, model.target_tokenizer), job.threads
-    )
+
+    def saved() -> Start:
+        model = ModelFolder(job.folder)
+        tokenizers = model.source_tokenizer, model.target_tokenizer
+        return Start(model.settings, run.directions, tokenizers, run.recipe, run.budget, model.weights())
+
+    start = job.team.from_leader(saved)
+    encoder = Encoder(start.settings, run.directions, start.tokenizers, job.threads)
     job = replace(job, origin=job.origin - run.seconds)
-    loop = _make_loop(job, run, data, Transformer(model.settings.architecture), encoder)
+    loop = _make_loop(job, run, data, encoder, start.weights, section(tensors, "fixed"))
     loop.restore(tensors)
-    loop.closing_seconds = scoring_seconds(
-        run, data, model.settings.architecture, plan.training_flops(job.device)
-    )
+    flops = plan.training_flops(job.team.device)
+    loop.closing_seconds = scoring_seconds(run, data, start.settings.architecture, flops)
     job.say(f"Resuming from step {run.step:,}, after {format_duration(run.seconds)}.")
     return loop, data
 
@@ -116,37 +156,53 @@ def _extend(run: Run, budget: Budget | None) -> None:
     run.budget, run.finished = budget, False
 
 
-def _make_loop(job: Job, run: Run, data: Data, network: Transformer, encoder: Encoder) -> Loop:
-    recipe = run.recipe
-    pairs = encoder.within(data.training, recipe.max_length)
-    if overlong := len(data.training) - len(pairs):
+def _network(config: Architecture, recipe: Recipe, weights: Weights, device: torch.device) -> Network:
+    is_constant = recipe.freeze_encoder and config.encoder is not None and not config.encoder.dropout
+    network = (
+        RememberingTransformer(config) if is_constant and device.type == "cpu" else build_network(config)
+    )
+    network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.items()})
+    return network.to(device)
+
+
+def _make_loop(
+    job: Job, run: Run, data: Data, encoder: Encoder, weights: Weights, fixed_rows: Mapping[str, Tensor]
+) -> Loop:
+    recipe, config, team = run.recipe, encoder.settings.architecture, job.team
+    encoded = EncodedPairs(data.training, encoder, recipe.max_length)
+    if overlong := len(data.training) - len(encoded.pairs):
         job.say(
             f"Left out {overlong:,} pairs of over {recipe.max_length} tokens; --set max_length=N keeps them."
         )
     validation = encoder.within(data.validation_sample(run.validation_pairs), recipe.max_length)
-    if not (pairs and validation):
+    if not (len(encoded.pairs) and validation):
         raise ZhuyiError(
-            f"The {'validation' if pairs else 'training'} pairs all have over {recipe.max_length} tokens. "
-            "Split them into sentences, or --set max_length higher."
+            f"The {'validation' if len(encoded.pairs) else 'training'} pairs all have over "
+            f"{recipe.max_length} tokens. Split them into sentences, or --set max_length higher."
         )
+    if data.weights and not all(map(len, encoded.pairs.by_store())):
+        raise ZhuyiError("One of the corpora has no pairs of its own left. Leave it and its weight out.")
     if len(validation) < len(data.validation):
         job.say(f"Progress is checked on {len(validation):,} of the validation pairs, to save time.")
-    precision = "bfloat16" if uses_bfloat16(job.device) else "float32"
-    job.say(f"Network: {describe(network.config)}, dropout {network.config.dropout:g}.")
+    precision = "bfloat16" if uses_bfloat16(team.device) else "float32"
+    job.say(f"Network: {describe(config)}, dropout {config.dropout:g}.")
     job.say(
         f"Recipe: {recipe.optimizer}, {recipe.schedule} schedule, "
         f"learning rate {recipe.learning_rate or 'as in the paper'}, "
         f"{recipe.batch_tokens * recipe.accumulate:,} tokens a step, {run.budget}, "
-        f"on {job.device} in {precision} with {job.threads} thread{'s' * (job.threads > 1)}."
+        f"on {team.device} in {precision} with {job.threads} thread{'s' * (job.threads > 1)}"
+        f"{f', in each of {team.size} ranks' * (team.size > 1)}."
     )
+    network = _network(config, recipe, weights, team.device)
+    learner = Learner(network, encoder.settings, recipe, team, job.say, fixed_rows)
+    # Fine-tuning judges by loss; it translates a few sentences only to show them.
+    validator = Validator(validation, encoder, most_decoded=50 if run.fine_tuning else 1200)
     return Loop(
-        folder=job.folder,
         run=run,
-        learner=Learner(network.to(job.device), encoder.settings, recipe),
-        encoder=encoder,
-        stream=BatchStream(pairs, encoder, recipe, run.seed),
-        # Fine-tuning judges by loss; it translates a few sentences only to show them.
-        validator=Validator(validation, encoder, most_decoded=50 if run.fine_tuning else 1200),
+        team=team,
+        learner=learner,
+        keeper=Keeper(job.folder, learner, encoder, validator, job.monitor),
+        stream=BatchStream(encoded, encoder, recipe, run.seed, data.weights),
         monitor=job.monitor,
         origin=job.origin,
     )

@@ -1,24 +1,30 @@
-"""The model that a run starts from, when it starts from nothing."""
+"""The model that a run starts from, unless it starts from a whole other model."""
 
 import random
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from zhuyi.config import Decoding, Recipe
+from zhuyi.errors import ZhuyiError
+from zhuyi.models.bert import PretrainedEncoder, load_encoder
 from zhuyi.models.ctranslate2_format import MAX_POSITIONS
 from zhuyi.models.settings import Direction, ModelSettings, TokenizerFiles
 from zhuyi.models.weights import Weights
 from zhuyi.text.tokenizer import Tokenizer
 from zhuyi.training import vocabulary
 from zhuyi.training.budget import Budget
+from zhuyi.training.combinations import check_effect
 from zhuyi.training.data import Data
+from zhuyi.training.examples import oriented
 from zhuyi.training.job import Job
-from zhuyi.training.overrides import overridden
-from zhuyi.training.plan import choose_plan, default_budget, estimate_tokens
-from zhuyi.training.stream import oriented
+from zhuyi.training.overrides import Overrides, overridden
+from zhuyi.training.plan import Plan, choose_plan, default_budget, estimate_tokens
+from zhuyi.training.word_vectors import BOTH, GivenRows, given_rows
 
 _LENGTH_SAMPLE = 20_000
+_USUAL_WORDS = 30_000  # at most; a small corpus has fewer that occur twice
 
 
 class Start(NamedTuple):
@@ -27,51 +33,122 @@ class Start(NamedTuple):
     tokenizers: tuple[Tokenizer, Tokenizer]
     recipe: Recipe
     budget: Budget
-    weights: Weights | None = None  # None: random
+    weights: Weights = {}  # noqa: RUF012 (those that are not to be random)
+    rows: Mapping[str, GivenRows] = {}  # by table
 
 
 def epoch_tokens(data: Data, ways: int) -> float:
     """About how many target tokens one pass over the corpus has."""
-    return ways / 2 * estimate_tokens(data.texts())
+    return ways / 2 * estimate_tokens(data.size, 2 * len(data.training))
 
 
 def start_afresh(job: Job, data: Data, flops: float) -> Start:
+    bert = None if job.encoder is None else load_encoder(job.encoder, job.say)
     tokens = epoch_tokens(data, job.ways)
     budget = job.budget or default_budget(tokens)
-    texts = vocabulary.sample_texts(data.texts())
-    characters, _ = vocabulary.alphabet(texts)
-    architecture, recipe = choose_plan(job.preset, job.overrides, budget, flops, tokens, characters)
+    characters, _ = vocabulary.alphabet(data.texts(1 if bert else None))
+    overrides = _implied(job, bert) | job.overrides
+    architecture, recipe = choose_plan(
+        job.preset, overrides, budget, flops, tokens, characters, student=job.teacher is not None
+    )
+    check_effect(architecture, job)
+    tokenizers, source_files, target_files = _tokenizers(job, data, Plan(architecture, recipe), bert)
+    rows, widths = _word_vectors(job, data, tokenizers, architecture.share_embeddings)
+    sizes = {"source_vocab_size": len(tokenizers[0]), "target_vocab_size": len(tokenizers[1])}
+    architecture = architecture.updated(sizes | widths)
     # With two directions, a tag before the source says which language to write.
-    tags = [f"<2{data.target}>", f"<2{data.source}>"] if job.both_ways else []
-    tokenizer = vocabulary.learn_vocabulary(texts, recipe.vocab_size, tags, job.threads)
-    tokenizers = tokenizer, tokenizer
-    prefixes = [(vocabulary.FIRST_TAG_ID + way,) if tags else () for way in range(job.ways)]
+    prefixes = [(vocabulary.FIRST_TAG_ID + way,) if job.both_ways else () for way in range(job.ways)]
+    if bert:
+        prefixes = [(bert.first_id,)]
     directions = tuple(measured(data, way, prefix, tokenizers, recipe) for way, prefix in enumerate(prefixes))
-    control_ids = tuple(sorted(tokenizer.control_ids))
+    settings = ModelSettings(
+        name=job.name,
+        origin=bert.name if bert else "",
+        architecture=architecture,
+        source=source_files,
+        target=target_files,
+        start_id=vocabulary.START_ID,
+        directions=directions,
+        placeholders=vocabulary.PLACEHOLDERS if recipe.placeholder_rate and not bert else (),
+        # In a deep decoder the layer before the last aligns best (Garg et al., 2019).
+        alignment_layer=-2 if architecture.attention_shape("cross")[0] >= 4 else -1,
+        decoding=overridden(Decoding(), job.overrides),
+    )
+    return Start(settings, directions, tokenizers, recipe, budget, bert.weights if bert else {}, rows)
+
+
+def _implied(job: Job, bert: PretrainedEncoder | None) -> Overrides:
+    """The settings that follow from the options. The user's own win over them."""
+    implied: Overrides = {}
+    if job.overrides.get("tokens") == "words":
+        implied |= {"vocab_size": _USUAL_WORDS, "share_embeddings": job.both_ways or BOTH in job.vectors}
+    if job.vectors.keys() - {BOTH}:
+        implied["share_embeddings"] = False
+    if bert:
+        is_frozen = overridden(Recipe(freeze_encoder=True), job.overrides).freeze_encoder
+        implied |= {
+            "encoder": bert.architecture.updated({"dropout": 0}) if is_frozen else bert.architecture,
+            "encoder_layers": bert.architecture.encoder_layers,
+            "share_embeddings": False,
+            "freeze_encoder": True,
+            "weights_dtype": "float32",  # so that it stays the very BERT
+        }
+    return implied
+
+
+def _tokenizers(
+    job: Job, data: Data, plan: Plan, bert: PretrainedEncoder | None
+) -> tuple[tuple[Tokenizer, Tokenizer], TokenizerFiles, TokenizerFiles]:
+    """One for both languages; but BERT brings its own, and two languages share few whole words."""
+    tags = [f"<2{data.target}>", f"<2{data.source}>"] if job.both_ways else []
+    size, by_words = plan.recipe.vocab_size, plan.recipe.tokens == "words"
+
+    def learned(side: int | None) -> Tokenizer:
+        if not by_words:
+            return vocabulary.learn_vocabulary(data.texts(side), size, tags, job.threads)
+        for language in data.languages(0) if side is None else [data.languages(0)[side]]:
+            if not language.spaced and language.code != "zh":
+                raise ZhuyiError(f"Zhuyi cannot find the words in {language.name}. Leave out tokens = words.")
+        return vocabulary.learn_words(data.texts(side), size, tags)
+
+    control_ids = tuple(range(vocabulary.FIRST_TAG_ID + len(tags)))
     files = TokenizerFiles(
         unknown_id=vocabulary.UNKNOWN_ID, end_id=vocabulary.END_ID, control_ids=control_ids
     )
-    sizes = {"source_vocab_size": len(tokenizer), "target_vocab_size": len(tokenizer)}
-    settings = ModelSettings(
-        name=job.name,
-        architecture=architecture.updated(sizes),
-        source=files,
-        target=files,
-        start_id=vocabulary.START_ID,
-        directions=directions,
-        placeholders=vocabulary.PLACEHOLDERS if recipe.placeholder_rate else (),
-        # In a deep decoder the layer before the last aligns best (Garg et al., 2019).
-        alignment_layer=-2 if architecture.decoder_layers >= 4 else -1,
-        decoding=overridden(Decoding(), job.overrides),
-    )
-    return Start(settings, directions, tokenizers, recipe, budget)
+    if bert:
+        return (bert.tokenizer, learned(1)), bert.files, files
+    if by_words and not (plan.architecture.share_embeddings or job.both_ways):
+        own_files = files.updated({"model": "source.spm", "vocabulary": "source_vocabulary.json"})
+        return (learned(0), learned(1)), own_files, files
+    joint = learned(None)
+    return (joint, joint), files, files
+
+
+def _word_vectors(
+    job: Job, data: Data, tokenizers: tuple[Tokenizer, Tokenizer], is_shared: bool
+) -> tuple[dict[str, GivenRows], dict[str, int]]:
+    """The rows that they give to each table, and the settings for the tables' widths."""
+    if is_shared and job.vectors.keys() - {BOTH}:
+        raise ZhuyiError("Vectors for one side need a table for each. Leave out share_embeddings = true.")
+    rows, widths = {}, {}
+    for side, (name, table) in enumerate((("source", "source_embedding"), ("target", "embedding"))):
+        table = "embedding.weight" if is_shared else f"{table}.weight"
+        if path := job.vectors.get(name) or job.vectors.get(BOTH):
+            if table not in rows:
+                texts, whose = (data.texts(), "whole") if is_shared else (data.texts(side), name)
+                rows[table] = given_rows(path, tokenizers[side], texts, whose, job.say)
+            setting = f"{name}_embedding_width"
+            if setting in job.overrides:
+                raise ZhuyiError(f"{setting} is that of the vectors in {path}. Leave the setting out.")
+            widths[setting] = rows[table].values.shape[1]
+    return rows, widths
 
 
 def measured(
     data: Data, way: int, prefix_ids: tuple[int, ...], tokenizers: tuple[Tokenizer, Tokenizer], recipe: Recipe
 ) -> Direction:
     """A direction with the sentence lengths that training will see."""
-    sample = random.Random(0).sample(data.training, min(len(data.training), _LENGTH_SAMPLE))
+    sample = random.Random(0).sample(data.sample, min(len(data.sample), _LENGTH_SAMPLE))
     sides = zip(*(oriented(pair, way) for pair in sample), strict=True)
     source_lengths, target_lengths = (
         list(map(len, tokenizer.encode_many(side))) for tokenizer, side in zip(tokenizers, sides, strict=True)

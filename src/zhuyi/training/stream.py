@@ -7,76 +7,73 @@ import numpy as np
 
 from zhuyi.config import Recipe
 from zhuyi.corpus.batches import Example, token_batches
-from zhuyi.corpus.pairs import Pair
-from zhuyi.models.settings import Direction, ModelSettings
-from zhuyi.text.tokenizer import Tokenizer
+from zhuyi.corpus.rows import Indices
+from zhuyi.training.examples import EncodedPairs, Encoder
 from zhuyi.training.placeholders import PlaceholderLessons
 from zhuyi.training.variation import vary_typing
 
-# Examples are varied, encoded and sorted this many at a time.
+# Examples are read, varied and sorted this many at a time.
 _POOL_SIZE = 30_000
 
 Position = tuple[int, int]  # the pool, and the batch in it
 
 
-class Encoder:
-    """Turns pairs into examples. The first direction reads a pair forwards; a second, backwards."""
+class _Deck:
+    """Rows, each once for every direction, dealt `hand` at a time and shuffled anew when they run out."""
 
-    def __init__(
-        self,
-        settings: ModelSettings,
-        directions: Sequence[Direction],
-        tokenizers: tuple[Tokenizer, Tokenizer],
-        threads: int,
-    ) -> None:
-        self.settings = settings
-        self.directions = directions
-        self.tokenizers = tokenizers
-        self._threads = threads
+    def __init__(self, rows: Indices, ways: int, hand: int, seed: Sequence[int]) -> None:
+        self._rows, self._ways, self._hand, self._seed = rows, ways, hand, seed
+        self._epoch, self._order = -1, rows
 
-    def bare(self, texts: Sequence[tuple[str, str]]) -> list[Example]:
-        """Ids of the text alone."""
-        sources = self.tokenizers[0].encode_many([source for source, _ in texts], self._threads)
-        targets = self.tokenizers[1].encode_many([target for _, target in texts], self._threads)
-        return list(map(Example, sources, targets))
-
-    def within(self, pairs: Sequence[Pair], max_length: int) -> list[Pair]:
-        """The pairs that have at most `max_length` tokens on each side."""
-        # A token spells at least one byte, so only long texts need encoding to tell.
-        suspects = [
-            pair for pair in pairs if max(len(pair.source.encode()), len(pair.target.encode())) >= max_length
-        ]
-        examples = self.bare([oriented(pair, 0) for pair in suspects])
-        overlong = {
-            pair for pair, ids in zip(suspects, examples, strict=True) if max(map(len, ids)) > max_length
-        }
-        return [pair for pair in pairs if pair not in overlong]
-
-    def framed(self, example: Example, way: int) -> Example:
-        """With the direction's tag before the source and the end token after it."""
-        source = [*self.directions[way].prefix_ids, *example.source, self.settings.source.end_id]
-        return Example(source, example.target)
-
-
-def oriented(pair: Pair, way: int) -> tuple[str, str]:
-    return (pair.target, pair.source) if way else (pair.source, pair.target)
+    def deal(self, number: int) -> Indices:
+        """The hand of that number, each card being row * ways + way."""
+        size, start, stop = len(self._rows) * self._ways, number * self._hand, (number + 1) * self._hand
+        parts = []
+        for epoch in range(start // size, (stop - 1) // size + 1):
+            if epoch != self._epoch:
+                self._epoch, self._order = (
+                    epoch,
+                    np.random.default_rng([*self._seed, epoch]).permutation(size),
+                )
+            parts.append(self._order[max(0, start - epoch * size) : stop - epoch * size])
+        places, ways = np.divmod(np.concatenate(parts), self._ways)
+        return self._rows[places] * self._ways + ways
 
 
 class BatchStream:
-    """Everything random in a pool comes from the seed and the pool's number, so a run resumes exactly."""
+    """Everything random in a pool comes from the seed and the pool's number, so a run resumes exactly.
 
-    def __init__(self, pairs: Sequence[Pair], encoder: Encoder, recipe: Recipe, seed: int) -> None:
-        self._pairs, self._encoder, self._recipe, self._seed = pairs, encoder, recipe, seed
-        self._ways = len(encoder.directions)
-        self.pools_per_epoch = -(-len(pairs) * self._ways // _POOL_SIZE)
+    With `weights`, each corpus has that share of every pool, whatever its size.
+    """
+
+    def __init__(
+        self,
+        encoded: EncodedPairs,
+        encoder: Encoder,
+        recipe: Recipe,
+        seed: int,
+        weights: Sequence[float] = (),
+    ) -> None:
+        self._encoded, self._encoder, self._recipe, self._seed = encoded, encoder, recipe, seed
+        self._ways = ways = len(encoder.directions)
+        pairs = encoded.pairs
+        pool_size = -(-len(pairs) * ways // -(-len(pairs) * ways // _POOL_SIZE))  # an epoch in equal parts
+        self._decks = [_Deck(pairs.rows, ways, pool_size, [seed, 0])]
+        if weights:
+            hands = [max(1, round(_POOL_SIZE * weight / sum(weights))) for weight in weights]
+            self._decks = [
+                _Deck(rows, ways, hand, [seed, 2 + number])
+                for number, (rows, hand) in enumerate(zip(pairs.by_store(), hands, strict=True))
+            ]
         self._lessons: list[PlaceholderLessons] = []
         if recipe.placeholder_rate and encoder.settings.placeholders:
-            sample = random.Random(seed).sample(pairs, min(len(pairs), PlaceholderLessons.EXAMPLES_NEEDED))
-            for way in range(self._ways):
-                examples = encoder.bare([oriented(pair, way) for pair in sample])
-                self._lessons.append(
-                    PlaceholderLessons(encoder.tokenizers[0], encoder.settings.placeholders, examples)
+            sample = pairs.sample(PlaceholderLessons.EXAMPLES_NEEDED, seed)
+            self._lessons = [
+                PlaceholderLessons(
+                    encoder.tokenizers, encoder.settings.placeholders, encoded.bare(sample, way)
                 )
+                for way in range(ways)
+            ]
 
     def batches(self, start: Position) -> Iterator[tuple[list[Example], Position]]:
         """Each batch from `start` on, with the position that follows it."""
@@ -88,19 +85,28 @@ class BatchStream:
             pool, first = pool + 1, 0
 
     def _pool(self, number: int) -> list[list[Example]]:
-        epoch, part = divmod(number, self.pools_per_epoch)
-        order = np.random.default_rng([self._seed, 0, epoch]).permutation(len(self._pairs) * self._ways)
-        chosen = [divmod(index, self._ways) for index in order[part :: self.pools_per_epoch].tolist()]
+        rows, ways = np.divmod(np.concatenate([deck.deal(number) for deck in self._decks]), self._ways)
         dice = random.Random(f"{self._seed} {number}")
-        texts = [oriented(self._pairs[index], way) for index, way in chosen]
-        texts = [
-            (vary_typing(source, self._recipe.typing_variation, dice), target) for source, target in texts
-        ]
         examples = []
-        for example, (_, way) in zip(self._encoder.bare(texts), chosen, strict=True):
-            if self._lessons and dice.random() < self._recipe.placeholder_rate:
-                example = self._lessons[way].apply(example, dice)
-            examples.append(self._encoder.framed(example, way))
+        for way in range(self._ways):
+            for example in self._varied(rows[ways == way], way, dice):
+                if self._lessons and dice.random() < self._recipe.placeholder_rate:
+                    example = self._lessons[way].apply(example, dice)
+                examples.append(self._encoder.framed(example, way))
         return token_batches(
             examples, self._recipe.batch_tokens, np.random.default_rng([self._seed, 1, number])
         )
+
+    def _varied(self, rows: Indices, way: int, dice: random.Random) -> list[Example]:
+        """The stored ids, but for the sources that are typed another way this time."""
+        examples = self._encoded.bare(rows, way)
+        if not (rate := self._recipe.typing_variation):
+            return examples
+        sources = enumerate(self._encoded.pairs.sides[way].texts(rows))
+        retyped = {
+            place: typed for place, text in sources if (typed := vary_typing(text, rate, dice)) != text
+        }
+        encoded = self._encoder.tokenizers[0].encode_many(list(retyped.values()), self._encoder.threads)
+        for place, source in zip(retyped, encoded, strict=True):
+            examples[place] = Example(source, examples[place].target)
+        return examples

@@ -11,10 +11,10 @@ from zhuyi.corpus.pairs import Pair
 from zhuyi.engines.protocol import Request, length_limit
 from zhuyi.engines.torch_engine import TorchEngine
 from zhuyi.evaluation.scores import corpus_scores
-from zhuyi.nn import Transformer
+from zhuyi.nn.network import Network
 from zhuyi.training.events import Validation
+from zhuyi.training.examples import Encoder, oriented
 from zhuyi.training.learner import batch_loss, target_tokens
-from zhuyi.training.stream import Encoder, oriented
 
 
 class Validator:
@@ -31,7 +31,7 @@ class Validator:
         self.tokens = target_tokens(every_example)
 
     @torch.inference_mode()
-    def __call__(self, network: Transformer, step: int, seconds: float) -> Validation:
+    def __call__(self, network: Network, step: int, seconds: float) -> Validation:
         settings, tokenizer = self._encoder.settings, self._encoder.tokenizers[1]
         surprise = sum(float(batch_loss(network, settings, batch, smoothing=0)[1]) for batch in self._batches)
         engine = TorchEngine(network, settings)

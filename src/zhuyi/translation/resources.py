@@ -4,9 +4,11 @@ import logging
 import os
 import threading
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.files import PathLike
+from zhuyi.forks import after_fork
 from zhuyi.text.languages import Language
 from zhuyi.text.normalise import normalise
 from zhuyi.translation.glossary import Glossary
@@ -27,8 +29,15 @@ class PairTable:
             self._pairs = list(pairs.items() if isinstance(pairs, Mapping) else pairs)
         self._glossaries: dict[tuple[Language, Language], Glossary] = {}
         self._memories: dict[tuple[Language, Language], dict[str, str]] = {}
-        self._lock = threading.Lock()
+        self._new_lock()
+        after_fork(self._new_lock)
         self.matches = 0
+
+    def _new_lock(self) -> None:
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[type["PairTable"], tuple[Pairs, str]]:
+        return PairTable, (self._pairs if self._path is None else Path(self._path).absolute(), self._role)
 
     def _read(self, source: Language, target: Language) -> list[tuple[str, str]]:
         pairs = self._pairs

@@ -4,16 +4,19 @@ import logging
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from zhuyi.engines.protocol import Engine
 from zhuyi.errors import ZhuyiError
 from zhuyi.files import PathLike
+from zhuyi.forks import after_fork
 from zhuyi.models.directions import find_direction, language_pairs
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.registry import BUILTIN, find_models
 from zhuyi.text.detection import likeliest_languages
 from zhuyi.text.languages import Language
 from zhuyi.translation.leg import Leg
+from zhuyi.translation.processes import reusing
 
 LanguagePair = tuple[Language, Language]
 
@@ -34,13 +37,30 @@ class Router:
         self._chooses_models = model is None
         self.models = find_models(model, source, target, notify=_log.warning)
         self._open_engine = open_engine
-        self._engines: dict[Path, Engine] = {}
-        self._legs: dict[LanguagePair, tuple[Leg, ...]] = {}
-        self._lock = threading.Lock()
+        self._forget_engines()
+        after_fork(self._forget_engines)
         self._has_hinted = False
         self.pairs = language_pairs(self.models[0].settings)
         if len(self.models) == 2 and source and target:
             self.pairs = [(source, target)]
+
+    def _forget_engines(self) -> None:
+        self._engines: dict[Path, Engine] = {}
+        self._legs: dict[LanguagePair, tuple[Leg, ...]] = {}
+        self._lock = threading.Lock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For another process, which opens the models again from their folders."""
+        state = {
+            name: value for name, value in vars(self).items() if name not in ("_engines", "_legs", "_lock")
+        }
+        return state | {"models": [model.path.resolve() for model in self.models]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, models=list(map(ModelFolder, state["models"])))
+        self._forget_engines()
+        after_fork(self._forget_engines)
+        self._open_engine = reusing(self._open_engine)
 
     def choices(self, source: Language | None, target: Language | None) -> list[LanguagePair]:
         """The directions that fit what was asked for, in the asker's own spelling of the languages."""

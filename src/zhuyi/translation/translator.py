@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Unpack, overload
 
+from zhuyi.caches import digest
 from zhuyi.config import Decoding, DecodingOptions
 from zhuyi.engines import open_engine
 from zhuyi.errors import ZhuyiError
@@ -27,7 +28,7 @@ _MOST_REMEMBERED_SENTENCES = 10_000
 
 
 class Translator:
-    """Translates text. Make one with `zhuyi.load`; it may be used from several threads at once."""
+    """Translates text. Make one with `zhuyi.load`; threads may share it, and processes be sent it."""
 
     def __init__(self, router: Router, source: Language | None, target: Language | None) -> None:
         self._router = router
@@ -153,6 +154,18 @@ class Translator:
     def legs(self, text: str) -> tuple[Leg, ...]:
         """Internal: the model and direction that would translate `text`; two, going through English."""
         return self._router.legs(*self._router.choose(self._choices, text))
+
+    def signature(self) -> str:
+        """Internal: differs wherever the models or the options could make a translation differ."""
+        parts: list[object] = [self._splits, self._protects]
+        for pair in self._choices:
+            one_way = self._one_way(pair)
+            models = [
+                (leg.model.weights_hash(), leg.engine.name, leg.engine.precision) for leg in one_way.legs
+            ]
+            terms = one_way.glossary and list(one_way.glossary.pairs)
+            parts += [list(map(str, pair)), models, one_way.options, terms, one_way.memory]
+        return digest(*parts)
 
     def score(self, source: str, translation: str) -> float:
         """The mean log-probability that the model gives to the tokens of `translation`; 0 is certain."""

@@ -37,6 +37,13 @@ export function formulas(...sources) {
   return el("div", { class: "formulas" }, sources.filter(Boolean).map(math));
 }
 
+/** How this model scores a query against a key, both given as formulas. */
+export function scoreFormula({ score }, query, key) {
+  if (score === "scaled_dot") return `\\frac{${query} · ${key}}{\\sqrt{d_k}}`;
+  if (score === "dot") return `\\mark{${query} · ${key}}`;
+  return score === "additive" ? `\\mark{w · tanh(${query} + ${key})}` : `\\mark{score(${query}, ${key})}`;
+}
+
 /** The start of a stage: what happens in it, and where this model does it differently from the paper. */
 export function stageOpening(trace, stage, title, section, ...explanation) {
   const departures = trace.data.departures.filter((departure) => departure.stage === stage);

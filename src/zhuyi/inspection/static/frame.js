@@ -19,6 +19,12 @@ function languageName(tag) {
   }
 }
 
+function outline(model) {
+  const layers = `${model.encoder_layers} + ${model.decoder_layers}`;
+  if (model.kind === "rnn") return `${layers} ${model.cell.toUpperCase()} layers`;
+  return model.kind === "attention_only" ? "attention only" : `${layers} layers · ${model.heads} heads`;
+}
+
 export function summary({ trace }) {
   const { data, model } = trace;
   const side = (id, language, text, remark) =>
@@ -45,7 +51,7 @@ export function summary({ trace }) {
         "span",
         {},
         el("b", {}, data.model),
-        ` · ${model.encoder_layers} + ${model.decoder_layers} layers · ${model.heads} heads · width ${model.d_model}`,
+        ` · ${outline(model)} · width ${model.d_model}`,
       ),
     ),
     el(
@@ -107,8 +113,10 @@ export function controls({ state, trace, set }) {
         "Attention",
         ["encoder", "decoder", "cross"].map((kind) => [kind, kind]),
       ),
-      field("layer", "Layer", counted(trace.layers(state.kind))),
-      field("head", "Head", counted(trace.model.heads)),
+      trace.layers(state.kind) > 0 && [
+        field("layer", "Layer", counted(trace.layers(state.kind))),
+        field("head", "Head", counted(trace.headCount(state.kind))),
+      ],
       field("token", "Token", trace.inputs(state.kind).tokens.map(tokenName)),
     ),
   ];

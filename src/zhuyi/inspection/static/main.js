@@ -9,6 +9,7 @@ import { headStage } from "./stage-head.js";
 import { inputStage } from "./stage-input.js";
 import { layerStage } from "./stage-layer.js";
 import { outputStage } from "./stage-output.js";
+import { statesStage } from "./stage-states.js";
 import { Trace, stackOf } from "./trace.js";
 
 const SELECTION = ["kind", "layer", "head", "token"];
@@ -20,7 +21,7 @@ const PARTS = {
   input: [inputStage, ["kind", "head", "token"]],
   attention: [attentionStage, [...SELECTION, "key", "hiddenHeads", "allLines"]],
   head: [headStage, SELECTION],
-  layer: [layerStage, ["kind", "layer", "token"]],
+  layer: [(view) => (view.trace.model.kind === "transformer" ? layerStage : statesStage)(view), ["kind", "layer", "token"]],
   output: [outputStage, ["step"]],
   precision: [precision, []],
 };
@@ -44,10 +45,11 @@ async function traceOf(data) {
 /** The selection, moved to within what this sentence and model have. */
 function fitted(state) {
   const { trace } = view;
-  const below = (index, count) => Math.min(index, count - 1);
+  const below = (index, count) => Math.max(0, Math.min(index, count - 1));
   return {
     ...state,
     layer: below(state.layer, trace.layers(state.kind)),
+    head: below(state.head, trace.headCount(state.kind)),
     token: below(state.token, trace.queries(state.kind).ids.length),
     key: below(state.key, trace.keys(state.kind).ids.length),
     step: below(state.step, trace.data.steps.length),
@@ -55,7 +57,7 @@ function fitted(state) {
 }
 
 function strongestKey({ kind, layer, head, token }) {
-  return largestAt(view.trace.weights(kind, layer, head)[token]);
+  return view.trace.layers(kind) && largestAt(view.trace.weights(kind, layer, head)[token]);
 }
 
 function draw(isStale) {

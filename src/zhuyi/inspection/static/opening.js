@@ -4,6 +4,7 @@ import { range, total } from "./dom.js";
 
 /** The strongest link in the encoder between two words of the sentence that are not neighbours. */
 export function openingSelection(trace) {
+  if (!trace.layers("encoder")) return { kind: "cross" };
   const { words } = trace.inputs("encoder");
   const { prompt_length: promptLength } = trace.data;
   const own = words.filter((word) => word.start >= promptLength && /^\p{L}/u.test(word.text));

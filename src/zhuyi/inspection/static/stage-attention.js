@@ -18,7 +18,8 @@ const LINKS_LISTED = 6;
 const MANY_KEYS = 28; // beyond which the heatmap takes room from its neighbours
 
 function attentionFormula(model, kind) {
-  const product = model.score === "dot" ? "\\mark{{Q}{K}^T}" : "\\frac{{Q}{K}^T}{\\sqrt{d_k}}";
+  const product =
+    { dot: "\\mark{{Q}{K}^T}", scaled_dot: "\\frac{{Q}{K}^T}{\\sqrt{d_k}}" }[model.score] ?? "\\mark{score(Q, K)}";
   const bias = model.positions === "relative" && kind !== "cross" ? " \\mark{+ B}" : "";
   return `Attention(Q, K, V) = softmax(${product}${bias}${kind === "decoder" ? " + mask" : ""}) V`;
 }
@@ -46,7 +47,7 @@ function thumbnail(trace, kind, layer, head) {
 
 function overview({ state, trace, set, toggleHead }) {
   const { kind } = state;
-  const heads = range(trace.model.heads);
+  const heads = range(trace.headCount(kind));
   const tile = (layer, head) => {
     const name = `layer ${layer}, head ${head}`;
     const off = trace.isOff(kind, layer, head);
@@ -157,7 +158,7 @@ function heatmapPanel({ state, trace, set, toggleHead }) {
 function linesPanel({ state, trace, set }) {
   const { kind, layer, hiddenHeads } = state;
   const [queries, keys] = [trace.queries(kind).tokens, trace.keys(kind).tokens];
-  const heads = range(trace.model.heads);
+  const heads = range(trace.headCount(kind));
   const shown = heads.filter((head) => !hiddenHeads.includes(head) && !trace.isOff(kind, layer, head));
   const height = LINE_HEIGHT * Math.max(queries.length, keys.length);
   const lines = svg("svg", {
@@ -304,7 +305,7 @@ export function attentionStage(view) {
       "A head gives each token a set of weights over the tokens that it can see. ",
       KIND_EXPLANATIONS[state.kind],
     ),
-    formulas(attentionFormula(trace.model, state.kind)),
+    formulas(attentionFormula(trace.modelOf(state.kind), state.kind)),
     el(
       "div",
       { class: "card" },
@@ -313,13 +314,15 @@ export function attentionStage(view) {
         { class: "toolbar" },
         choices("kind", "Kind of attention", Object.entries(KINDS), state.kind, (kind) => set({ kind })),
       ),
-      el(
-        "div",
-        { class: trace.keys(state.kind).ids.length > MANY_KEYS ? "panels wide" : "panels" },
-        el("div", {}, overview(view), linksPanel(view)),
-        heatmapPanel(view),
-        linesPanel(view),
-      ),
+      trace.layers(state.kind)
+        ? el(
+            "div",
+            { class: trace.keys(state.kind).ids.length > MANY_KEYS ? "panels wide" : "panels" },
+            el("div", {}, overview(view), linksPanel(view)),
+            heatmapPanel(view),
+            linesPanel(view),
+          )
+        : el("p", { class: "note" }, `This model has no ${KINDS[state.kind].toLowerCase()}.`),
     ),
   ];
 }

@@ -1,7 +1,7 @@
 // Stage 3: one token in one head, from its query to the weighted sum of the values.
 
 import { bare, el, largestAt, meter, number, quoted, range, total } from "./dom.js";
-import { formulas, math, positionName, stageOpening } from "./formula.js";
+import { formulas, math, positionName, scoreFormula, stageOpening } from "./formula.js";
 import { colourKey, fullColourAt, headColour, strip, vectorRow } from "./strips.js";
 import { KINDS, attentionPath } from "./trace.js";
 
@@ -10,15 +10,16 @@ function projection(model, name, input, matrixName) {
 }
 
 /** The strongest key's numbers, with the arithmetic written out. */
-function workedExample(trace, scoring, query, keys, tokens) {
+function workedExample(trace, kind, scoring, query, keys, tokens) {
   const best = largestAt(scoring.weights);
   const factor = (value) => (value < 0 ? `(${number(value)})` : number(value));
   const terms = range(Math.min(3, query.length)).map(
     (at) => `${factor(query[at])} × ${factor(keys[best][at])}`,
   );
-  const product = number(scoring.products[best]);
-  const scaled = trace.model.score === "dot" ? product : `\\frac{${product}}{\\sqrt{${trace.keyWidth}}}`;
-  const changed = scoring.bias || trace.model.score !== "dot";
+  const product = number((scoring.products ?? scoring.scores)[best]);
+  const divides = trace.modelOf(kind).score === "scaled_dot";
+  const scaled = divides ? `\\frac{${product}}{\\sqrt{${trace.keyWidth(kind)}}}` : product;
+  const changed = scoring.bias || divides;
   const score = `${scaled}${scoring.bias ? ` + ${factor(scoring.bias[best])}` : ""}${changed ? ` = ${number(scoring.masked[best])}` : ""}`;
   const rivals = Array.from(scoring.masked)
     .filter(Number.isFinite)
@@ -31,7 +32,7 @@ function workedExample(trace, scoring, query, keys, tokens) {
   return [
     el("h3", {}, "Worked out for the strongest key, ", quoted(tokens[best])),
     formulas(
-      `q · k = ${terms.join(" + ")}${query.length > 3 ? " + …" : ""} = ${product}`,
+      scoring.products && `q · k = ${terms.join(" + ")}${query.length > 3 ? " + …" : ""} = ${product}`,
       `s = ${score}`,
       `α = \\frac{e^{${number(scoring.masked[best])}}}{${powers}} = ${number(scoring.weights[best], 3)}`,
     ),
@@ -40,7 +41,9 @@ function workedExample(trace, scoring, query, keys, tokens) {
 
 export function headStage({ state, trace }) {
   const { kind, layer, head, token } = state;
-  const { model } = trace;
+  const model = trace.modelOf(kind);
+  if (!trace.layers(kind))
+    return stageOpening(trace, 3, "Inside one head", "3.2.1", `This model has no ${KINDS[kind].toLowerCase()}.`);
   const path = attentionPath(kind, layer);
   const { tokens } = trace.keys(kind);
   const query = trace.row(`${path}.queries`, head, token);
@@ -49,12 +52,15 @@ export function headStage({ state, trace }) {
   );
   const scoring = trace.scoring(kind, layer, head, token);
   const [keyScale, valueScale] = [fullColourAt(keys), fullColourAt(values)];
-  const scaled = model.score !== "dot";
+  const scaled = model.score === "scaled_dot";
+  const turned = model.positions === "rotary" && kind !== "cross";
   const figure = (row) => (key) => number(row[key]);
   const columns = [
     ["key", "k_j", (key) => strip(keys[key], keyScale), "picture"],
-    ["dot product", "q · k_j", figure(scoring.products)],
-    scaled && ["scaled", `÷ \\sqrt{${trace.keyWidth}}`, figure(scoring.scores)],
+    scoring.products
+      ? ["dot product", "q · k_j", figure(scoring.products)]
+      : [model.score, scoreFormula(model, "q", "k_j"), figure(scoring.scores)],
+    scaled && ["scaled", `÷ \\sqrt{${trace.keyWidth(kind)}}`, figure(scoring.scores)],
     scoring.bias && ["position bias", "\\mark{b(j − i)}", figure(scoring.bias)],
     (scoring.bias || kind === "decoder") && [
       kind === "decoder" ? "masked score" : "score",
@@ -93,7 +99,7 @@ export function headStage({ state, trace }) {
     "α_j v_j": strip(output, valueScale),
   };
   const memory = kind === "cross" ? "m_j" : "x_j";
-  const score = `${scaled ? "\\frac{q · k_j}{\\sqrt{d_k}}" : "\\mark{q · k_j}"}${scoring.bias ? " \\mark{+ b(j − i)}" : ""}`;
+  const score = `${scoreFormula(model, "q", "k_j")}${scoring.bias ? " \\mark{+ b(j − i)}" : ""}`;
   return [
     stageOpening(
       trace,
@@ -106,10 +112,12 @@ export function headStage({ state, trace }) {
       math("j"),
       " offers a key and a value. The better a key matches the query, the more of its value is taken. ",
       kind === "cross" && [math("m_j"), " is the encoder's output. "],
-      model.norm_position === "pre" && [math("x"), " has been through the norm of stage 4. "],
+      model.kind === "rnn" && [math("x_i"), " is the decoder's state. "],
+      turned && "The query and the keys are shown as they are after turning by their positions. ",
+      model.kind === "transformer" && model.norm_position === "pre" && [math("x"), " has been through the norm of stage 4. "],
       kind === "decoder"
         ? "Later tokens get a score of −∞, which the softmax turns into a weight of exactly 0."
-        : "Nothing is masked here; the decoder's self-attention shows the mask.",
+        : `Nothing is masked here${trace.layers("decoder") ? "; the decoder's self-attention shows the mask" : ""}.`,
     ),
     formulas(
       projection(model, "q", "x_i", "Q"),
@@ -170,7 +178,7 @@ export function headStage({ state, trace }) {
         output,
         valueScale,
       ),
-      workedExample(trace, scoring, query, keys, tokens),
+      workedExample(trace, kind, scoring, query, keys, tokens),
     ),
   ];
 }

@@ -1,23 +1,39 @@
 // Stage 1: tokens, embeddings, positions and their sum.
 
 import { bare, choices, el, number, piece, quoted, withTip } from "./dom.js";
-import { formulas, math, stageOpening } from "./formula.js";
+import { formulas, math, scoreFormula, stageOpening } from "./formula.js";
 import { colourKey, fullColourAt, matrix, pixels, signed, vectorRow } from "./strips.js";
 import { stackOf } from "./trace.js";
 
+const WAVES = "a pattern of waves, different for every position, is ";
+const ORDER = {
+  sinusoidal: WAVES,
+  sinusoidal_halves: WAVES,
+  learned: "a vector that was learned for each position is ",
+  rotary: "self-attention in this model turns each pair of features in a query or key by its position.",
+  relative: "each head of this model adds to its scores a number that it has learned for that distance.",
+  none: "a model without positions can tell it only from its recurrence or its mask, if it has one.",
+};
+
 function inputFormulas(model, embedding) {
-  if (model.positions === "relative")
-    return formulas(
-      `x = ${embedding}`,
-      `s_{{i}{j}} = ${model.score === "dot" ? "q_i · k_j" : "\\frac{q_i · k_j}{\\sqrt{d_k}}"} \\mark{+ b(j − i)}`,
-    );
   const halves = model.positions === "sinusoidal_halves";
-  const angle = "\\frac{pos}{10000^{2i/d_model}}";
-  return formulas(
-    `x = ${embedding} + PE(pos)`,
-    `PE(pos, ${halves ? "\\mark{i}" : "2i"}) = sin ${angle}`,
-    `PE(pos, ${halves ? "\\mark{d_model/2 + i}" : "2i + 1"}) = cos ${angle}`,
-  );
+  const concatenates = model.position_mode === "concat";
+  const width = concatenates ? "d_pos" : "d_model";
+  const angle = `\\frac{pos}{10000^{2i/${width}}}`;
+  const [input, ...more] = {
+    none: [embedding],
+    relative: [embedding, `s_{{i}{j}} = ${scoreFormula(model, "q_i", "k_j")} \\mark{+ b(j − i)}`],
+    rotary: [embedding, "\\mark{(q_{2i}, q_{2i+1}) turns by \\frac{pos}{10000^{2i/d_k}}}"],
+  }[model.positions] ?? [
+    concatenates ? `\\mark{Concat}(${embedding}, PE(pos))` : `${embedding} + PE(pos)`,
+    ...(model.positions === "learned"
+      ? []
+      : [
+          `PE(pos, ${halves ? "\\mark{i}" : "2i"}) = sin ${angle}`,
+          `PE(pos, ${halves ? `\\mark{${width}/2 + i}` : "2i + 1"}) = cos ${angle}`,
+        ]),
+  ];
+  return formulas(`x = ${model.embedding_norm ? `\\mark{Norm}(${input})` : input}`, ...more);
 }
 
 function tokenChips({ state, trace, set }) {
@@ -46,7 +62,7 @@ function addedTokens({ data }, stack) {
   } = data;
   const prompt = tokens.slice(0, length).join("").replaceAll("▁", " ").trim();
   return [
-    length > 0 && [quoted(prompt), " tells the model what to do. "],
+    length > 0 && [quoted(prompt), data.architecture.encoder ? " opens it. " : " tells the model what to do. "],
     quoted(tokens.at(-1)),
     " ends the text.",
   ];
@@ -69,17 +85,23 @@ function biasPanel({ state, trace }, stack, tokens) {
 
 export function inputStage(view) {
   const { state, trace, set } = view;
-  const { model } = trace;
   const stack = stackOf(state.kind);
+  const model = trace.modelOf(stack);
   const { tokens, ids } = trace.inputs(stack);
   const relative = model.positions === "relative";
-  const embedding = model.scale_embeddings ? "E[id] · \\sqrt{d_model}" : "\\mark{E[id]}";
+  const hasTable = trace.arrays.has(`${stack}.positions`);
+  const concatenates = model.position_mode === "concat";
+  const tokenWidth = trace.row(`${stack}.embeddings`, 0).length;
+  const width = trace.model[`${stack === "encoder" ? "source" : "target"}_embedding_width`] ?? tokenWidth;
+  const scale = `\\sqrt{${width === model.d_model ? "d_model" : width}}`;
+  const row = model.scale_embeddings ? `E[id] · ${scale}` : "\\mark{E[id]}";
+  const embedding = width === tokenWidth ? row : `${row} \\mark{W_in}`;
   const parts = [
     ["Embeddings", embedding, tokens.map((_, token) => trace.row(`${stack}.embeddings`, token))],
   ];
-  if (!relative) {
+  if (hasTable) {
     parts.push([
-      "+ Position table",
+      concatenates ? "Position table" : "+ Position table",
       "PE(pos)",
       tokens.map((_, token) => trace.row(`${stack}.positions`, token)),
     ]);
@@ -122,12 +144,11 @@ export function inputStage(view) {
       1,
       "From tokens to vectors",
       "3.4–3.5",
-      `The text is cut into tokens, and each token's id picks a row of ${model.d_model} learned numbers from the table `,
+      `The text is cut into tokens, and each token's id picks a row of ${width} learned numbers from the table `,
       math("E"),
       ". Attention by itself is blind to order, so ",
-      relative
-        ? "each head of this model adds to its scores a number that it has learned for that distance."
-        : "a pattern of waves, different for every position, is added.",
+      ORDER[model.positions],
+      hasTable && (concatenates ? "put beside it." : "added."),
     ),
     inputFormulas(model, embedding),
     el(

@@ -17,8 +17,8 @@ function feedForwardFormulas(model, input) {
   };
 }
 
-function concatenation(trace, kind, layer, token) {
-  const outputs = range(trace.model.heads).map((head) => trace.headOutput(kind, layer, head, token));
+export function concatenation(trace, kind, layer, token) {
+  const outputs = range(trace.headCount(kind)).map((head) => trace.headOutput(kind, layer, head, token));
   const scale = fullColourAt(outputs);
   const part = (output, head) =>
     el("span", { style: { "--head": headColour(head) } }, strip(output, scale), el("small", {}, head));
@@ -31,14 +31,14 @@ function concatenation(trace, kind, layer, token) {
   );
 }
 
-function sublayerRows(trace, { path, layer, kind, x, output, sum, normed, mean, spread }, token) {
-  const { model } = trace;
+function sublayerRows(trace, { path, layer, kind, x, output, sum, normed, mean, spread }, token, model) {
   const normFirst = model.norm_position === "pre";
   const scale = fullColourAt([x, output, sum]);
   const moments =
-    model.norm === "rms" ? `RMS = ${number(spread)}` : `μ = ${number(mean, 3)},  σ = ${number(spread)}`;
+    spread && (model.norm === "rms" ? `RMS = ${number(spread)}` : `μ = ${number(mean, 3)},  σ = ${number(spread)}`);
+  const total = model.residual ? "X + Z" : "Z";
   const norm = vectorRow(
-    [math(normFirst ? "N = Norm(X)" : "Norm(X + Z)"), el("small", {}, math(moments))],
+    [math(normFirst ? "N = Norm(X)" : `Norm(${total})`), moments && el("small", {}, math(moments))],
     normed,
   );
   let inner, outputFormula;
@@ -61,14 +61,15 @@ function sublayerRows(trace, { path, layer, kind, x, output, sum, normed, mean, 
     normFirst && norm,
     inner,
     vectorRow(math(outputFormula), output, scale),
-    vectorRow([math("X + Z"), normFirst && el("small", {}, "what goes on")], sum, scale),
+    vectorRow([math(total), normFirst && el("small", {}, "what goes on")], sum, scale),
     !normFirst && norm,
   );
 }
 
 export function layerStage({ state, trace }) {
-  const { model } = trace;
   const stack = stackOf(state.kind);
+  const model = trace.modelOf(stack);
+  const added = model.residual ? "X + " : "";
   const normFirst = model.norm_position === "pre";
   const sublayers = trace.sublayers(stack, state.token).filter(({ layer }) => layer === state.layer);
   const isLast = state.layer === trace.layers(stack) - 1;
@@ -84,10 +85,12 @@ export function layerStage({ state, trace }) {
       "3.1–3.3",
       `The ${model.heads} heads' outputs are laid end to end and mixed by `,
       math("W^O"),
-      ". The result is added to what came in, so a sublayer only has to learn a change. Then a small network works on each token alone, and its result is added in the same way.",
+      model.residual
+        ? ". The result is added to what came in, so a sublayer only has to learn a change. Then a small network works on each token alone, and its result is added in the same way."
+        : ". The result takes the place of what came in. Then a small network works on each token alone.",
     ),
     formulas(
-      normFirst ? "X + Sublayer(\\mark{Norm(X)})" : "Norm(X + Sublayer(X))",
+      normFirst ? `${added}Sublayer(\\mark{Norm(X)})` : `Norm(${added}Sublayer(X))`,
       model.norm === "rms" ? "Norm(x) = \\mark{\\frac{x}{RMS(x)}} ⊙ g" : "Norm(x) = \\frac{x − μ}{σ} ⊙ g + b",
       model.norm === "rms" ? "RMS(x) = \\sqrt{mean(x^2) + ε}" : "σ = \\sqrt{variance(x) + ε}",
     ),
@@ -100,7 +103,7 @@ export function layerStage({ state, trace }) {
         el("h3", {}, positionName(trace, stack, state.token), ` in ${stack} layer ${state.layer}`),
         colourKey(),
       ),
-      sublayers.map((sublayer) => sublayerRows(trace, sublayer, state.token)),
+      sublayers.map((sublayer) => sublayerRows(trace, sublayer, state.token, model)),
       isLast
         ? el(
             "div",

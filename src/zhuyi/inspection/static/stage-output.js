@@ -121,7 +121,9 @@ export function outputStage(view) {
     ],
     { class: index > state.step && "later" },
   ];
-  const vector = model.scale_output ? "\\mark{\\frac{y}{\\sqrt{d_model}}}" : "y";
+  const scaled = model.scale_output ? "\\mark{\\frac{y}{\\sqrt{d_model}}}" : "y";
+  const tableWidth = model.target_embedding_width ?? trace.row("decoder.embeddings", 0).length;
+  const vector = trace.row("decoder.output", 0).length === tableWidth ? scaled : `${scaled} \\mark{W_proj}`;
   const logits = `logits = ${vector} ${model.tie_output ? "E^T" : "\\mark{W_out}"}${model.output_bias ? " \\mark{+ b}" : ""}`;
   const look = () => {
     set({ kind: "cross", token: state.step });
@@ -175,7 +177,7 @@ export function outputStage(view) {
             {},
             `The mean log-probability of all ${steps.length} tokens is ${number(data.score, 3)}; 0 would be certainty.`,
           ),
-          el("button", { id: "look", onclick: look }, "See what this step attends to"),
+          model.attention && el("button", { id: "look", onclick: look }, "See what this step attends to"),
         ),
       ),
     ),

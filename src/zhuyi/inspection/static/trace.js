@@ -29,20 +29,33 @@ export class Trace {
     this.arrays = arrays;
     this.model = data.architecture;
     this.beam = Math.max(data.decoding.beam, data.decoding.n_best);
-    this.keyWidth = arrays.get("encoder.0.self_attention.keys").shape.at(-1);
+  }
+
+  /** The settings of this kind's stack. A pretrained encoder has its own. */
+  modelOf(kind) {
+    return (kind === "encoder" && this.model.encoder) || this.model;
+  }
+
+  keyWidth(kind) {
+    return this.arrays.get(`${attentionPath(kind, 0)}.keys`).shape.at(-1);
   }
 
   row(name, ...indices) {
     return this.arrays.has(name) ? rowOf(this.arrays.get(name), ...indices) : null;
   }
 
+  /** How many have this kind of attention. An RNN has at most cross-attention. */
   layers(kind) {
-    return this.model[`${stackOf(kind)}_layers`];
+    return this.data.attention_shapes[kind][0];
+  }
+
+  headCount(kind) {
+    return this.data.attention_shapes[kind][1];
   }
 
   heads(kind) {
     return range(this.layers(kind)).flatMap((layer) =>
-      range(this.model.heads).map((head) => ({ layer, head })),
+      range(this.headCount(kind)).map((head) => ({ layer, head })),
     );
   }
 
@@ -66,9 +79,12 @@ export class Trace {
 
   /** One query's way from its dot products to its weights: each is a row with an entry for every key. */
   scoring(kind, layer, head, token) {
-    const products = this.row(`${attentionPath(kind, layer)}.products`, head, token);
+    const path = attentionPath(kind, layer);
+    const products = this.row(`${path}.products`, head, token); // a score module has none
     const scores =
-      this.model.score === "dot" ? products : products.map((product) => product / Math.sqrt(this.keyWidth));
+      this.modelOf(kind).score === "scaled_dot"
+        ? products.map((product) => product / Math.sqrt(this.keyWidth(kind)))
+        : (products ?? this.row(`${path}.scores`, head, token));
     const bias = kind === "cross" ? null : this.row(`${kind}.position_bias`, head, token);
     const masked = (bias ? added(scores, bias) : scores).map((score, key) =>
       kind === "decoder" && key > token ? -Infinity : score,
@@ -107,25 +123,28 @@ export class Trace {
       this.row(`${stack}.embeddings`, token),
       this.row(`${stack}.positions`, token),
     ];
-    return position ? added(embedding, position) : embedding;
+    const concatenates = this.modelOf(stack).position_mode === "concat";
+    const joined = position && (concatenates ? Float32Array.of(...embedding, ...position) : added(embedding, position));
+    return this.row(`${stack}.input`, token) ?? joined ?? embedding;
   }
 
   /** One token's way through every sublayer of a stack, in order. */
   sublayers(stack, token) {
     const kinds = stack === "encoder" ? ["encoder", null] : ["decoder", "cross", null];
-    const normFirst = this.model.norm_position === "pre";
+    const { norm_position: place, residual } = this.modelOf(stack);
+    const normFirst = place === "pre";
     let x = this.input(stack, token);
     let momentsOfX = this.row(`${stack}.moments`, token);
     return range(this.layers(stack)).flatMap((layer) =>
       kinds.map((kind) => {
         const path = kind ? attentionPath(kind, layer) : `${stack}.${layer}.feed_forward`;
         const output = this.row(`${path}.output`, token);
-        const [sum, momentsOfSum] = [added(x, output), this.row(`${path}.moments`, token)];
-        const [mean, spread] = normFirst ? momentsOfX : momentsOfSum;
+        const [sum, momentsOfSum] = [residual ? added(x, output) : output, this.row(`${path}.moments`, token)];
+        const [mean, spread] = (normFirst ? momentsOfX : momentsOfSum) ?? [];
         const [gain, bias] = [this.row(`${path}.norm.gain`), this.row(`${path}.norm.bias`)];
-        const normed = (normFirst ? x : sum).map(
-          (value, at) => ((value - mean) / spread) * gain[at] + (bias?.[at] ?? 0),
-        );
+        const normed =
+          this.row(`${path}.normed`, token) ??
+          (normFirst ? x : sum).map((value, at) => ((value - mean) / spread) * gain[at] + (bias?.[at] ?? 0));
         const sublayer = {
           path,
           layer,

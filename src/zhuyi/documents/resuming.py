@@ -1,0 +1,81 @@
+"""A long text file's translation, kept line by line in OUTPUT.partial until the output itself is whole."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from zhuyi.caches import content_digest, digest
+from zhuyi.errors import ZhuyiError
+from zhuyi.files import CannotWrite, is_device, remove_leftovers, short_name, writing
+from zhuyi.journal import Journal
+from zhuyi.translation import Translator
+from zhuyi.translation.streaming import Line
+
+_log = logging.getLogger("zhuyi")
+
+
+@contextmanager
+def resumable(
+    translator: object, source: Path, output: Path, form: object, *, resume: bool, overwrite: bool
+) -> Iterator[Journal[Line] | None]:
+    """The journal, which is tied to the input, the model, the options and the `form` of the output.
+
+    None where there can be none, as for a pipe.
+    """
+    if not (isinstance(translator, Translator) and source.is_file()) or is_device(output):
+        if resume:
+            raise ZhuyiError("--resume needs a regular file for both -i and -o. Leave it out, or give those.")
+        yield None
+        return
+    from filelock import FileLock, Timeout
+
+    path = output.with_name(f"{short_name(output)}.partial")
+    journal = Journal(path, digest(content_digest([source]), translator.signature(), form), Line)
+    lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=0)
+    with writing(output):
+        try:
+            lock.acquire()
+        except Timeout:
+            raise ZhuyiError(f"Another process is translating into {output}. Wait for it.") from None
+    try:
+        _check(journal, source, resume, overwrite)
+        remove_leftovers(output)
+        with _kept_if_interrupted(journal):
+            yield journal
+    finally:
+        lock.release()
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
+
+
+def _check(journal: Journal[Line], source: Path, resume: bool, overwrite: bool) -> None:
+    path, done = journal.path, journal.count()
+    if path.exists() and (path.samefile(source) or not journal.is_a_journal()):
+        raise ZhuyiError(f"{path} is in the way, and is not Zhuyi's. Move it, or name another output.")
+    if resume and done:
+        _log.warning("Going on after line %s, from %s.", f"{done:,}", path)
+    elif path.exists() and not journal.is_of_this_work() and (resume or not overwrite):
+        raise ZhuyiError(
+            f"{path} is an unfinished translation of another input, or with another model or other options. "
+            "Resume it with those, or start again with --overwrite in place of --resume."
+        )
+    elif done and not overwrite:
+        raise ZhuyiError(f"{path} holds {done:,} finished lines. Add --resume to go on, or --overwrite.")
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def _kept_if_interrupted(journal: Journal[Line]) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # A fault in the input has to be mended, and then it is another input.
+        is_useless = isinstance(error, ZhuyiError) and not isinstance(error, CannotWrite)
+        if is_useless or not journal.count():
+            journal.path.unlink(missing_ok=True)
+        else:
+            _log.warning("The finished lines are in %s. Add --resume to go on.", journal.path)
+        raise
+    journal.path.unlink(missing_ok=True)

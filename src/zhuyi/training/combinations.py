@@ -1,0 +1,57 @@
+"""Options that cannot go together, or that would have no effect. They are refused before any work is done."""
+
+from zhuyi.config import Architecture
+from zhuyi.errors import ZhuyiError
+from zhuyi.nn.scores import check_score
+from zhuyi.training.job import Job
+from zhuyi.training.word_vectors import BOTH
+
+_OF_LAYERS = ("d_ff", "norm", "norm_position", "residual", "activation", "gated", "feed_forward_bias")
+
+
+def check_options(job: Job) -> None:
+    if job.both_ways and job.source == job.target:
+        raise ZhuyiError("--both-ways needs two languages, but --from and --to are the same.")
+    given = {
+        "--init": job.init is not None,
+        "--preset": job.preset is not None,
+        "--encoder": job.encoder is not None,
+        "--vectors": bool(job.vectors),
+        "--vectors for the source": bool(job.vectors.keys() & {"source", BOTH}),
+        "--vectors for one side": bool(job.vectors.keys() - {BOTH}),
+        "--both-ways": job.both_ways,
+    }
+    for first, second, reason in (
+        ("--preset", "--init", "cannot change the network of"),
+        ("--encoder", "--init", "cannot change the network of"),
+        ("--vectors", "--init", "cannot change the embeddings of"),
+        ("--vectors for the source", "--encoder", "cannot change the embeddings of"),
+        ("--encoder", "--both-ways", "has no tag to choose the direction for"),
+        ("--vectors for one side", "--both-ways", "cannot serve the two languages of"),
+    ):
+        if given[first] and given[second]:
+            raise ZhuyiError(f"{first} {reason} {second}. Leave one of them out.")
+    for name in ("freeze_encoder", "encoder_rate"):
+        if name in job.overrides and not (given["--encoder"] or given["--init"]):
+            raise ZhuyiError(f"{name} is for a pretrained encoder. Add --encoder, or leave the setting out.")
+    if "score" in job.overrides:
+        check_score(str(job.overrides["score"]))
+
+
+def check_effect(config: Architecture, job: Job) -> None:
+    """Of each of the user's settings, on this network."""
+    kind = f"kind = {config.kind}"
+    idle = {
+        "cell": config.kind != "rnn" and kind,
+        "position_width": config.position_mode != "concat" and "position_mode = add",
+        "max_positions": config.positions != "learned" and f"positions = {config.positions}",
+        "norm_groups": config.norm != "group" and f"norm = {config.norm}",
+        "encoder_layers": config.encoder is not None and "--encoder gives the encoder",
+        **dict.fromkeys(("score", "heads", "d_k", "d_v"), not config.attention and "attention = false"),
+        **dict.fromkeys(_OF_LAYERS, not config.is_transformer and kind),
+    }
+    if config.kind == "attention_only":
+        idle |= dict.fromkeys(("encoder_layers", "decoder_layers"), kind)
+    for name in job.overrides:
+        if reason := idle.get(name):
+            raise ZhuyiError(f"{name} has no effect where {reason}. Leave that setting out.")

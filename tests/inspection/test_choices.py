@@ -1,0 +1,77 @@
+"""The page for every kind of network and part: it draws, and prints the recorded numbers."""
+
+import re
+
+import numpy as np
+import pytest
+from browser_support import *  # noqa: F403
+from inspection.reference import attention_path
+from inspection.test_page import CELLS, assert_printed, assert_vectors, choose, show  # noqa: F401
+from support import CHOICES, random_model, register_bilinear
+
+import zhuyi
+from zhuyi.errors import ZhuyiError
+
+# Between them, these take each branch that the paper's, T5's and Marian's settings do not.
+MIXES = [
+    ["additive", "rotary", "batch pre", "no residual"],
+    ["own score", "learned, concatenated", "instance post", "two widths"],
+    ["bert", "group pre", "no positions"],
+    ["lstm"],
+    ["gru alone"],
+    ["attention only"],
+]
+
+
+def inspected(folder, names):
+    register_bilinear()
+    model = random_model(folder, **{key: value for name in names for key, value in CHOICES[name].items()})
+    return zhuyi.inspect("red cat sees bluetree dog.", model=model.path, translation="kuri vana kite ika.")
+
+
+def layer_vectors(inspection, stack, token):
+    tensors, network = inspection.tensors, inspection.architecture
+    if not network.is_transformer:
+        later = ["states", "0.cross_attention.heads", "output"] if stack == "decoder" else ["output"]
+        names = [f"{stack}.{name}" for name in ("input", *later)]
+        return [tensors[name][..., token, :].ravel() for name in names if name in tensors]
+    norm_first = (network.encoder_side if stack == "encoder" else network).norm_position == "pre"
+    vectors, x = [], tensors[f"{stack}.input"]
+    for part in ["self_attention", *["cross_attention"] * (stack == "decoder"), "feed_forward"]:
+        inner = "hidden" if part == "feed_forward" else "heads"
+        names = ["input", inner, "output", "sum"] if norm_first else [inner, "output", "sum", "result"]
+        vectors += [x[token], *(tensors[f"{stack}.0.{part}.{name}"][..., token, :].ravel() for name in names)]
+        x = tensors[f"{stack}.0.{part}.result"]
+    return vectors
+
+
+@pytest.mark.parametrize("names", MIXES, ids=" + ".join)
+def test_the_page_shows_the_models_numbers(page, show, tmp_path, names):  # noqa: F811
+    inspection = inspected(tmp_path / "model", names)
+    show(inspection.html())
+    for kind in ("encoder", "decoder", "cross"):
+        layers, heads = inspection.attention(kind).shape[:2]
+        choose(page, kind=kind, **({"layer": 0, "head": heads - 1} if layers else {}), token=2)
+        if layers:
+            path = attention_path(kind, 0)
+            assert_vectors(
+                page, "head", [inspection.tensors[f"{path}.{part}"][-1, 2] for part in ("queries", "heads")]
+            )
+            weights = [cells[-3] for cells in page.eval_on_selector_all("#keys tbody tr", CELLS)]
+            assert_printed(weights, inspection.attention(kind)[0, -1, 2], decimals=3)
+            assert page.locator(".tile").count() == layers * heads
+        else:
+            assert "This model has no" in page.inner_text("#attention")
+        assert_vectors(
+            page, "layer", layer_vectors(inspection, "encoder" if kind == "encoder" else "decoder", 2)
+        )
+        assert not re.search(r"NaN|undefined|null|false|None|\[object", page.inner_text("body"))
+
+
+def test_attention_that_a_model_lacks_is_empty_or_refused(tmp_path):
+    inspection = inspected(tmp_path, ["lstm"])
+    assert inspection.to_dict()["attention"]["encoder"] == []
+    np.testing.assert_allclose(inspection.attention("cross").sum(-1), 1, rtol=1e-5)
+    for asking in (lambda: inspection.links("red", "cat"), lambda: inspection.svg("decoder", 0)):
+        with pytest.raises(ZhuyiError, match=r"has no .*self-attention\. Choose cross"):
+            asking()
