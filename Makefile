@@ -9,7 +9,7 @@ demo: .venv/has-core
 	$(BIN)/zhuyi translate "I am a student." "It rained. We stayed at home." "你今天晚上有空吗？"
 
 test: .venv/has-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

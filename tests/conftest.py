@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -5,6 +6,10 @@ import pytest
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.registry import find_model
+
+# Side by side, threads that wait by spinning would starve each other.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ["OMP_NUM_THREADS"] = "1"
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
