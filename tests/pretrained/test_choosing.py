@@ -283,7 +283,7 @@ def test_a_folder_is_installed_listed_described_and_removed(home, marian_folder)
         "mine",
         "tiny-marian",
     ]
-    assert "en to ru" in models("list") and "2 + 2 layers" in models("info", "mine")
+    assert "en to ru" in models("list") and "2+2 post-norm layers" in models("info", "mine")
     for name in ("builtin", "..", marian_folder):
         with pytest.raises(ZhuyiError, match="nothing was removed"):
             models("remove", "mine", name)

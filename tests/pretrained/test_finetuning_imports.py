@@ -23,7 +23,8 @@ def test_a_new_script_is_added_and_learned(tmp_path, save, least_chrf):
     sources = [dice.sample(ENGLISH, 3) for _ in range(400)]
     pairs = [(" ".join(words), "".join(map(CHINESE.get, words))) for words in sources]
     result = zhuyi.train(
-        write_pairs(tmp_path / "pairs.tsv", pairs),
+        write_pairs(tmp_path / "pairs.tsv", pairs[30:]),
+        valid=write_pairs(tmp_path / "valid.tsv", pairs[:30]),
         source="en",
         target="zh",
         output=tmp_path / "tuned",

@@ -42,7 +42,8 @@ class Facts(msgspec.Struct, frozen=True):
     rows: int
     fingerprint: str  # of the pairs as they were read, so that it outlives changes to the cleaning
     scripts: tuple[list[str], list[str]]  # the Chinese scripts that each side's blocks were left in
-    notes: list[str]
+    remarks: list[str]  # what reading guessed or skipped
+    notes: list[str]  # what cleaning found
 
 
 @dataclass(frozen=True)
@@ -145,8 +146,14 @@ def _write(corpus: Corpus, sample: Sample, unify: bool, folder: Path) -> Facts:
     findings = {finding: array("q") for finding in FINDINGS}
     lines, pair_hashes = array("q"), array("Q")
     notes: list[str] = []
+    remarks: list[str] = []
     scripts = []
-    for block in _blocks(fingerprinted(sample.of(corpus.pairs(request.notify)), fingerprint)):
+
+    def remark(text: str) -> None:
+        remarks.append(text)
+        request.notify(text)
+
+    for block in _blocks(fingerprinted(sample.of(corpus.pairs(remark)), fingerprint)):
         cleaned = clean_pairs(block, request.source, request.target, unify=unify)
         pairs = cleaned.pairs
         for side, name in enumerate(SIDES):
@@ -165,7 +172,9 @@ def _write(corpus: Corpus, sample: Sample, unify: bool, folder: Path) -> Facts:
     findings["duplicate"] = array("q", np.sort(np.concatenate([findings["duplicate"], repeats])).tobytes())
     report = Report(lines=dict(findings), notes=list(dict.fromkeys(notes))[:_MOST_NOTES])
     source_scripts, target_scripts = (sorted(set(side)) for side in zip(*scripts, strict=True))
-    facts = Facts(len(lines), fingerprint.hexdigest(), (source_scripts, target_scripts), report.summary())
+    facts = Facts(
+        len(lines), fingerprint.hexdigest(), (source_scripts, target_scripts), remarks, report.summary()
+    )
     (folder / "facts.json").write_bytes(msgspec.json.encode(facts))
     return facts
 

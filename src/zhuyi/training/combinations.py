@@ -46,7 +46,10 @@ def check_effect(config: Architecture, job: Job) -> None:
         "position_width": config.position_mode != "concat" and "position_mode = add",
         "max_positions": config.positions != "learned" and f"positions = {config.positions}",
         "norm_groups": config.norm != "group" and f"norm = {config.norm}",
-        "encoder_layers": config.encoder is not None and "--encoder gives the encoder",
+        **dict.fromkeys(
+            ("encoder_layers", "source_embedding_width"),
+            config.encoder is not None and "--encoder gives the encoder",
+        ),
         **dict.fromkeys(("score", "heads", "d_k", "d_v"), not config.attention and "attention = false"),
         **dict.fromkeys(_OF_LAYERS, not config.is_transformer and kind),
     }

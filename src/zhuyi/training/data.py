@@ -172,6 +172,8 @@ class Loader:
         for (corpus, _), store in zip(chosen, stores, strict=True):
             if not store.is_new:
                 self._say(f"{corpus.data} was prepared before, in {store.path}.")
+                for remark in store.facts.remarks:
+                    self._say(remark)
             for note in store.facts.notes:
                 self._say(f"{corpus.data}: {note}" if len(stores) > 1 else note)
             if not store.facts.rows:

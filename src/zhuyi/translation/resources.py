@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from zhuyi.caches import content_digest, digest
 from zhuyi.errors import ZhuyiError
 from zhuyi.files import PathLike
 from zhuyi.forks import after_fork
@@ -38,6 +39,11 @@ class PairTable:
 
     def __reduce__(self) -> tuple[type["PairTable"], tuple[Pairs, str]]:
         return PairTable, (self._pairs if self._path is None else Path(self._path).absolute(), self._role)
+
+    def signature(self) -> str:
+        """Of a file's content. A pipe cannot be read again, and has only its name."""
+        file = None if self._path is None else Path(self._path).expanduser()
+        return content_digest([file]) if file and file.is_file() else digest(file, self._pairs)
 
     def _read(self, source: Language, target: Language) -> list[tuple[str, str]]:
         pairs = self._pairs

@@ -158,13 +158,14 @@ class Translator:
     def signature(self) -> str:
         """Internal: differs wherever the models or the options could make a translation differ."""
         parts: list[object] = [self._splits, self._protects]
+        tables = (
+            self._glossary.signature() if self._glossary else None,
+            self._memory.signature() if self._memory else {},
+        )
         for pair in self._choices:
-            one_way = self._one_way(pair)
-            models = [
-                (leg.model.weights_hash(), leg.engine.name, leg.engine.precision) for leg in one_way.legs
-            ]
-            terms = one_way.glossary and list(one_way.glossary.pairs)
-            parts += [list(map(str, pair)), models, one_way.options, terms, one_way.memory]
+            legs = self._router.legs(*pair)
+            models = [(leg.model.weights_hash(), leg.engine.name, leg.engine.precision) for leg in legs]
+            parts += [list(map(str, pair)), models, self._searches(legs), *tables]
         return digest(*parts)
 
     def score(self, source: str, translation: str) -> float:
@@ -201,11 +202,14 @@ class Translator:
                 self._router.hint_at_better_model(translator.legs[0])
         return [results[index] for index in range(len(texts))]
 
+    def _searches(self, legs: Sequence[Leg]) -> list[Decoding]:
+        return [leg.model.settings.decoding.updated(self._decoding) for leg in legs]
+
     def _one_way(self, pair: LanguagePair) -> TextTranslator:
         legs = self._router.legs(*pair)
         return TextTranslator(
             legs=legs,
-            options=[leg.model.settings.decoding.updated(self._decoding) for leg in legs],
+            options=self._searches(legs),
             glossary=self._glossary.as_glossary(*pair) if self._glossary else None,
             memory=self._memory.as_memory(*pair) if self._memory else {},
             splits=self._splits,
