@@ -1,6 +1,6 @@
 """The built-in model's scores each way, on tidy sources and on sources without their final punctuation.
 
-python benchmarks/builtin_quality.py ../shared/data/tatoeba/test.tsv
+python benchmarks/builtin_quality.py DATA/tatoeba/test.tsv
 """
 
 import argparse

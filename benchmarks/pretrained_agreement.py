@@ -1,6 +1,6 @@
 """t5-small on the WMT sample: do greedy translations equal those of `transformers`, and what is the BLEU?
 
-python benchmarks/pretrained_agreement.py ../shared/data
+python benchmarks/pretrained_agreement.py DATA
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """What protecting text and enforcing a glossary do to t5-small's BLEU on the WMT sample.
 
-    python benchmarks/protection_and_glossary.py ../shared/data/wmt14/sample
+    python benchmarks/protection_and_glossary.py DATA/wmt14/sample
 
 The peer is the same model unaided: no stand-ins, no retries, no glossary.
 """

@@ -1,6 +1,6 @@
 """Time and memory for a file and for one ten times as long, all of whose sentences are distinct.
 
-    python benchmarks/scaling.py ../shared/data/tatoeba/train.tsv
+    python benchmarks/scaling.py DATA/tatoeba/train.tsv
 
 Each is a whole `zhuyi translate` process with the built-in model. The time of a one-sentence file is taken
 off both, since starting up would flatter the ratio. The peer is a bare CTranslate2 script on the plain text.

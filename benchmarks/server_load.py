@@ -1,6 +1,6 @@
 """`zhuyi serve` under load, beside the same sentences through the Python API.
 
-    python benchmarks/server_load.py ../shared/data/tatoeba/train.tsv
+    python benchmarks/server_load.py DATA/tatoeba/train.tsv
 
 Throughput: every request is a different sentence, and only replies with status 200 count. The systems take
 turns, and each one's median counts. The clients run on the same cores as the server.

@@ -1,7 +1,7 @@
 """Translation speed beside `transformers` and a bare CTranslate2 loop: same weights, beam and threads.
 
-    python benchmarks/translation_speed.py ../shared/data            # every third sentence, five rounds
-    python benchmarks/translation_speed.py ../shared/data --every 1  # the whole WMT sample
+    python benchmarks/translation_speed.py DATA            # every third sentence, five rounds
+    python benchmarks/translation_speed.py DATA --every 1  # the whole WMT sample
 
 Models are loaded and warmed first. The systems then take turns, and each one's median time counts.
 The bare loop runs CTranslate2's own conversion, at several batch sizes; its best is the one compared with.

@@ -32,3 +32,11 @@ def test_links_lead_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+def test_the_chinese_readme_has_the_same_commands():
+    def commands(name):
+        blocks = re.findall(r"```\w+\n(.*?)```", (ROOT / name).read_text("utf-8"), re.DOTALL)
+        return [line.partition("#")[0].rstrip() for block in blocks for line in block.splitlines()]
+
+    assert commands("README.zh.md") == commands("README.md") != []
