@@ -24,7 +24,7 @@ BASELINE = {
 _OF_TRANSFORMERS = ("d_ff", "heads", "encoder_layers", "decoder_layers")
 _PLAIN = {key: value for key, value in BASELINE.items() if key not in _OF_TRANSFORMERS}
 _RNN = _PLAIN | {"kind": "rnn", "d_model": 144, "encoder_layers": 1, "decoder_layers": 1}
-# These cut text another way, so they are given the baseline's pairs in a file, and no limit.
+# Arms that cut text another way are given the baseline's pairs in a file, and no limit.
 _OWN_TOKENS = BASELINE | {"max_length": 200}
 _WORDS = _OWN_TOKENS | {"tokens": "words", "vocab_size": 3000}
 _BERT = {key: value for key, value in _OWN_TOKENS.items() if key != "encoder_layers"}
@@ -34,6 +34,7 @@ class Arm(NamedTuple):
     settings: dict[str, object]
     vectors: bool = False  # Word2Vec, trained with gensim on the training text
     encoder: str | None = None
+    sees_long_pairs: bool = False
 
 
 def _changed(**changes: object) -> Arm:
@@ -45,6 +46,7 @@ ARMS = {
     "concatenated": _changed(position_mode="concat"),
     **{name: _changed(positions=name) for name in ("learned", "rotary", "relative")},
     "no positions": _changed(positions="none"),
+    "trained on all lengths": Arm(_OWN_TOKENS, sees_long_pairs=True),
     # d_v stays as it is, so that only the scores differ.
     **{
         f"{score}, d_k {d_k}": _changed(score=score, d_k=d_k, d_v=24)
@@ -64,6 +66,8 @@ ARMS = {
     "words": Arm(_WORDS),
     "words, vectors": Arm(_WORDS, vectors=True),
     "words, frozen vectors": Arm(_WORDS | {"freeze_embeddings": True}, vectors=True),
+    # As many pieces for each language as the decoder under BERT has.
+    "4,000 subwords": Arm(_OWN_TOKENS | {"vocab_size": 4000}),
     "frozen bert": Arm(_BERT, encoder="google-bert/bert-base-uncased"),
 }
 

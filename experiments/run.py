@@ -86,14 +86,14 @@ def measure(model: ModelFolder, pairs: Pairs) -> dict[str, float]:
 
 def run(trial: Trial, data: Path, work: Path, folder: Path) -> dict:
     arm = ARMS[trial.arm]
-    has_limit = arm.settings["max_length"] == LONGEST
+    reads_all = arm.sees_long_pairs or arm.settings["max_length"] == LONGEST
     rate = {"learning_rate": arm.settings["learning_rate"] * trial.rate}
     events = []
     result = zhuyi.train(
-        data / "train" if has_limit else work / "train-short",
+        data / "train" if reads_all else work / "train-short",
         **LANGUAGES,
         output=folder,
-        valid=data / "val" if has_limit else work / "val-short",
+        valid=data / "val" if reads_all else work / "val-short",
         steps=trial.steps,
         seed=trial.seed,
         settings=arm.settings | rate | {"validate_every": trial.steps},
@@ -107,7 +107,7 @@ def run(trial: Trial, data: Path, work: Path, folder: Path) -> dict:
     model = ModelFolder(folder)
     tests_length = arm.settings.keys() ^ BASELINE.keys() <= {"positions", "position_mode"}
     kinds = (
-        LENGTHS if tests_length and has_limit and arm.settings["heads"] == BASELINE["heads"] else ["short"]
+        LENGTHS if tests_length and reads_all and arm.settings["heads"] == BASELINE["heads"] else ["short"]
     )
     return {
         **trial._asdict(),

@@ -28,7 +28,8 @@ def test_a_student_learns_from_the_teachers_translations_alone(tmp_path):
         ("student", True, "sentences/s"),
         ("teacher", True, "sentences/s"),
     ], result
-    assert ModelFolder(tmp_path / "student").settings.architecture.decoder_layers == 1
+    architecture = ModelFolder(tmp_path / "student").settings.architecture
+    assert architecture.encoder_layers > architecture.decoder_layers == 2
 
 
 def test_the_teacher_goes_on_where_it_stopped_and_its_time_is_not_counted(tmp_path, monkeypatch):

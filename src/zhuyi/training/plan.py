@@ -136,7 +136,7 @@ def _fastest_learner(
     ) -> Architecture:
         vocabulary = characters + max(500, min(subwords, round(epoch_tokens / 20)))
         if student:  # the decoder runs once for every token written, and the encoder only once
-            encoders, decoders = encoders + 1, 1
+            encoders, decoders = encoders + 1, 2
         transformer = Architecture(
             source_vocab_size=vocabulary,
             target_vocab_size=vocabulary,
@@ -145,6 +145,7 @@ def _fastest_learner(
             d_model=d_model,
             d_ff=d_ff,
             heads=heads,
+            positions="rotary" if student else "sinusoidal",  # docs/experiments.md: rotary learns faster
             norm_position="pre",
             feed_forward_bias=False,
         )
@@ -155,7 +156,8 @@ def _fastest_learner(
         parameters = parameter_count(architecture)
         needed = parameters * math.sqrt(parameters / 2e6)
         tokens = affordable_tokens(budget, flops, architecture, recipe)
-        return tokens >= needed and parameters <= 15 * epoch_tokens
+        most_per_token = 6 if student else 15  # a student is wanted for its speed
+        return tokens >= needed and parameters <= most_per_token * epoch_tokens
 
     ladder = [sized(*size) for size in _SIZES]
     architecture = next(filter(is_worthwhile, reversed(ladder)), ladder[0])
