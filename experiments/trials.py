@@ -3,7 +3,7 @@
 from arms import ARMS, Trial
 
 _OTHER_NETWORKS = ("lstm", "attention only", "lstm, no attention", "gru", "no residual")
-_CLOSE = ("learned", "concatenated", "one head", "words", "words, vectors")
+_CLOSE = ("lstm", "learned", "concatenated", "one head", "words", "words, vectors")
 
 TRIALS = [
     *(Trial("baseline", seed) for seed in (1, 2, 3)),
@@ -13,5 +13,11 @@ TRIALS = [
     Trial("post-norm", rate=2),
     Trial("dot, d_k 96", rate=0.5),
     Trial("no residual", rate=0.25),
-    *(Trial(arm, 2) for arm in _CLOSE),
+    # The time of the baseline's 700 steps, by costs.json.
+    Trial("lstm", steps=650),
+    Trial("lstm, no attention", steps=850),
+    Trial("attention only", rate=0.5, steps=1200),
+    # Where the first seed's result was close.
+    *(Trial(arm, 2) for arm in (*_CLOSE, "rotary", "rms norm", "batch norm", "post-norm", "group norm")),
+    *(Trial(arm, 3) for arm in _CLOSE),
 ]

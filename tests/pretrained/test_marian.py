@@ -79,7 +79,7 @@ def test_a_pickled_checkpoint_translates_where_torch_is_absent(marian_original, 
     )
     run = subprocess.run([sys.executable, "-c", script, marian_folder], capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
-    assert "\\u04" in run.stdout  # Cyrillic
+    assert run.stdout.strip() == ascii(zhuyi.load(marian_original[0]).translate("the river")) != "''"
 
 
 def test_real_settings_give_the_logits_of_transformers(opus_mt):

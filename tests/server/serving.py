@@ -120,7 +120,7 @@ class WatchedEngine:
     def __init__(self, model):
         self._engine = open_engine(model, threads=1)
         self._tokenizer = model.source_tokenizer
-        self.name, self.score = self._engine.name, self._engine.score
+        self.name, self.precision, self.score = self._engine.name, self._engine.precision, self._engine.score
         self.batches = []
         self.fails_on = None
         self._may_run = threading.Event()
