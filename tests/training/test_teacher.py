@@ -9,6 +9,8 @@ from training.running import notes, train
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import ModelFolder
 from zhuyi.training import teacher
+from zhuyi.training.budget import Budget
+from zhuyi.training.plan import choose_plan
 
 
 def write_text(path, pairs):
@@ -75,3 +77,20 @@ def test_a_teacher_needs_text_and_the_languages(tmp_path):
         train(tmp_path / "empty.txt", tmp_path / "student", teacher=TOY_MODEL)
     with pytest.raises(ZhuyiError, match="does not translate"):
         train(tmp_path / "empty.txt", tmp_path / "student", teacher=TOY_MODEL, target="de")
+
+
+@pytest.mark.parametrize(
+    ("settings", "positions"),
+    [
+        ({}, "rotary"),
+        ({"positions": "learned"}, "learned"),
+        ({"position_mode": "concat"}, "sinusoidal"),
+        ({"d_k": 7}, "sinusoidal"),
+        ({"kind": "attention_only"}, "sinusoidal"),
+        ({"kind": "rnn"}, "none"),
+    ],
+    ids=str,
+)
+def test_a_students_rotary_positions_give_way_to_the_users_settings(settings, positions):
+    plan = choose_plan(None, settings, Budget(steps=100), 1, 1e5, 80, student=True)
+    assert plan.architecture.positions == positions

@@ -2,6 +2,7 @@
 
 import math
 import time
+from contextlib import suppress
 from typing import NamedTuple
 
 import torch
@@ -145,7 +146,6 @@ def _fastest_learner(
             d_model=d_model,
             d_ff=d_ff,
             heads=heads,
-            positions="rotary" if student else "sinusoidal",  # docs/experiments.md: rotary learns faster
             norm_position="pre",
             feed_forward_bias=False,
         )
@@ -163,6 +163,10 @@ def _fastest_learner(
     architecture = next(filter(is_worthwhile, reversed(ladder)), ladder[0])
     vocabulary = architecture.target_vocab_size
     architecture = overridden(architecture, overrides)
+    if student and architecture.is_transformer:
+        # They learn faster (docs/experiments.md), but give way to any setting that rules them out.
+        with suppress(ZhuyiError):
+            architecture = architecture.updated({"positions": "rotary"})
     tokens = affordable_tokens(budget, flops, architecture, recipe)
     # Dropout slows learning, and pays only when the corpus is seen many times over.
     epochs = tokens / epoch_tokens

@@ -160,7 +160,7 @@ class Translator:
         parts: list[object] = [self._splits, self._protects]
         tables = (
             self._glossary.signature() if self._glossary else None,
-            self._memory.signature() if self._memory else {},
+            self._memory.signature() if self._memory else None,
         )
         for pair in self._choices:
             legs = self._router.legs(*pair)
