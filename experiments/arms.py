@@ -17,6 +17,12 @@ BASELINE = {
     "learning_rate": 0.008,
     "warmup_steps": 60,
     "dropout": 0,
+    # Plain Muon from random weights: counting in the corpus would do part of the work under study.
+    "first_weights": "random",
+    "optimizer": "muon",
+    "muon_momentum": 0.95,
+    "softmax_samples": 0,
+    "output_bias": False,
     # They are there for real users' text, and would only add noise here.
     "typing_variation": 0,
     "placeholder_rate": 0,

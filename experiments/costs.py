@@ -17,7 +17,8 @@ from zhuyi.models.folder import ModelFolder
 from zhuyi.models.registry import BUILTIN
 from zhuyi.nn.kinds import build_network
 from zhuyi.training.budget import Budget
-from zhuyi.training.learner import Learner, batch_loss
+from zhuyi.training.learner import Learner
+from zhuyi.training.objective import batch_loss
 from zhuyi.training.plan import choose_plan
 from zhuyi.training.team import Team
 

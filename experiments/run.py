@@ -96,7 +96,7 @@ def run(trial: Trial, data: Path, work: Path, folder: Path) -> dict:
         valid=data / "val" if reads_all else work / "val-short",
         steps=trial.steps,
         seed=trial.seed,
-        settings=arm.settings | rate | {"validate_every": trial.steps},
+        settings=arm.settings | rate | {"validate_every": trial.steps, "length_penalty": 1},
         vectors={code: work / f"{code}.vec" for code in LANGUAGES.values()} if arm.vectors else None,
         encoder=arm.encoder,
         resume=(folder / CHECKPOINT_FILE).exists(),

@@ -201,15 +201,21 @@ class Architecture(Settings, frozen=True, kw_only=True):
 
 
 class Recipe(Settings, frozen=True, kw_only=True):
-    """How a network is trained. The defaults learn most in minutes; the presets hold the paper's values."""
+    """How a network is trained. training/plan.py chooses for each run, and holds the paper's values too.
+
+    Checkpoints store this record, so a new field's default must mean "as before".
+    """
 
     tokens: Literal["subwords", "words"] = "subwords"
     vocab_size: int = 4000
     max_length: int = 200  # longer pairs are left out, and counted
     batch_tokens: int = 2000  # on the longer side of each pair
     accumulate: int = 1  # batches per step
-    optimizer: Literal["muon", "adam"] = "muon"
+    first_weights: Literal["random", "counted"] = "random"
+    optimizer: Literal["muon", "normuon", "adam"] = "muon"
+    muon_momentum: float = 0.95
     learning_rate: float | None = 5e-3  # at its peak; None: the paper's (d_model * warmup_steps)^-0.5
+    embedding_rate: float = 1.0  # the embeddings' share of it
     relative_rate: bool = False  # Adam's rate for each tensor is times the root mean square of its weights
     schedule: Literal["linear", "inverse_sqrt"] = "linear"
     warmup_steps: int = 100
@@ -220,6 +226,7 @@ class Recipe(Settings, frozen=True, kw_only=True):
     weight_decay: float = 0.1
     clip_norm: float = 1.0  # 0: no clipping
     label_smoothing: float = 0.1
+    softmax_samples: int = 0  # the tokens that a step scores besides its own; 0: all
     averaging: Literal["exponential", "checkpoints"] = "exponential"
     average_decay: float = 0.98
     average_checkpoints: int = 5
@@ -235,11 +242,11 @@ class Recipe(Settings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         self._require_positive("vocab_size", "max_length", "batch_tokens", "accumulate", "learning_rate")
         self._require_positive("warmup_steps", "adam_epsilon", "average_checkpoints", "checkpoint_spacing")
-        self._require_positive("validate_every", "encoder_rate")
+        self._require_positive("validate_every", "encoder_rate", "embedding_rate")
         self._require("at most a million", self.vocab_size <= 1_000_000, "vocab_size")
-        self._require_not_negative("weight_decay", "clip_norm")
+        self._require_not_negative("weight_decay", "clip_norm", "softmax_samples")
         self._require_fraction("decay_start", "adam_beta1", "adam_beta2", "label_smoothing", "average_decay")
-        self._require_fraction("typing_variation", "placeholder_rate")
+        self._require_fraction("typing_variation", "placeholder_rate", "muon_momentum")
 
 
 class Decoding(Settings, frozen=True, kw_only=True):

@@ -10,9 +10,10 @@ from zhuyi.corpus.batches import Example
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import ModelFolder
 from zhuyi.nn.kinds import build_network
-from zhuyi.training import learner
-from zhuyi.training.learner import Learner, batch_loss
+from zhuyi.training import learner, objective
+from zhuyi.training.learner import Learner
 from zhuyi.training.memory import padded_tokens
+from zhuyi.training.objective import batch_loss
 from zhuyi.training.team import Team
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -42,7 +43,7 @@ def test_bfloat16_gives_nearly_the_loss_of_float32(choice, monkeypatch):
     own = learner_on("cpu", choice)
     settings, network = ModelFolder(TOY_MODEL).settings, own.network.eval()
     expected, _ = batch_loss(network, settings, BATCH, 0.1)
-    monkeypatch.setattr(learner, "_mixed_precision", lambda device: torch.autocast("cpu", torch.bfloat16))
+    monkeypatch.setattr(objective, "_mixed_precision", lambda device: torch.autocast("cpu", torch.bfloat16))
     monkeypatch.setattr("zhuyi.nn.attention.FUSED_DEVICES", ("cpu",))
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # its LSTM needs a CPU that has bfloat16
     loss, _ = batch_loss(network, settings, BATCH, 0.1)
@@ -54,10 +55,10 @@ def test_bfloat16_gives_nearly_the_loss_of_float32(choice, monkeypatch):
 
 def test_running_out_of_memory_changes_no_update(tmp_path, monkeypatch):
     def within(limit):
-        def limited(network, settings, batch, smoothing):
+        def limited(network, settings, batch, *options):
             if network.training and padded_tokens(batch) > limit:
                 raise torch.OutOfMemoryError
-            return batch_loss(network, settings, batch, smoothing)
+            return batch_loss(network, settings, batch, *options)
 
         return limited
 

@@ -134,7 +134,9 @@ def test_weights_give_each_corpus_its_share_whatever_its_size(tmp_path, monkeypa
     monkeypatch.setattr("zhuyi.training.stream._POOL_SIZE", 400)
     pairs, seen, update = toy_pairs(1100), [], Learner.update
     monkeypatch.setattr(
-        Learner, "update", lambda self, batches, rate: seen.extend(batches[0]) or update(self, batches, rate)
+        Learner,
+        "update",
+        lambda self, batches, *rest: seen.extend(batches[0]) or update(self, batches, *rest),
     )
     real = write_pairs(tmp_path / "real.tsv", pairs[:100])
     synthetic = write_pairs(

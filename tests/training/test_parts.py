@@ -18,7 +18,7 @@ from zhuyi.hardware import container_quota
 from zhuyi.models.shapes import parameter_count
 from zhuyi.training.budget import Budget, read_budget
 from zhuyi.training.loss import projected_cross_entropy
-from zhuyi.training.optimizers import Muon
+from zhuyi.training.muon import Muon
 from zhuyi.training.placeholders import PlaceholderLessons
 from zhuyi.training.plan import PRESETS, choose_plan
 from zhuyi.training.schedule import averaging_weight, learning_rate
@@ -174,3 +174,10 @@ def test_bad_budgets(time, steps):
 def test_a_containers_quota_limits_the_threads(tmp_path, content, cores):
     (tmp_path / "cpu.max").write_text(content)
     assert container_quota(tmp_path) == cores
+
+
+def test_decoding_gives_the_same_text_with_and_without_offsets():
+    tokenizer, dice = learn_vocabulary(["a b <0x 你好"] * 20, 400, [], threads=1), random.Random(0)
+    for first in (0, 267) * 500:  # with bytes and control tokens, and without
+        ids = dice.choices(range(first, len(tokenizer)), k=dice.randint(0, 8))
+        assert tokenizer.decode(ids) == tokenizer.decode_with_offsets(ids)[0]

@@ -28,7 +28,7 @@ def open_engine(
         require_extra("train", "torch", "The torch engine")
         from zhuyi.engines.torch_engine import TorchEngine
 
-        return TorchEngine.open(model, precision or "float32", device, threads)
+        return TorchEngine.open(model, precision or "float32", device, threads, prune)
     if engine != "ctranslate2":
         raise ZhuyiError(f"There is no engine {engine!r}. Choose auto, ctranslate2 or torch.")
     if obstacle:

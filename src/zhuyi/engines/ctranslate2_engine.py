@@ -17,7 +17,7 @@ from zhuyi.forks import after_fork
 from zhuyi.lazy import np
 from zhuyi.models.ctranslate2_cache import converted
 from zhuyi.models.folder import ModelFolder
-from zhuyi.models.pruning import can_prune
+from zhuyi.models.pruning import Recorded, can_prune
 
 _BATCH_TOKENS = {"cpu": 1536, "cuda": 8192}
 _BATCH_SIZE = {"cpu": 32, "cuda": 256}
@@ -107,6 +107,7 @@ class CTranslate2Engine:
         self._open = partial(_Runner, model, precision, (self._device, index), threads)
         self._pruned = prune and can_prune(model.settings)
         self._usual = self._open(pruned=self._pruned)
+        self._recorded = Recorded(model.settings) if prune and model.settings.records_written else None
 
     @cached_property
     def _whole(self) -> _Runner:
@@ -116,14 +117,16 @@ class CTranslate2Engine:
     def decode(
         self, requests: Sequence[Request], options: Decoding, *, attention: bool = False
     ) -> list[list[Hypothesis]]:
-        shares: dict[_Runner, dict[int, Request]] = {}
+        shares: dict[tuple[_Runner, frozenset[int] | None], dict[int, Request]] = {}
         for index, request in enumerate(requests):
             needs_whole = (
                 self._pruned and request.prefix and not self._usual.target_ids.issuperset(request.prefix)
             )
-            shares.setdefault(self._whole if needs_whole else self._usual, {})[index] = request
+            shares.setdefault((self._whole if needs_whole else self._usual, self._written(request)), {})[
+                index
+            ] = request
         results: dict[int, Any] = {}
-        for runner, share in shares.items():
+        for (runner, _), share in shares.items():
             results.update(
                 zip(share, self._search(runner, list(share.values()), options, attention), strict=True)
             )
@@ -133,6 +136,9 @@ class CTranslate2Engine:
         if attention and options.width > 1 and not options.sample and len(requests) > 1:
             self._mend_first_attention(requests, found)
         return found
+
+    def _written(self, request: Request) -> frozenset[int] | None:
+        return self._recorded.enough_for(request.source, request.prefix) if self._recorded else None
 
     def _mend_first_attention(self, requests: Sequence[Request], found: list[list[Hypothesis]]) -> None:
         """In a batch, CTranslate2's beam search reports another sentence's attention for the first token.
@@ -150,7 +156,9 @@ class CTranslate2Engine:
     def _search(
         self, runner: _Runner, requests: list[Request], options: Decoding, attention: bool
     ) -> list[Any]:
-        if options.top_k and options.top_k >= len(runner.target_ids):  # CTranslate2 would refuse it
+        if options.top_k and options.top_k >= len(
+            self._written(requests[0]) or runner.target_ids
+        ):  # CTranslate2 would refuse it
             options = options.updated({"top_k": 0})
         if options.sample and options.seed is not None:
             return [
@@ -238,6 +246,7 @@ class CTranslate2Engine:
             [_names(request.source) for request in batch],
             [_names(request.prefix) or None for request in batch] if has_prefix else None,
             asynchronous=True,
+            use_vmap=self._written(batch[0]) is not None,
             num_hypotheses=options.width,  # all of them show how long the search went on
             length_penalty=options.length_penalty,
             no_repeat_ngram_size=options.no_repeat_ngram,

@@ -22,7 +22,12 @@ class Continuations:
     """A batch of growing hypotheses, and the log-probability of each token that may follow them."""
 
     def __init__(
-        self, network: Network, settings: ModelSettings, requests: Sequence[Request], options: Decoding
+        self,
+        network: Network,
+        settings: ModelSettings,
+        requests: Sequence[Request],
+        options: Decoding,
+        unwritten: Tensor | None = None,  # [B, V] True for the tokens that pruning drops
     ) -> None:
         self.device = network.output_weight.device
         self.end_id = settings.target.end_id
@@ -30,6 +35,7 @@ class Continuations:
         self._network = network
         self._options = options
         self._suppressed = settings.suppressed_ids
+        self._unwritten = unwritten
         self._prefixes = [request.prefix for request in requests]
         self._state = network.encode(*pad_rows([request.source for request in requests], self.device))
         self._inputs = torch.full((len(requests), 1), settings.start_id, device=self.device)
@@ -43,6 +49,9 @@ class Continuations:
         all_logits, self._state = self._network.step(self._inputs[:, -1:], self._state)
         logits = all_logits[:, 0].float()  # [B * W, V]
         logits[:, self._suppressed] = -math.inf
+        if self._unwritten is not None:
+            by_sentence = logits.view(len(self.sentences), -1, logits.shape[-1])
+            by_sentence.masked_fill_(self._unwritten[self.sentences, None], -math.inf)
         if step == 0:
             logits[:, self.end_id] = -math.inf  # an empty translation is never the answer
         log_probs = self._without_repeats(logits).log_softmax(-1)

@@ -12,6 +12,7 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.forks import is_forked
 from zhuyi.hardware import thread_count, torch_device
 from zhuyi.models.folder import ModelFolder
+from zhuyi.models.pruning import Recorded
 from zhuyi.models.settings import ModelSettings
 from zhuyi.nn import Observer
 from zhuyi.nn.kinds import build_network
@@ -47,14 +48,17 @@ def _diagonal(written: int, read: int) -> Tensor:
 class TorchEngine:
     name = "torch"
 
-    def __init__(self, network: Network, settings: ModelSettings) -> None:
+    def __init__(self, network: Network, settings: ModelSettings, prune: bool = True) -> None:
         self.network = network
         self.precision = str(network.output_weight.dtype).removeprefix("torch.")
         self._settings = settings
         self._device = network.output_weight.device
+        self._recorded = Recorded(settings) if prune and settings.records_written else None
 
     @classmethod
-    def open(cls, model: ModelFolder, precision: str, device: str, threads: int | None) -> "TorchEngine":
+    def open(
+        cls, model: ModelFolder, precision: str, device: str, threads: int | None, prune: bool = True
+    ) -> "TorchEngine":
         if precision not in _PRECISIONS:
             raise ZhuyiError(
                 f"The torch engine cannot compute in {precision!r}. "
@@ -63,7 +67,9 @@ class TorchEngine:
         # Torch's thread count belongs to the whole process, so unless asked, it is only ever lowered.
         threads = thread_count(threads) if threads else min(thread_count(), torch.get_num_threads())
         torch.set_num_threads(1 if is_forked() else threads)  # OpenMP's threads do not survive a fork
-        return cls(load_network(model).to(torch_device(device), _PRECISIONS[precision]), model.settings)
+        return cls(
+            load_network(model).to(torch_device(device), _PRECISIONS[precision]), model.settings, prune
+        )
 
     @torch.inference_mode()
     def decode(
@@ -75,11 +81,26 @@ class TorchEngine:
         results: dict[int, list[Hypothesis]] = {}
         for indices in length_sorted_batches(lengths, limits, _BATCH_TOKENS // options.width, _BATCH_SIZE):
             batch = [requests[index] for index in indices]
-            found = search(Continuations(self.network, self._settings, batch, options), batch, options)
+            found = search(
+                Continuations(self.network, self._settings, batch, options, self._unwritten(batch)),
+                batch,
+                options,
+            )
             if attention:
                 found = [self._with_attention(*pair) for pair in zip(batch, found, strict=True)]
             results.update(zip(indices, found, strict=True))
         return [results[index] for index in range(len(requests))]
+
+    def _unwritten(self, requests: Sequence[Request]) -> Tensor | None:
+        """[B, V]: the tokens that the fast engine leaves out for these requests, so that the two agree."""
+        if self._recorded is None:
+            return None
+        written = [self._recorded.enough_for(request.source, request.prefix) for request in requests]
+        every = torch.arange(self.network.config.target_vocab_size)
+        masks = {
+            ids: ~torch.isin(every, every if ids is None else torch.tensor([*ids])) for ids in set(written)
+        }
+        return torch.stack([masks[ids] for ids in written]).to(self._device)
 
     @torch.inference_mode()
     def score(self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]) -> list[list[float]]:

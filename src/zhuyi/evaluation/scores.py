@@ -2,7 +2,7 @@
 
 import importlib.util
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -54,6 +54,12 @@ def bleu_tokenizer(language: Language, references: Sequence[str]) -> str:
 def _metrics(language: Language, references: Sequence[str]) -> dict[str, Any]:
     # `force` only silences advice about text that looks tokenised; the score is the same.
     return {"BLEU": BLEU(tokenize=bleu_tokenizer(language, references), force=True), "chrF2": CHRF()}
+
+
+def bleu_scorer(references: Sequence[str], language: Language) -> Callable[[Sequence[str]], float]:
+    """For many systems on the same references, which are then counted only once."""
+    bleu = BLEU(tokenize=bleu_tokenizer(language, references), force=True, references=[references])
+    return lambda hypotheses: bleu.corpus_score(hypotheses, None).score
 
 
 def corpus_scores(

@@ -85,6 +85,13 @@ def write_ctranslate2(model: ModelFolder, destination: Path, conversion: Convers
     spec.validate()
     spec.optimize(quantization=conversion.quantization)
     spec.save(str(destination))
+    if settings.records_written and not conversion.standalone:
+        # For a source that holds the tokens before the tab, `use_vmap` scores only those after it.
+        lines = [
+            "\t".join(" ".join(map(str, ids)) for ids in (direction.prefix_ids, direction.written_ids))
+            for direction in settings.directions
+        ]
+        (destination / "vmap.txt").write_bytes("\n".join(lines).encode())
 
 
 def _build_spec(settings: ModelSettings, weights: Weights, target_rows: list[int]) -> Any:

@@ -131,4 +131,8 @@ def write_model(
         write_atomically(path / files.vocabulary, json.dumps(tokenizer.pieces, ensure_ascii=False) + "\n")
     write_weights(path / WEIGHTS_FILE, weights)
     write_atomically(path / CARD_FILE, card)
+    write_settings(path, settings)
+
+
+def write_settings(path: Path, settings: ModelSettings) -> None:
     write_atomically(path / SETTINGS_FILE, msgspec.json.format(msgspec.json.encode(settings)) + b"\n")

@@ -1,13 +1,29 @@
 """Which rows of the output layer a model can do without.
 
-OPUS-MT numbers both languages' pieces in one table, so up to half of the rows that are scored at every step
-are pieces of the source language. No training target held them, so the model never learned to write them.
+Where both languages' pieces share one table, up to half of the rows that are scored at every step are pieces
+of the source language. No training target held them, so the model never learned to write them. A model
+trained here records which those are, for each direction. For OPUS-MT, its two tokenizers tell.
 """
+
+from collections.abc import Sequence
 
 from sentencepiece import SentencePieceProcessor
 
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.settings import ModelSettings
+
+
+class Recorded:
+    """The tokens that each direction writes, for a model whose settings have them."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self._settings = settings
+        self._by_way = [frozenset(direction.written_ids) for direction in settings.directions]
+
+    def enough_for(self, source: Sequence[int], prefix: Sequence[int]) -> frozenset[int] | None:
+        """The only tokens that this search needs. None: the whole layer."""
+        way = self._settings.way_of(source)
+        return self._by_way[way] if way is not None and self._by_way[way].issuperset(prefix) else None
 
 
 def can_prune(settings: ModelSettings) -> bool:

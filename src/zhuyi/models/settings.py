@@ -5,9 +5,11 @@ and any other change needs a new FORMAT with a migration.
 """
 
 import re
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from zhuyi.config import Architecture, Decoding, Settings
+from zhuyi.errors import ZhuyiError
 from zhuyi.text.languages import Language, parse_language
 
 FORMAT = 1
@@ -34,10 +36,20 @@ class Direction(Settings, frozen=True, kw_only=True):
     prefix_ids: tuple[int, ...] = ()  # put before the source: a language tag, or T5's task prefix
     longest_source: int = 128  # in tokens; training saw few longer ones, so those are split
     length_ratio: float = 1.0  # target tokens per source token
+    # The tokens that training ever had it write: a hexadecimal number, whose bit i is token i. Empty: any.
+    written: str = ""
 
     def __post_init__(self) -> None:
+        self._require("a hexadecimal number", bool(re.fullmatch("[0-9a-f]*", self.written)), "written")
         self._require("a list of languages", bool(self.sources), "sources")
         self._require_positive("longest_source", "length_ratio")
+
+    def writing(self, ids: Iterable[int]) -> "Direction":
+        return self.updated({"written": f"{sum(1 << index for index in set(ids)):x}"})
+
+    @property
+    def written_ids(self) -> list[int]:
+        return [index for index, bit in enumerate(f"{int(self.written or '0', 16):b}"[::-1]) if bit == "1"]
 
     @property
     def source_languages(self) -> list[Language]:
@@ -76,6 +88,11 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
         heads_exist = set(self.alignment_heads) <= set(range(network.heads))
         self._require("heads of the model", heads_exist, "alignment_heads")
         self._require("in the vocabulary", 0 <= self.start_id < network.target_vocab_size, "start_id")
+        for written in (int(direction.written, 16) for direction in self.directions if direction.written):
+            if written.bit_length() > network.target_vocab_size or not written >> target.end_id & 1:
+                raise ZhuyiError(
+                    "A direction's `written` must hold the end token, and only ids of the vocabulary."
+                )
         prefixes = [index for direction in self.directions for index in direction.prefix_ids]
         for name, side, others, size in (
             ("source", source, prefixes, network.source_vocab_size),
@@ -83,6 +100,15 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
         ):
             ids = [side.unknown_id, side.end_id, *side.control_ids, *others]
             self._require(f"numbered from 0 to {size - 1}", 0 <= min(ids) <= max(ids) < size, name)
+
+    @property
+    def records_written(self) -> bool:
+        return all(direction.written for direction in self.directions)
+
+    def way_of(self, source: Sequence[int]) -> int | None:
+        """The number of the direction that an encoder's input asks for."""
+        prefixes = enumerate(direction.prefix_ids for direction in self.directions)
+        return next((way for way, prefix in prefixes if tuple(source[: len(prefix)]) == prefix), None)
 
     @property
     def suppressed_ids(self) -> list[int]:

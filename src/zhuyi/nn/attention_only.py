@@ -4,6 +4,7 @@ from torch import Tensor, nn
 
 from zhuyi.config import Architecture
 from zhuyi.nn.attention import MultiHeadAttention, as_offsets
+from zhuyi.nn.dropout import Dropout
 from zhuyi.nn.layout import Layout
 from zhuyi.nn.network import DecoderState, Network
 from zhuyi.nn.observer import Observer
@@ -50,7 +51,7 @@ class AttentionOnly(Network):
     def __init__(self, config: Architecture) -> None:
         super().__init__(config, "attention_only")
         self.attention = MultiHeadAttention.of(config, project=False)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self._initialise()
 
     def first_state(self, memory: Tensor, is_real: Tensor, layout: Layout) -> DecoderState:

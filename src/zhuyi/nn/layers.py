@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from zhuyi.config import Architecture
 from zhuyi.nn.attention import KeysValues, MultiHeadAttention
+from zhuyi.nn.dropout import Dropout
 from zhuyi.nn.layout import Layout
 from zhuyi.nn.norms import make_norm
 from zhuyi.nn.observer import UNOBSERVED, Observer
@@ -52,7 +53,7 @@ class Residual(nn.Module):
     def __init__(self, config: Architecture, *, causal: bool) -> None:
         super().__init__()
         self.norm = make_norm(config, causal=causal)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.norm_first = config.norm_position == "pre"
         self.adds = config.residual
 

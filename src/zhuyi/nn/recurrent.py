@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from zhuyi.config import Architecture
 from zhuyi.nn.attention import MultiHeadAttention, as_offsets
+from zhuyi.nn.dropout import Dropout
 from zhuyi.nn.layout import Layout
 from zhuyi.nn.network import DecoderState, Network
 from zhuyi.nn.observer import Observer
@@ -47,7 +48,7 @@ class Recurrent(Network):
         self.decoder = _cells(config, width, config.decoder_layers)
         self.attention = MultiHeadAttention.of(config, project=False) if config.attention else None
         self.combine = nn.Linear(width + config.attention * config.heads * config.value_width, width)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self._initialise()
 
     def read(self, source: Tensor, is_real: Tensor, layout: Layout, observer: Observer) -> Tensor:

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from zhuyi.config import Architecture
 from zhuyi.nn.attention import as_offsets, causal_mask
+from zhuyi.nn.dropout import Dropout
 from zhuyi.nn.embeddings import adapter
 from zhuyi.nn.layers import DecoderLayer, EncoderLayer
 from zhuyi.nn.layout import Layout
@@ -22,7 +23,7 @@ class _Stack(nn.Module):
         super().__init__()
         relative = config.positions == "relative"
         self.relative_positions = RelativePositions(config, bidirectional=not causal) if relative else None
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         # Pre-norm layers leave their last sum unnormalised.
         self.norm = make_norm(config, causal=causal) if config.norm_position == "pre" else None
 

@@ -1,6 +1,7 @@
 """Numbers written as words, in English, German and Chinese."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -106,8 +107,13 @@ def _parts(numeral: str, code: str) -> list[int]:
     return [_WORDS[code].get(part, 0) for part in regex.findall(_PART[code], numeral.lower())]
 
 
+@cache
+def _numeral_pattern(code: str) -> regex.Pattern[str]:
+    return regex.compile(_NUMERAL[code])
+
+
 def _numerals(text: str, code: str) -> Iterator[Numeral]:
-    for found in regex.finditer(_NUMERAL[code], text):
+    for found in _numeral_pattern(code).finditer(text):
         value = _chinese_value(found[0]) if code == "zh" else _western_value(_parts(found[0], code))
         yield Numeral(*found.span(), value)
 

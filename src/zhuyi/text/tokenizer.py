@@ -63,8 +63,11 @@ class Tokenizer:
         ids, unknown = self._ids, self.unknown_id
         return [ids.get(piece, unknown) for piece in pieces]
 
-    def decode(self, ids: Iterable[int]) -> str:
-        return self.decode_with_offsets(ids)[0]
+    def decode(self, ids: Sequence[int]) -> str:
+        pieces = [self.pieces[index] for index in ids if index not in self.control_ids]
+        text = "".join(pieces).replace(WORD_START, " ")
+        is_plain = "<0x" not in text and "  " not in text and not _UNWRITABLE.search(text)
+        return text.strip(" ") if is_plain else self.decode_with_offsets(ids)[0]
 
     def decode_with_offsets(self, ids: Iterable[int]) -> tuple[str, Offsets]:
         """The text, with single spaces and none at its ends. Broken UTF-8 is dropped."""

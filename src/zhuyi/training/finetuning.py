@@ -34,7 +34,8 @@ def start_from_model(job: Job, init: PathLike, data: Data, flops: float) -> Star
             f"--init and -o are both {job.folder}. Choose a new -o, so that the original is kept."
         )
     fixed = sorted(
-        job.overrides.keys() & {*Architecture.__struct_fields__, "vocab_size", "tokens"} - {"dropout"}
+        job.overrides.keys()
+        & {*Architecture.__struct_fields__, "vocab_size", "tokens", "first_weights"} - {"dropout"}
     )
     if fixed:
         raise ZhuyiError(f"{fixed[0]} is fixed by the model that --init names. Leave that setting out.")
@@ -99,11 +100,12 @@ def _directions(
     model: ModelFolder, data: Data, tokenizers: tuple[Tokenizer, Tokenizer], recipe: Recipe, job: Job
 ) -> tuple[tuple[Direction, ...], tuple[Direction, ...]]:
     """The directions to train, and all that the new model will offer."""
-    offered = list(model.settings.directions)
-    trained = []
+    # The new pairs may teach it to write any token.
+    offered = [direction.updated({"written": ""}) for direction in model.settings.directions]
+    general, trained = model.settings.updated({"directions": offered}), []
     for way in range(job.ways):
         source, target = data.languages(way)
-        known = find_direction(model.settings, source, target)
+        known = find_direction(general, source, target)
         prefix: tuple[int, ...] = ()
         if known:
             prefix = known.prefix_ids

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
 
 import torch
 from torch import Tensor
@@ -11,43 +10,12 @@ from zhuyi.config import Recipe
 from zhuyi.corpus.batches import Example
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.settings import ModelSettings
-from zhuyi.nn.layout import Layout, pad_rows, sent
 from zhuyi.nn.network import Network
-from zhuyi.training.loss import projected_cross_entropy
 from zhuyi.training.memory import fitting_tokens, padded_tokens, pieces
-from zhuyi.training.optimizers import is_of_encoder, make_optimizers, set_rate
+from zhuyi.training.objective import batch_loss, target_tokens
+from zhuyi.training.optimizers import TABLES, is_of_encoder, make_optimizers, set_rate
+from zhuyi.training.shortlist import Shortlist
 from zhuyi.training.team import Team
-
-_TABLES = ("embedding.weight", "source_embedding.weight", "output.weight")
-
-
-def target_tokens(batch: Sequence[Example]) -> int:
-    return sum(len(example.target) + 1 for example in batch)
-
-
-def batch_loss(
-    network: Network, settings: ModelSettings, batch: Sequence[Example], smoothing: float
-) -> tuple[Tensor, Tensor]:
-    """Teacher forcing: the decoder reads the target shifted right, and must predict it unshifted."""
-    device = network.output_weight.device
-    source, source_mask = pad_rows([example.source for example in batch])
-    shifted, target_mask = pad_rows([[settings.start_id, *example.target] for example in batch])
-    expected = torch.tensor([token for _, target in batch for token in (*target, settings.target.end_id)])
-    reading, writing = Layout.packed(source_mask, device), Layout.packed(target_mask, device)
-    with _mixed_precision(device):
-        state = network.encode(sent(source, device), reading.is_real, layout=reading)
-        states, _ = network.decode(sent(shifted, device), state, layout=writing)  # [N, D]
-        weight, bias = network.output_weight, network.output_bias
-        return projected_cross_entropy(states, weight, bias, sent(expected, device), smoothing)
-
-
-def uses_bfloat16(device: torch.device) -> bool:
-    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-
-
-def _mixed_precision(device: torch.device) -> AbstractContextManager[object]:
-    enabled = uses_bfloat16(device)
-    return torch.autocast("cuda" if enabled else "cpu", torch.bfloat16, enabled=enabled)
 
 
 class Learner:
@@ -74,19 +42,21 @@ class Learner:
         """What is frozen is left out of checkpoints, and so is rounded now to what the model folder holds."""
         recipe, frozen = self._recipe, {}
         for name, parameter in self.network.named_parameters():
-            is_whole_table = recipe.freeze_embeddings and not self._fixed_rows and name in _TABLES
+            is_whole_table = recipe.freeze_embeddings and not self._fixed_rows and name in TABLES
             if is_whole_table or (recipe.freeze_encoder and is_of_encoder(name)):
                 frozen[name] = parameter.requires_grad_(False)
                 parameter.copy_(parameter.to(getattr(torch, recipe.weights_dtype)))
         return frozen
 
-    def update(self, batches: Sequence[Sequence[Example]], rate: float) -> Tensor:
+    def update(
+        self, batches: Sequence[Sequence[Example]], rate: float, shortlist: Shortlist | None = None
+    ) -> Tensor:
         """One step down the gradient of the mean loss per token, over all the ranks' shares of `batches`.
 
         Returns that loss, unsmoothed, still on the device: nothing here waits for a GPU.
         """
         tokens = sum(map(target_tokens, batches))
-        surprise = self._gradients(self._team.share(batches), tokens)
+        surprise = self._gradients(self._team.share(batches), tokens, shortlist)
         self._team.add_up([surprise, *(p.grad for p in self._learning if p.grad is not None)])
         if self._recipe.clip_norm:
             torch.nn.utils.clip_grad_norm_(self._learning, self._recipe.clip_norm)
@@ -99,14 +69,16 @@ class Learner:
             table.index_copy_(0, rows, kept)
         return surprise / tokens
 
-    def _gradients(self, batches: Sequence[Sequence[Example]], tokens: int) -> Tensor:
+    def _gradients(
+        self, batches: Sequence[Sequence[Example]], tokens: int, shortlist: Shortlist | None
+    ) -> Tensor:
         """Sets them, and returns the summed -log p. Out of memory, it begins again with smaller pieces."""
         while True:
             self.network.zero_grad()
             surprise, piece = torch.zeros((), device=self._team.device), None
             try:
                 for piece in pieces(batches, self._most_tokens):
-                    surprise += self._backward(piece, tokens)
+                    surprise += self._backward(piece, tokens, shortlist)
                 break
             except torch.OutOfMemoryError:
                 if piece is None or len(piece) == 1:
@@ -122,8 +94,10 @@ class Learner:
                 parameter.grad = torch.zeros_like(parameter)
         return surprise
 
-    def _backward(self, batch: Sequence[Example], tokens: int) -> Tensor:
-        loss, surprise = batch_loss(self.network, self._settings, batch, self._recipe.label_smoothing)
+    def _backward(self, batch: Sequence[Example], tokens: int, shortlist: Shortlist | None) -> Tensor:
+        loss, surprise = batch_loss(
+            self.network, self._settings, batch, self._recipe.label_smoothing, shortlist
+        )
         torch.autograd.backward(loss / tokens)
         return surprise
 

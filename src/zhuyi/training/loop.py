@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -18,8 +19,10 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.training.checkpoint import Run, read_checkpoint
 from zhuyi.training.events import Monitor, Note, Progress
 from zhuyi.training.keeper import Keeper
-from zhuyi.training.learner import Learner, section, target_tokens
+from zhuyi.training.learner import Learner, section
+from zhuyi.training.objective import target_tokens
 from zhuyi.training.schedule import averaging_weight, learning_rate
+from zhuyi.training.shortlist import SAMPLED_SHARE, Shortlister
 from zhuyi.training.stream import BatchStream, Position
 from zhuyi.training.team import LostContact, Team
 
@@ -59,6 +62,7 @@ class Loop:
     learner: Learner
     keeper: Keeper
     stream: BatchStream
+    shortlister: Shortlister | None
     monitor: Monitor
     origin: float  # the time.monotonic() at which the run's working time was zero
     closing_seconds: float = 0  # what must be left over for the work that follows the loop
@@ -104,7 +108,7 @@ class Loop:
             rate = run.rate_factor * learning_rate(
                 recipe, self.learner.network.config.d_model, run.step + 1, fraction
             )
-            self._step(stream, rate)
+            self._step(stream, rate, fraction)
             fraction, is_due, stops = self._agree(received)
             weight, run.checkpoints_averaged = averaging_weight(
                 recipe, run.step, fraction, run.checkpoints_averaged
@@ -119,11 +123,14 @@ class Loop:
                 return False
         return True
 
-    def _step(self, stream: Iterator[tuple[list[Example], Position]], rate: float) -> None:
+    def _step(self, stream: Iterator[tuple[list[Example], Position]], rate: float, fraction: float) -> None:
         run, started = self.run, time.monotonic()
         batches, positions = zip(*islice(stream, run.recipe.accumulate), strict=True)
         torch.manual_seed(hash((run.seed, run.step)) ^ self.team.rank)  # dropout then repeats after a resume
-        self._unread.append(self.learner.update(batches, rate))
+        shortlist = None
+        if self.shortlister and fraction < SAMPLED_SHARE:  # the same one on every rank
+            shortlist = self.shortlister.draw(batches, np.random.default_rng([run.seed, run.step]))
+        self._unread.append(self.learner.update(batches, rate, shortlist))
         run.step, run.position = run.step + 1, positions[-1]
         self._steps += 1
         self._tokens += sum(map(target_tokens, batches))
@@ -167,7 +174,7 @@ class Loop:
         if run.recipe.validate_every or run.budget.seconds is None:
             usual = min(2000, max(50, math.ceil((run.budget.steps or 0) / _VALIDATIONS)))
             return run.step % (run.recipe.validate_every or usual) == 0
-        interval = max(min(600, run.budget.seconds / _VALIDATIONS), 20 * self._saving_seconds, 10)
+        interval = max(min(600, run.budget.seconds / _VALIDATIONS), 40 * self._saving_seconds, 10)
         has_waited = self.seconds - self._saved_at >= interval
         return has_waited and (1 - fraction) * run.budget.seconds > interval / 3
 

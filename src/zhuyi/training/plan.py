@@ -1,18 +1,15 @@
 """From the corpus, the hardware and the budget to a vocabulary, a network and a recipe."""
 
 import math
-import time
 from contextlib import suppress
 from typing import NamedTuple
-
-import torch
 
 from zhuyi.config import Architecture, Recipe
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.shapes import parameter_count
 from zhuyi.training.budget import Budget
-from zhuyi.training.learner import uses_bfloat16
 from zhuyi.training.overrides import Overrides, overridden
+from zhuyi.training.shortlist import SAMPLED_SHARE
 
 
 class Plan(NamedTuple):
@@ -46,18 +43,21 @@ PRESETS = {
 
 # d_model, d_ff, heads, encoder layers, decoder layers, subwords beyond the alphabet
 _SIZES = (
-    (64, 192, 4, 2, 2, 1000),
-    (96, 256, 4, 2, 2, 2000),
-    (128, 384, 4, 2, 2, 3000),
-    (160, 448, 4, 3, 2, 3900),
-    (192, 640, 4, 4, 2, 4500),
-    (256, 768, 4, 4, 3, 8000),
+    (64, 192, 4, 2, 2, 2000),
+    (96, 256, 4, 2, 2, 4000),
+    (128, 384, 4, 2, 2, 6000),
+    (160, 448, 4, 3, 2, 8000),
+    (192, 640, 4, 4, 2, 9000),
+    (256, 768, 4, 4, 3, 12_000),
     (384, 1280, 6, 6, 3, 16_000),
     (512, 2048, 8, 6, 6, 32_000),
 )
 
-# The share of a bare matrix product's speed that a whole training step reaches. Only the CPU's is measured.
-_EFFICIENCY = {"cpu": 0.55, "mps": 0.2, "cuda": 0.02}
+# The best of what docs/tuning.md tried.
+_QUICK = Recipe(first_weights="counted", optimizer="normuon", muon_momentum=0.9, softmax_samples=500)
+_COUNTED_EMBEDDING_RATE = 0.4  # they know something already, which a full rate would wash out
+
+_TOKENS_PER_SUBWORD = 45  # of the corpus, at least; with fewer, most subwords are too rare to learn
 _BYTES_PER_TOKEN = 4.5
 
 
@@ -76,22 +76,17 @@ def default_budget(epoch_tokens: float) -> Budget:
     return Budget(seconds=min(3600, max(30, 60 * round(epoch_tokens / 45_000))))
 
 
-def training_flops(device: torch.device) -> float:
-    """Operations per second that training can expect, from the best of a few matrix products."""
-    size = 512 if device.type == "cpu" else 4096
-    matrix = torch.ones(size, size, device=device, dtype=torch.bfloat16 if uses_bfloat16(device) else None)
-    best = math.inf
-    for _ in range(20):
-        started = time.perf_counter()
-        float((matrix @ matrix)[0, 0])  # reading a number waits for the device
-        best = min(best, time.perf_counter() - started)
-    return 2 * size**3 / best * _EFFICIENCY[device.type]
+def _working_parameters(architecture: Architecture, recipe: Recipe) -> float:
+    """Without the rows of the output layer that a sampled softmax passes over."""
+    rows = architecture.target_vocab_size
+    scored = min(rows, recipe.softmax_samples + recipe.batch_tokens / 4) if recipe.softmax_samples else rows
+    return parameter_count(architecture) - SAMPLED_SHARE * (rows - scored) * architecture.target_width
 
 
 def affordable_tokens(budget: Budget, flops: float, architecture: Architecture, recipe: Recipe) -> float:
     """A token costs about six operations per parameter: two forwards and four backwards."""
     if budget.seconds is not None:
-        return budget.seconds * flops / (6 * parameter_count(architecture))
+        return budget.seconds * flops / (6 * _working_parameters(architecture, recipe))
     return (budget.steps or 0) * recipe.batch_tokens * recipe.accumulate
 
 
@@ -130,14 +125,14 @@ def _as_kind(transformer: Architecture, overrides: Overrides) -> Architecture:
 def _fastest_learner(
     overrides: Overrides, budget: Budget, flops: float, epoch_tokens: float, characters: int, student: bool
 ) -> Plan:
-    recipe = overridden(Recipe(), overrides)
+    recipe = overridden(_QUICK, overrides)
 
     def sized(
         d_model: int, d_ff: int, heads: int, encoders: int, decoders: int, subwords: int
     ) -> Architecture:
-        vocabulary = characters + max(500, min(subwords, round(epoch_tokens / 20)))
         if student:  # the decoder runs once for every token written, and the encoder only once
-            encoders, decoders = encoders + 1, 2
+            encoders, decoders, subwords = encoders + 1, 2, subwords // 2
+        vocabulary = characters + max(500, min(subwords, round(epoch_tokens / _TOKENS_PER_SUBWORD)))
         transformer = Architecture(
             source_vocab_size=vocabulary,
             target_vocab_size=vocabulary,
@@ -148,13 +143,14 @@ def _fastest_learner(
             heads=heads,
             norm_position="pre",
             feed_forward_bias=False,
+            output_bias=overrides.get("positions") != "relative",  # T5 has none, and could not be exported to
         )
         return _as_kind(transformer, overrides)
 
     def is_worthwhile(architecture: Architecture) -> bool:
         """A larger network wins only once it has seen enough tokens, and enough different ones."""
-        parameters = parameter_count(architecture)
-        needed = parameters * math.sqrt(parameters / 2e6)
+        working, parameters = _working_parameters(architecture, recipe), parameter_count(architecture)
+        needed = 1.3 * working * math.sqrt(working / 2e6)
         tokens = affordable_tokens(budget, flops, architecture, recipe)
         most_per_token = 6 if student else 15  # a student is wanted for its speed
         return tokens >= needed and parameters <= most_per_token * epoch_tokens
@@ -173,9 +169,10 @@ def _fastest_learner(
     dropout = next((rate for most, rate in ((3, 0), (12, 0.05), (25, 0.1), (50, 0.2)) if epochs < most), 0.3)
     choices = {
         "vocab_size": vocabulary,
-        "learning_rate": round(5e-3 * math.sqrt(160 / architecture.d_model), 4),
+        "learning_rate": round(6e-3 * math.sqrt(160 / architecture.d_model), 4),
+        "embedding_rate": _COUNTED_EMBEDDING_RATE if recipe.first_weights == "counted" else 1,
     }
     if budget.seconds is not None:
-        batch_tokens = min(16_000, max(500, round(2000 * math.sqrt(tokens / 4e6), -2)))
-        choices |= {"batch_tokens": batch_tokens, "warmup_steps": min(100, 1 + tokens // batch_tokens // 5)}
+        batch_tokens = min(16_000, max(500, round(1700 * math.sqrt(tokens / 3e6), -2)))
+        choices |= {"batch_tokens": batch_tokens, "warmup_steps": min(60, 1 + tokens // batch_tokens // 5)}
     return Plan(architecture.updated({"dropout": dropout}), recipe.updated(choices))

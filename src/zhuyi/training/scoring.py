@@ -6,11 +6,12 @@ from pathlib import Path
 import msgspec
 from safetensors.torch import load
 
-from zhuyi.config import Architecture
+from zhuyi.config import Decoding
 from zhuyi.corpus.pairs import Pair
 from zhuyi.evaluation.scores import corpus_scores
 from zhuyi.files import PathLike, write_atomically
-from zhuyi.models.folder import WEIGHTS_FILE
+from zhuyi.models.folder import WEIGHTS_FILE, write_settings
+from zhuyi.models.settings import ModelSettings
 from zhuyi.models.shapes import parameter_count
 from zhuyi.training.checkpoint import CHECKPOINT_FILE, Run
 from zhuyi.training.data import Data
@@ -19,6 +20,7 @@ from zhuyi.training.examples import Encoder, oriented
 from zhuyi.training.job import Job
 from zhuyi.training.output import publish
 from zhuyi.training.plan import estimate_tokens
+from zhuyi.training.tuning import FEWEST_PAIRS, tune_search
 from zhuyi.translation import Translator
 
 _INITIAL_WEIGHTS = Path(CHECKPOINT_FILE.parent, "initial.safetensors")
@@ -72,13 +74,46 @@ def score_teacher(job: Job, teacher: PathLike, run: Run, data: Data) -> list[Sco
     ]
 
 
-def scoring_seconds(run: Run, data: Data, architecture: Architecture, flops: float) -> float:
+def _tuning_pairs(run: Run, data: Data, decoding: Decoding) -> list[Pair]:
+    """None where the user has chosen, or where there is no beam to choose from."""
+    is_open = "--set length_penalty" not in run.choices and decoding.beam > 1
+    return (
+        data.validation_sample(run.validation_pairs)
+        if is_open and run.validation_pairs >= FEWEST_PAIRS
+        else []
+    )
+
+
+def scoring_seconds(run: Run, data: Data, settings: ModelSettings, flops: float) -> float:
     """How much of a time budget to keep back for `score_after`."""
-    targets = [pair.target for pairs in _sets(run, data).values() for pair in pairs]
-    if run.scoring_seconds or not targets:
-        return 1.2 * run.scoring_seconds
-    tokens = estimate_tokens(len("".join(targets).encode(errors="replace")), len(targets))
-    return 1 + len(run.directions) * (1 + tokens * 8 * parameter_count(architecture) / flops)
+    scored = _tokens([pair for pairs in _sets(run, data).values() for pair in pairs])
+    tokens = scored + _tokens(_tuning_pairs(run, data, settings.decoding))
+    if run.scoring_seconds:
+        return 1.2 * run.scoring_seconds * tokens / scored
+    operations = tokens * 8 * parameter_count(settings.architecture)
+    return 1 + len(run.directions) * (1 + operations / flops) if tokens else 0
+
+
+def _tokens(pairs: list[Pair]) -> float:
+    return estimate_tokens(len("".join(pair.target for pair in pairs).encode(errors="replace")), len(pairs))
+
+
+def _tune(job: Job, run: Run, data: Data, encoder: Encoder) -> None:
+    """Make the search that suits the saved weights the model's default."""
+    usual = encoder.settings.decoding
+    if not (pairs := _tuning_pairs(run, data, usual)):
+        return
+    ways = [
+        (job.load(job.folder, *data.languages(way)).legs("")[0], [oriented(pair, way) for pair in pairs])
+        for way in range(len(run.directions))
+    ]
+    decoding, bleu, bleu_before = tune_search(ways, usual)
+    write_settings(job.folder, encoder.settings.updated({"decoding": decoding}))
+    change = "" if decoding == usual else f", against {bleu_before:.1f} with {usual.length_penalty:g}"
+    job.say(
+        f"Search: beam {decoding.beam} with length penalty {decoding.length_penalty:g} gives "
+        f"BLEU {bleu:.1f} on the validation pairs{change}."
+    )
 
 
 def score_before(job: Job, run: Run, data: Data) -> None:
@@ -92,6 +127,8 @@ def score_before(job: Job, run: Run, data: Data) -> None:
 
 
 def score_after(job: Job, run: Run, data: Data, encoder: Encoder) -> list[Score]:
+    """Tune the search, then score. Fine-tuning that has made the model worse is undone."""
+    _tune(job, run, data, encoder)
     before = {(score.name, score.target): (score.bleu, score.chrf) for score in run.scores_before}
 
     def compared(scores: list[Score]) -> list[Score]:

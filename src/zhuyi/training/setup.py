@@ -18,14 +18,18 @@ from zhuyi.training.checkpoint import Run, read_checkpoint
 from zhuyi.training.data import Data, Loader
 from zhuyi.training.examples import EncodedPairs, Encoder
 from zhuyi.training.finetuning import start_from_model
+from zhuyi.training.first_weights import first_weights
 from zhuyi.training.frozen import RememberingTransformer
 from zhuyi.training.job import Job
 from zhuyi.training.keeper import Keeper
-from zhuyi.training.learner import Learner, section, uses_bfloat16
+from zhuyi.training.learner import Learner, section
 from zhuyi.training.loop import Loop
+from zhuyi.training.objective import uses_bfloat16
 from zhuyi.training.output import forget_model
 from zhuyi.training.report import describe
 from zhuyi.training.scoring import score_before, scoring_seconds
+from zhuyi.training.shortlist import Shortlister
+from zhuyi.training.speed import training_flops
 from zhuyi.training.start import Start, epoch_tokens, start_afresh
 from zhuyi.training.stream import BatchStream
 from zhuyi.training.validation import Validator
@@ -39,12 +43,13 @@ def start_run(job: Job) -> tuple[Loop, Data]:
     loader = Loader(job.files, job.source, job.target, job.monitor)
     samples = team.from_leader(lambda: loader.affordable(seconds and _PREPARING_SHARE * seconds))
     data = loader.load(samples, fine_tuning=job.init is not None)
-    flops = plan.training_flops(team.device)
+    flops = training_flops(team.device)
 
     def decide() -> tuple[Start, Run]:
         start, run = _plan_run(job, data, flops)
         run.samples = samples
-        return start._replace(weights=_first_weights(start, run.seed)), run
+        tokens = plan.affordable_tokens(start.budget, flops, start.settings.architecture, start.recipe)
+        return start._replace(weights=first_weights(start, data, run.seed, tokens, job.threads)), run
 
     start, run = team.from_leader(decide)
     if data.fingerprint != run.data_fingerprint:
@@ -82,15 +87,6 @@ def _plan_run(job: Job, data: Data, flops: float) -> tuple[Start, Run]:
     )
 
 
-def _first_weights(start: Start, seed: int) -> Weights:
-    torch.manual_seed(seed)
-    random = build_network(start.settings.architecture).state_dict()
-    weights = {name: tensor.numpy() for name, tensor in random.items()} | start.weights
-    for table, given in start.rows.items():
-        weights[table][given.ids] = given.values
-    return weights
-
-
 def _begin(job: Job, loop: Loop, data: Data, flops: float) -> None:
     run = loop.run
     forget_model(job.folder)
@@ -99,7 +95,7 @@ def _begin(job: Job, loop: Loop, data: Data, flops: float) -> None:
         score_before(job, run, data)
     run.preparation_seconds = loop.seconds
     loop.keeper.save(run, loop.seconds)
-    loop.closing_seconds = scoring_seconds(run, data, loop.learner.network.config, flops)
+    loop.closing_seconds = scoring_seconds(run, data, loop.keeper.encoder.settings, flops)
     if run.budget.seconds is not None and loop.seconds + loop.closing_seconds > run.budget.seconds / 2:
         job.say(
             f"Preparing and scoring take {format_duration(loop.seconds + loop.closing_seconds)}, "
@@ -138,8 +134,8 @@ def resume_run(job: Job) -> tuple[Loop, Data]:
     job = replace(job, origin=job.origin - run.seconds)
     loop = _make_loop(job, run, data, encoder, start.weights, section(tensors, "fixed"))
     loop.restore(tensors)
-    flops = plan.training_flops(job.team.device)
-    loop.closing_seconds = scoring_seconds(run, data, start.settings.architecture, flops)
+    flops = training_flops(job.team.device)
+    loop.closing_seconds = scoring_seconds(run, data, start.settings, flops)
     job.say(f"Resuming from step {run.step:,}, after {format_duration(run.seconds)}.")
     return loop, data
 
@@ -197,12 +193,15 @@ def _make_loop(
     learner = Learner(network, encoder.settings, recipe, team, job.say, fixed_rows)
     # Fine-tuning judges by loss; it translates a few sentences only to show them.
     validator = Validator(validation, encoder, most_decoded=50 if run.fine_tuning else 1200)
+    stream = BatchStream(encoded, encoder, recipe, run.seed, data.weights)
+    end_id, samples = encoder.settings.target.end_id, recipe.softmax_samples
     return Loop(
         run=run,
         team=team,
         learner=learner,
         keeper=Keeper(job.folder, learner, encoder, validator, job.monitor),
-        stream=BatchStream(encoded, encoder, recipe, run.seed, data.weights),
+        stream=stream,
+        shortlister=Shortlister(stream.target_counts(), samples, end_id) if samples else None,
         monitor=job.monitor,
         origin=job.origin,
     )

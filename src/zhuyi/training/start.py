@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Mapping
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from zhuyi.models.bert import PretrainedEncoder, load_encoder
 from zhuyi.models.ctranslate2_format import MAX_POSITIONS
 from zhuyi.models.settings import Direction, ModelSettings, TokenizerFiles
 from zhuyi.models.weights import Weights
-from zhuyi.text.tokenizer import Tokenizer
+from zhuyi.text.tokenizer import WORD_START, Tokenizer
 from zhuyi.training import vocabulary
 from zhuyi.training.budget import Budget
 from zhuyi.training.combinations import check_effect
@@ -61,6 +62,13 @@ def start_afresh(job: Job, data: Data, flops: float) -> Start:
     if bert:
         prefixes = [(bert.first_id,)]
     directions = tuple(measured(data, way, prefix, tokenizers, recipe) for way, prefix in enumerate(prefixes))
+    placeholders = vocabulary.PLACEHOLDERS if recipe.placeholder_rate and not bert else ()
+    if tokenizers[0] is tokenizers[1] and len(data.sample) == len(data.training):
+        always = [vocabulary.END_ID, *tokenizers[1].piece_ids([WORD_START, *placeholders])]
+        directions = tuple(
+            direction.writing(chain(always, *tokenizers[1].encode_many(data.texts(1 - way), job.threads)))
+            for way, direction in enumerate(directions)
+        )
     settings = ModelSettings(
         name=job.name,
         origin=bert.name if bert else "",
@@ -69,7 +77,7 @@ def start_afresh(job: Job, data: Data, flops: float) -> Start:
         target=target_files,
         start_id=vocabulary.START_ID,
         directions=directions,
-        placeholders=vocabulary.PLACEHOLDERS if recipe.placeholder_rate and not bert else (),
+        placeholders=placeholders,
         # In a deep decoder the layer before the last aligns best (Garg et al., 2019).
         alignment_layer=-2 if architecture.attention_shape("cross")[0] >= 4 else -1,
         decoding=overridden(Decoding(), job.overrides),
@@ -82,6 +90,8 @@ def _implied(job: Job, bert: PretrainedEncoder | None) -> Overrides:
     implied: Overrides = {}
     if job.overrides.get("tokens") == "words":
         implied |= {"vocab_size": _USUAL_WORDS, "share_embeddings": job.both_ways or BOTH in job.vectors}
+    if job.vectors or bert:
+        implied["first_weights"] = "random"
     if job.vectors.keys() - {BOTH}:
         implied["share_embeddings"] = False
     if bert:

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from zhuyi.training.variation import vary_typing
 
 # Examples are read, varied and sorted this many at a time.
 _POOL_SIZE = 30_000
+_COUNTED_PAIRS = 15_000
 
 Position = tuple[int, int]  # the pool, and the batch in it
 
@@ -74,6 +76,14 @@ class BatchStream:
                 )
                 for way in range(ways)
             ]
+
+    def target_counts(self) -> Indices:
+        """How often each token is written, in a sample of the corpus."""
+        rows = self._encoded.pairs.sample(_COUNTED_PAIRS, self._seed)
+        targets = (target for way in range(self._ways) for _, target in self._encoded.bare(rows, way))
+        return np.bincount(
+            np.fromiter(chain.from_iterable(targets), np.int64), minlength=len(self._encoder.tokenizers[1])
+        )
 
     def batches(self, start: Position) -> Iterator[tuple[list[Example], Position]]:
         """Each batch from `start` on, with the position that follows it."""

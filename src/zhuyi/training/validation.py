@@ -14,7 +14,7 @@ from zhuyi.evaluation.scores import corpus_scores
 from zhuyi.nn.network import Network
 from zhuyi.training.events import Validation
 from zhuyi.training.examples import Encoder, oriented
-from zhuyi.training.learner import batch_loss, target_tokens
+from zhuyi.training.objective import batch_loss, target_tokens
 
 
 class Validator:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from zhuyi.config import Decoding
@@ -25,6 +25,7 @@ from zhuyi.translation.likeness import Likeness
 from zhuyi.translation.results import TranslationWarning
 from zhuyi.translation.tasks import Candidate, Question, ScoreQuestion
 
+_REMEMBERED_TEXTS = 4000
 _UNWRITABLE = TranslationWarning(
     "unwritable", "A character is missing, because the model's vocabulary lacks it."
 )
@@ -70,12 +71,18 @@ class Leg:
         return to_script(normalise(text), self._script_read) if self._script_read else normalise(text)
 
     def token_count(self, text: str) -> int:
-        return len(self.model.source_tokenizer.encode(self.readable(text)))
+        return len(self._text_ids(text))
+
+    @cached_property
+    def _text_ids(self) -> Callable[[str], list[int]]:
+        """A sentence is measured several times before it is translated."""
+        return lru_cache(_REMEMBERED_TEXTS)(
+            lambda text: self.model.source_tokenizer.encode(self.readable(text))
+        )
 
     def source_ids(self, text: str) -> list[int]:
         """All that the encoder reads."""
-        ids = self.model.source_tokenizer.encode(self.readable(text))
-        return [*self.direction.prefix_ids, *ids, self.model.settings.source.end_id]
+        return [*self.direction.prefix_ids, *self._text_ids(text), self.model.settings.source.end_id]
 
     def target_ids(self, text: str) -> list[int]:
         text = to_script(normalise(text), self._script_written) if self._script_written else normalise(text)
@@ -127,8 +134,7 @@ class Leg:
         return self.engine.score(sources, targets) if questions else []
 
     def candidate(self, source: str, hypothesis: Hypothesis) -> Candidate:
-        text, offsets = self.model.target_tokenizer.decode_with_offsets(hypothesis.tokens)
-        written = text
+        written = text = self.model.target_tokenizer.decode(hypothesis.tokens)
         for placeholder in self.model.settings.placeholders:
             if placeholder in written and placeholder not in source:
                 written = " ".join(written.replace(placeholder, "").split())
@@ -140,6 +146,7 @@ class Leg:
         if hypothesis.attention is None:
             return Candidate(written, hypothesis.score, hypothesis.finished, warnings=warnings)
         readable = self.readable(source)
+        _, offsets = self.model.target_tokenizer.decode_with_offsets(hypothesis.tokens)
         _, source_offsets = self.model.source_tokenizer.encode_with_offsets(readable)
         first = len(self.direction.prefix_ids)
         weights = np.zeros((len(offsets), len(source_offsets)), np.float32)
@@ -164,6 +171,8 @@ def _side_by_side(calls: Sequence[Callable[[], Any]]) -> list[Any]:
 
 def _with_mean_score(hypothesis: Hypothesis, options: Decoding) -> Hypothesis:
     """From log P / length^alpha, by which it was ranked, to log P / length."""
+    if options.length_penalty == 1:
+        return hypothesis
     length = max(1, len(hypothesis.tokens) + hypothesis.finished)
     return replace(hypothesis, score=hypothesis.score * length ** (options.length_penalty - 1))
 

@@ -112,7 +112,7 @@ class SentenceTranslator:
             return candidates
         best = candidates[0]
         found = check(self.leg, text, best, self._missing_numbers(text, best))
-        return [replace(best, warnings=(*best.warnings, *found)), *candidates[1:]]
+        return [replace(best, warnings=(*best.warnings, *found)), *candidates[1:]] if found else candidates
 
     def _missing_numbers(self, text: str, candidate: Candidate) -> list[Number]:
         """Outside the glossary's terms, which may well lose theirs: 24/7 is "rund um die Uhr"."""

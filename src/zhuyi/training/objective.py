@@ -1,0 +1,74 @@
+"""The loss of a batch of examples."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import lru_cache
+
+import torch
+from torch import Tensor
+
+from zhuyi.corpus.batches import Example
+from zhuyi.models.settings import Direction, ModelSettings
+from zhuyi.nn.layout import Layout, pad_rows, sent
+from zhuyi.nn.network import Network
+from zhuyi.training.loss import Spread, projected_cross_entropy
+from zhuyi.training.shortlist import Shortlist
+
+
+def target_tokens(batch: Sequence[Example]) -> int:
+    return sum(len(example.target) + 1 for example in batch)
+
+
+@lru_cache(maxsize=4)
+def _written(directions: tuple[Direction, ...], size: int) -> Tensor:
+    """[directions, V], 1 for the tokens that each writes."""
+    written = torch.zeros(len(directions), size)
+    for row, direction in zip(written, directions, strict=True):
+        row[direction.written_ids] = 1
+    return written
+
+
+def _spread(
+    settings: ModelSettings, batch: Sequence[Example], shortlist: Shortlist | None, device: torch.device
+) -> Spread | None:
+    """The model then gives nothing to the tokens that pruning drops, so dropping them changes nothing."""
+    if not settings.records_written:
+        return None
+    written = _written(settings.directions, settings.architecture.target_vocab_size)
+    written = written if shortlist is None else written[:, shortlist.ids]
+    ways = torch.tensor([settings.way_of(example.source) for example in batch])
+    ways = ways.repeat_interleave(torch.tensor([len(example.target) + 1 for example in batch]))
+    return Spread(sent(written / written.sum(1, keepdim=True), device), sent(ways, device))
+
+
+def batch_loss(
+    network: Network,
+    settings: ModelSettings,
+    batch: Sequence[Example],
+    smoothing: float,
+    shortlist: Shortlist | None = None,
+) -> tuple[Tensor, Tensor]:
+    """Teacher forcing: the decoder reads the target shifted right, and must predict it unshifted."""
+    device = network.output_weight.device
+    source, source_mask = pad_rows([example.source for example in batch])
+    shifted, target_mask = pad_rows([[settings.start_id, *example.target] for example in batch])
+    expected = torch.tensor([token for _, target in batch for token in (*target, settings.target.end_id)])
+    reading, writing = Layout.packed(source_mask, device), Layout.packed(target_mask, device)
+    with _mixed_precision(device):
+        state = network.encode(sent(source, device), reading.is_real, layout=reading)
+        states, _ = network.decode(sent(shifted, device), state, layout=writing)  # [N, D]
+        weight = network.output_weight
+        bias: Tensor | None = network.output_bias
+        if shortlist is not None:
+            weight, bias, expected = shortlist.narrowed(weight, bias, expected)
+        spread = _spread(settings, batch, shortlist, device) if smoothing else None
+        return projected_cross_entropy(states, weight, bias, sent(expected, device), smoothing, spread)
+
+
+def uses_bfloat16(device: torch.device) -> bool:
+    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
+def _mixed_precision(device: torch.device) -> AbstractContextManager[object]:
+    enabled = uses_bfloat16(device)
+    return torch.autocast("cuda" if enabled else "cpu", torch.bfloat16, enabled=enabled)
