@@ -39,8 +39,25 @@ def measure(command: list[str], stdin: Path | None = None) -> Cost:
     return Cost(time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 
 
+def export(folder: str) -> None:
+    """The built-in model, for CTranslate2 alone."""
+    measure(
+        [
+            *ZHUYI,
+            "models",
+            "export",
+            "builtin",
+            "--format",
+            "ctranslate2",
+            "--precision",
+            "int8",
+            "-o",
+            folder,
+        ]
+    )
+
+
 def bare_command(scratch: Path, threads: int) -> list[str]:
     folder = str(scratch / "exported")
-    export = ["models", "export", "builtin", "--format", "ctranslate2", "--precision", "int8", "-o", folder]
-    measure([*ZHUYI, *export])
+    export(folder)
     return [sys.executable, "-c", _BARE, folder, str(threads)]

@@ -2,9 +2,11 @@
 
     python benchmarks/translation_speed.py DATA            # every third sentence, five rounds
     python benchmarks/translation_speed.py DATA --every 1  # the whole WMT sample
+    python benchmarks/translation_speed.py DATA --only builtin
 
 Models are loaded and warmed first. The systems then take turns, and each one's median time counts.
-The bare loop runs CTranslate2's own conversion, at several batch sizes; its best is the one compared with.
+The bare loop runs at several batch sizes, and its best is the one compared with. For pretrained models it
+runs CTranslate2's own conversion.
 """
 
 import argparse
@@ -14,24 +16,29 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import ctranslate2
 import sacrebleu
+import sentencepiece
 import torch
 import transformers
 from ctranslate2.converters import TransformersConverter
+from processes import export
 
 import zhuyi
 from zhuyi.engines import open_engine
 from zhuyi.engines.protocol import Request
 from zhuyi.hardware import thread_count
 from zhuyi.models.registry import find_model
+from zhuyi.text.chinese import to_script
 
 System = Callable[[list[str]], list[str]]
 
 T5, T5_PREFIX = "google-t5/t5-small", "translate English to German: "
 OURS, BARE, TRANSFORMERS = "Zhuyi, int8", "bare CTranslate2, int8", "transformers, float32"
+TORCH = "Zhuyi, torch engine, float32"
 OPUS_OUTPUT_TOKENS = 24
 _SLOW_ROUNDS = 3  # enough for a system that is several times as slow
 
@@ -83,7 +90,7 @@ def race(systems: dict[str, System], texts: list[str], references: list[str] | N
         for name in (
             names[turn % len(names) :] + names[: turn % len(names)]
         ):  # a different one starts each round
-            if name == TRANSFORMERS and turn >= _SLOW_ROUNDS:
+            if name in (TORCH, TRANSFORMERS) and turn >= _SLOW_ROUNDS:
                 continue
             start = time.perf_counter()
             outputs[name] = systems[name](texts)
@@ -93,9 +100,32 @@ def race(systems: dict[str, System], texts: list[str], references: list[str] | N
     for name, times in seconds.items():
         bleu = f"{sacrebleu.corpus_bleu(outputs[name], [references]).score:.1f}" if references else ""
         print(f"| {name} | {medians[name]:.2f} | {', '.join(f'{each:.2f}' for each in times)} | {bleu} |")
-    for peer in (TRANSFORMERS, BARE):
-        if times := [median for name, median in medians.items() if name.startswith(peer)]:
-            print(f"Zhuyi is {min(times) / medians[OURS]:.2f} times as fast as {peer}.", flush=True)
+    for ours, peer in ((OURS, TRANSFORMERS), (OURS, BARE), (TORCH, TRANSFORMERS)):
+        times = [median for name, median in medians.items() if name.startswith(peer)]
+        if times and ours in medians:
+            print(f"{ours}, is {min(times) / medians[ours]:.2f} times as fast as {peer}.", flush=True)
+
+
+def race_builtin(pairs: list[list[str]], scratch: Path, options: argparse.Namespace) -> None:
+    """The Chinese is made Simplified first, because the bare loop could not read the rest."""
+    folder = str(scratch / "builtin")
+    export(folder)
+    pieces = sentencepiece.SentencePieceProcessor(f"{folder}/source.spm")
+    bare = ctranslate2.Translator(folder, device="cpu", inter_threads=options.threads, intra_threads=1)
+    decoding = find_model("builtin", notify=print).settings.decoding
+    search = {"beam_size": decoding.beam, "length_penalty": decoding.length_penalty}
+    for side, (source, target) in enumerate((("en", "zh-Hans"), ("zh-Hans", "en"))):
+        texts = [to_script(pair[side], "Hans") for pair in pairs]
+
+        def loop(texts: list[str], size: int, tag: str = f"<2{target}>") -> list[str]:
+            rows = [[tag, *row] for row in pieces.encode(texts, out_type=str)]
+            results = bare.translate_batch(rows, max_batch_size=size, **search)
+            return pieces.decode([result.hypotheses[0] for result in results])
+
+        print(f"\nThe built-in model, {source} to {target}: {len(texts)} sentences, beam {decoding.beam}\n")
+        ours = zhuyi.load("builtin", source=source, target=target, device="cpu", threads=options.threads)
+        loops = {f"{BARE}, batches of {size}": partial(loop, size=size) for size in (16, 32, 64)}
+        race({OURS: ours.translate, **loops}, texts, None, options.rounds)
 
 
 def race_t5(texts: list[str], references: list[str], scratch: Path, options: argparse.Namespace) -> None:
@@ -107,6 +137,8 @@ def race_t5(texts: list[str], references: list[str], scratch: Path, options: arg
         **bare_systems(T5, T5_PREFIX, scratch, options, beam_size=beam),
     }
     if not options.no_transformers:
+        slow = zhuyi.load(T5, source="en", target="de", engine="torch", device="cpu", threads=options.threads)
+        systems[TORCH] = slow.translate
         systems[TRANSFORMERS] = transformers_system(T5, T5_PREFIX, num_beams=beam, early_stopping=True)
     race(systems, texts, references, options.rounds)
 
@@ -143,13 +175,13 @@ def race_opus_mt(texts: list[str], files: Path, scratch: Path, options: argparse
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path, help="holds wmt14/sample.{en,de} and opus-mt/en-zh")
+    parser.add_argument("data", type=Path, help="holds wmt14/sample.*, opus-mt/en-zh and tatoeba/test.tsv")
     parser.add_argument("--every", type=int, default=3, help="take every nth sentence")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--threads", type=int, default=thread_count())
     parser.add_argument("--bare-batches", type=int, nargs="+", default=[16, 32])
-    parser.add_argument("--no-transformers", action="store_true", help="leave out the slowest system")
-    parser.add_argument("--only", choices=["t5", "opus-mt"])
+    parser.add_argument("--no-transformers", action="store_true", help="leave out the two slowest systems")
+    parser.add_argument("--only", choices=["t5", "opus-mt", "builtin"])
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
     transformers.logging.set_verbosity_error()
@@ -160,10 +192,13 @@ def main() -> None:
     )
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["ZHUYI_HOME"] = scratch  # leaves the user's installed models as they are
-        if options.only != "opus-mt":
+        if options.only in (None, "t5"):
             race_t5(texts, references, Path(scratch), options)
-        if options.only != "t5":
+        if options.only in (None, "opus-mt"):
             race_opus_mt(texts, options.data / "opus-mt/en-zh", Path(scratch), options)
+        if options.only in (None, "builtin"):
+            rows = (options.data / "tatoeba/test.tsv").read_text("utf-8").splitlines()
+            race_builtin([row.split("\t") for row in rows], Path(scratch), options)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,42 @@
+"""Target tokens a second beside Eole, optimiser included: the same shape, vocabulary size, batch and dropout.
+
+    python benchmarks/training_speed.py DATA/multi30k
+
+The trainers take turns, and each one's median counts. Zhuyi also runs without its sampled softmax.
+"""
+
+import statistics
+from collections import defaultdict
+
+from eole_peer import DROPOUT, VOCABULARY, Eole, Shape
+from multi30k import parser, train_zhuyi
+
+SHAPE = Shape(160, 448, 3, 2)
+STEPS = 60
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--rounds", type=int, default=3)
+    options = arguments.parse_args()
+    eole = Eole(options.peers, options.work / "eole", options.threads)
+    eole.prepare(options.data / "train.en", options.data / "train.de")
+    speeds = defaultdict(list)
+    for _ in range(options.rounds):
+        timing = eole.train(STEPS, SHAPE, 1e-3)
+        speeds["Eole"].append(timing.tokens_per_second)
+        # Eole's batch size counts padding, and Zhuyi's does not.
+        same = {"vocab_size": VOCABULARY, "dropout": DROPOUT, "batch_tokens": round(timing.batch_tokens)}
+        for name, own in (("Zhuyi", {}), ("Zhuyi, whole softmax", {"softmax_samples": 0})):
+            settings = SHAPE._asdict() | same | own | {"heads": 4, "validate_every": STEPS}
+            sets = [f"--set={key}={value}" for key, value in settings.items()]
+            result = train_zhuyi(options, options.work / "zhuyi-speed", "--steps", STEPS, *sets)
+            speeds[name].append(result["tokens_per_second"])
+    print(f"| {SHAPE} | Median | Rounds | Times Eole's |\n|---|---|---|---|")
+    for name, each in speeds.items():
+        median, rounds = statistics.median(each), ", ".join(f"{speed:.0f}" for speed in each)
+        print(f"| {name} | {median:,.0f} | {rounds} | {median / statistics.median(speeds['Eole']):.2f} |")
+
+
+if __name__ == "__main__":
+    main()
