@@ -67,6 +67,8 @@ _PLAINLY_A_NUMBER = {
     "en": r"(?i)(?:\w+teen|\w+ty|\w+[ -]hundred|\w+ thousand)(?:[ -].+)?",
     "zh": r"(?:[二两兩三四五六七八九][十百千万萬]|一[百千万萬]|十[三四五六七八九]).*",
 }
+# Few sentences have any of these, and the pattern for English numerals is slow to compile.
+_SIGNS_OF_A_NUMBER = {"en": ("teen", "ty", "hundred", "thousand"), "zh": tuple(CHINESE_UNITS)}
 
 
 class Numeral(NamedTuple):
@@ -137,7 +139,8 @@ def possible_values(text: str, code: str) -> set[int]:
 
 def certain_numerals(text: str, code: str) -> list[Numeral]:
     """Those above twelve that can be read in one way only. Smaller ones are too often idioms."""
-    if code not in _PLAINLY_A_NUMBER:
+    lowered = text.lower()
+    if not any(sign in lowered for sign in _SIGNS_OF_A_NUMBER.get(code, ())):
         return []
 
     def is_certain(start: int, end: int) -> bool:
