@@ -21,6 +21,7 @@ BASELINE = {
     "first_weights": "random",
     "optimizer": "muon",
     "muon_momentum": 0.95,
+    "weight_decay": 0.1,
     "softmax_samples": 0,
     "output_bias": False,
     # They are there for real users' text, and would only add noise here.

@@ -155,6 +155,17 @@ def test_the_plan_grows_with_the_budget_and_is_held_back_by_a_small_corpus():
     assert plan(36_000, 1e5).dropout > plan(36_000, 1e8).dropout
 
 
+def test_weights_forget_after_two_passes_unless_the_user_says_otherwise():
+    def recipe(epoch_tokens, steps=1000, **settings):
+        settings |= {"learning_rate": 0.005, "batch_tokens": 1000}
+        return choose_plan(None, settings, Budget(steps=steps), 1, epoch_tokens, 100).recipe
+
+    assert recipe(200_000).weight_decay == 1 / (0.005 * 400)
+    assert recipe(200_000, steps=8000).weight_decay == 1 / (0.005 * 800)
+    assert (recipe(1e8).weight_decay, recipe(100).weight_decay) == (0.1, 1)
+    assert recipe(200_000, weight_decay=0).weight_decay == 0
+
+
 @pytest.mark.parametrize(
     ("text", "seconds"), [("90s", 90), ("10m", 600), ("1h30m", 5400), ("1.5 hours", 5400)]
 )

@@ -175,4 +175,15 @@ def _fastest_learner(
     if budget.seconds is not None:
         batch_tokens = min(16_000, max(500, round(1700 * math.sqrt(tokens / 3e6), -2)))
         choices |= {"batch_tokens": batch_tokens, "warmup_steps": min(60, 1 + tokens // batch_tokens // 5)}
-    return Plan(architecture.updated({"dropout": dropout}), recipe.updated(choices))
+    recipe = overridden(recipe.updated(choices), overrides)
+    decay = _weight_decay(recipe, tokens, epoch_tokens)
+    return Plan(architecture.updated({"dropout": dropout}), recipe.updated({"weight_decay": decay}))
+
+
+def _weight_decay(recipe: Recipe, tokens: float, epoch_tokens: float) -> float:
+    """Weights forget a step after about 1 / (rate * decay) more. Let that be two passes over the corpus, or
+    a tenth of a long run: what only one sentence taught then fades, and what many teach stays."""
+    steps = max(2 * epoch_tokens, tokens / 10) / (recipe.batch_tokens * recipe.accumulate)
+    if recipe.optimizer == "adam" or recipe.learning_rate is None:  # not tried
+        return recipe.weight_decay
+    return round(min(1, max(recipe.weight_decay, 1 / (recipe.learning_rate * steps))), 2)

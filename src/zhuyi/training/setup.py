@@ -185,6 +185,7 @@ def _make_loop(
     job.say(
         f"Recipe: {recipe.optimizer}, {recipe.schedule} schedule, "
         f"learning rate {recipe.learning_rate or 'as in the paper'}, "
+        f"weight decay {recipe.weight_decay:g}, "
         f"{recipe.batch_tokens * recipe.accumulate:,} tokens a step, {run.budget}, "
         f"on {team.device} in {precision} with {job.threads} thread{'s' * (job.threads > 1)}"
         f"{f', in each of {team.size} ranks' * (team.size > 1)}."
