@@ -59,6 +59,18 @@ def test_normuon_moves_a_quiet_neuron_as_far_as_a_loud_one():
     assert (matrix * matrix.grad).sum() < 0
 
 
+def test_a_dead_neurons_velocity_ends_at_zero_and_is_never_subnormal():
+    matrix = torch.nn.Parameter(torch.zeros(4, 4))
+    optimizer = NorMuon([matrix], 0, momentum=0.5)
+    matrix.grad = torch.ones(4, 4)
+    for _ in range(160):
+        optimizer.step()
+        matrix.grad[0] = 0
+        dead, *alive = optimizer.state[matrix]["velocity"][0, :, 0].tolist()
+        assert dead == 0 or dead > torch.finfo().tiny
+    assert (dead, alive) == (0, [1, 1, 1])
+
+
 def test_a_shortlist_estimates_the_whole_softmax_without_bias():
     torch.manual_seed(0)
     weight, bias, state = torch.randn(500, 4), torch.randn(500), torch.randn(4) / 2

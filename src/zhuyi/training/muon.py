@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 Polynomials = Sequence[tuple[float, float, float]]
 
@@ -22,6 +23,9 @@ FOUR_STEPS: Polynomials = [
     (2.661, -1.9451, 0.4357),
     (1.953, -1.3217, 0.3728),
 ]
+
+# A dead neuron's velocity decays until it is subnormal, and some processors multiply those very slowly.
+_NOTHING = 1e-16
 
 
 def orthogonalise(matrices: Tensor, polynomials: Polynomials, *, tightly: bool = False) -> Tensor:
@@ -62,7 +66,9 @@ class Muon(torch.optim.Optimizer):
             gradients, state = torch.stack([matrix.grad for matrix in matrices]), self.state[matrices[0]]
             if "velocity" not in state:
                 state["velocity"] = torch.zeros_like(gradients)
-            state["velocity"].lerp_(gradients, 1 - momentum)
+            state["velocity"] = functional.hardshrink(
+                state["velocity"].lerp_(gradients, 1 - momentum), _NOTHING
+            )
             updates = self._updates(gradients.lerp_(state["velocity"], momentum), state)  # Nesterov's
             for matrix, update in zip(matrices, updates, strict=True):
                 matrix.mul_(1 - rate * group["weight_decay"]).add_(update, alpha=-rate)
