@@ -19,8 +19,8 @@ PICTURES = {
     "head": ("head", "encoder", 0, 0, 1),
     "layer": ("layer", "encoder", 3, 0, 4),
     "decoder": ("attention", "decoder", 0, 0, 1),
-    "cross": ("attention", "cross", 1, 2, 2),
-    "output": ("output", "cross", 1, 2, 2),
+    "cross": ("attention", "cross", 1, 2, 1),
+    "output": ("output", "cross", 1, 2, 1),
 }
 
 

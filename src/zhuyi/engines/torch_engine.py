@@ -96,7 +96,7 @@ class TorchEngine:
         if self._recorded is None:
             return None
         written = [self._recorded.enough_for(request.source, request.prefix) for request in requests]
-        every = torch.arange(self.network.config.target_vocab_size)
+        every = torch.arange(self._settings.architecture.target_vocab_size)
         masks = {
             ids: ~torch.isin(every, every if ids is None else torch.tensor([*ids])) for ids in set(written)
         }

@@ -44,4 +44,6 @@ def tune_search(ways: Sequence[tuple[Leg, Sequence[tuple[str, str]]]], usual: De
     # Of those that are about as good as the best, the one that changes least.
     good = [alpha for alpha, score in scores.items() if score >= max(scores.values()) - _LEAST_GAIN]
     alpha = min(good, key=lambda alpha: abs(alpha - usual.length_penalty))
+    if scores[alpha] < scores[usual.length_penalty] + _LEAST_GAIN:
+        alpha = usual.length_penalty
     return Tuning(usual.updated({"length_penalty": alpha}), scores[alpha], scores[usual.length_penalty])

@@ -218,10 +218,10 @@ class Translator:
 
 
 def _is_unfamiliar(sentences: list[Sentence]) -> bool:
-    """The built-in model scores its own kind of text about -0.7, and one such sentence in 15 below -1.25."""
+    """The built-in model scores its own kind of text about -0.6, and one such sentence in 15 below -1.1."""
     if any(warning.kind == "split" for sentence in sentences for warning in sentence.warnings):
         return True
-    return bool(sentences) and statistics.fmean(s.score for s in sentences) < -1 - 0.25 / len(sentences)
+    return bool(sentences) and statistics.fmean(s.score for s in sentences) < -0.85 - 0.25 / len(sentences)
 
 
 def _parsed(language: str | Language | None) -> Language | None:
