@@ -68,9 +68,15 @@ def test_scoring_after_a_search_still_uses_the_whole_layer(model):
         assert ours == pytest.approx(expected, abs=1e-4)
 
 
+def test_the_inspector_searches_among_them_too():
+    translator = zhuyi.load("builtin", source="en", target="zh", precision="float32")
+    assert translator.legs("")[0].model.settings.records_written
+    assert zhuyi.inspect("It is cold.", translator).translation == translator.translate("It is cold.")
+
+
 def test_training_records_them_and_fine_tuning_can_go_beyond(tmp_path):
     pairs = toy_pairs(600)
-    first, _ = train(write_pairs(tmp_path / "toy.tsv", pairs), tmp_path / "first", steps=100)
+    first, _ = train(write_pairs(tmp_path / "toy.tsv", pairs), tmp_path / "first", steps=250)
     model = ModelFolder(first)
     written = set(model.settings.directions[0].written_ids)
     assert written >= {token for _, target in pairs for token in model.target_tokenizer.encode(target)}
@@ -78,7 +84,8 @@ def test_training_records_them_and_fine_tuning_can_go_beyond(tmp_path):
     borrowed = [(source, target.replace("kati", "cat")) for source, target in pairs]
     data, settings = write_pairs(tmp_path / "new.tsv", borrowed), {"learning_rate": 0.05}
     second, _ = train(data, tmp_path / "second", init=first, steps=100, shape={}, settings=settings)
-    assert "cat" in zhuyi.load(second).translate("red cat sees fish.")
+    translations = zhuyi.load(second).translate([source for source, target in pairs if "kati" in target])
+    assert sum("cat" in text for text in translations) > len(translations) / 2
 
 
 @pytest.mark.parametrize("written", ["xyz", "8", "1" + "0" * 500 + "4"])

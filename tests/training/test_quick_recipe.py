@@ -17,6 +17,7 @@ from zhuyi.engines.protocol import Request
 from zhuyi.evaluation.scores import corpus_scores
 from zhuyi.models.folder import ModelFolder
 from zhuyi.nn.dropout import Dropout
+from zhuyi.training import tuning
 from zhuyi.training.lexicon import alignment_counts, counted_vectors
 from zhuyi.training.loss import Spread, projected_cross_entropy
 from zhuyi.training.muon import FOUR_STEPS, NorMuon, orthogonalise
@@ -163,24 +164,32 @@ def test_ranking_one_search_anew_equals_searching_with_that_penalty():
     assert len(seen) > 1
 
 
-@pytest.mark.parametrize("settings", [{}, {"length_penalty": 0.2}])
-def test_a_run_keeps_the_best_length_penalty_unless_one_is_set(tmp_path, settings):
+@pytest.mark.parametrize(
+    ("settings", "scores", "kept"),
+    [
+        ({}, {1.0: 20, 1.4: 20.45, 1.8: 20.5}, 1.4),  # about as good as the best, and nearer
+        ({}, {1.0: 20, 1.4: 20.06, 1.8: 20.15}, 1.0),  # too little is gained
+        ({"length_penalty": 0.2}, {0.2: 20, 1.0: 30}, 0.2),
+    ],
+)
+def test_a_run_keeps_the_best_length_penalty_unless_one_is_set(tmp_path, monkeypatch, settings, scores, kept):
+    monkeypatch.setattr(tuning, "_bleu_by_penalty", lambda *_: scores)
     pairs = toy_pairs(720)
     data, valid = write_pairs(tmp_path / "toy.tsv", pairs[120:]), write_pairs(tmp_path / "v.tsv", pairs[:120])
-    result, events = train(data, tmp_path / "model", steps=60, valid=valid, settings=settings)
-    kept = ModelFolder(result).settings.decoding.length_penalty
+    result, events = train(data, tmp_path / "model", steps=2, valid=valid, settings=settings)
+    assert ModelFolder(result).settings.decoding.length_penalty == kept
     assert ("Search: beam 4" in notes(events)) == (not settings)
-    if settings:
-        assert kept == 0.2
-        return
-    translator, (sources, references) = zhuyi.load(result, protect=False), zip(*pairs[:120], strict=True)
-    scores = {
-        alpha: corpus_scores(
-            translator.translate(sources, length_penalty=alpha), references, translator.target
-        ).bleu
-        for alpha in LENGTH_PENALTIES
-    }
-    assert scores[kept] > max(scores.values()) - 0.2 > min(scores.values())
+
+
+def test_the_tuned_penalty_gives_its_bleu_in_a_real_search():
+    sources = [source for source, _ in toy_pairs(30)]
+    translator = zhuyi.load("builtin", source="en", target="zh", precision="float32", protect=False)
+    references = translator.translate(sources, length_penalty=LENGTH_PENALTIES[-1])
+    (leg,) = translator.legs("")
+    found = tuning.tune_search([(leg, list(zip(sources, references, strict=True)))], Decoding())
+    translations = translator.translate(sources, length_penalty=found.decoding.length_penalty)
+    assert found.bleu == pytest.approx(corpus_scores(translations, references, translator.target).bleu)
+    assert found.bleu > found.bleu_before
 
 
 def test_fine_tuning_tunes_the_search_too(tmp_path):

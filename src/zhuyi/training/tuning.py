@@ -26,7 +26,7 @@ def best_under(hypotheses: Sequence[Hypothesis], searched_with: float, alpha: fl
 
 
 def _bleu_by_penalty(leg: Leg, texts: Sequence[tuple[str, str]], usual: Decoding) -> dict[float, float]:
-    """The penalty only ranks the hypotheses that a beam ends with, so one search serves for every value."""
+    """The penalty only ranks the hypotheses that a beam ends with, so one search nearly serves for all."""
     sources, references = zip(*texts, strict=True)
     requests = [Request(ids, length_limit(len(ids), leg.direction)) for ids in map(leg.source_ids, sources)]
     beams = leg.engine.decode(requests, usual.updated({"n_best": usual.beam}))
