@@ -184,6 +184,6 @@ def _weight_decay(recipe: Recipe, tokens: float, epoch_tokens: float) -> float:
     """Weights forget a step after about 1 / (rate * decay) more. Let that be two passes over the corpus, or
     a tenth of a long run: what only one sentence taught then fades, and what many teach stays."""
     steps = max(2 * epoch_tokens, tokens / 10) / (recipe.batch_tokens * recipe.accumulate)
-    if recipe.optimizer == "adam" or recipe.learning_rate is None:  # not tried
-        return recipe.weight_decay
+    if recipe.first_weights == "random" or recipe.optimizer == "adam" or recipe.learning_rate is None:
+        return recipe.weight_decay  # the rule was not fitted to these
     return round(min(1, max(recipe.weight_decay, 1 / (recipe.learning_rate * steps))), 2)
