@@ -1,4 +1,4 @@
-"""BLEU after ten minutes beside Eole, and how soon Zhuyi has Eole's BLEU. It takes about 50 minutes.
+"""BLEU after ten minutes beside Eole, and how soon Zhuyi has Eole's BLEU. It takes about 40 minutes.
 
     python benchmarks/training_race.py DATA/multi30k
 
