@@ -2,7 +2,6 @@
 
 import glob
 import os
-import secrets
 import shutil
 import tempfile
 import zlib
@@ -40,7 +39,7 @@ def short_name(path: Path) -> str:
 
 def _hidden_sibling(path: Path) -> Path:
     # Beside the destination, because a rename is atomic only within one file system.
-    return path.with_name(f".{short_name(path)}.{secrets.token_hex(4)}.partial")
+    return path.with_name(f".{short_name(path)}.{os.urandom(4).hex()}.partial")
 
 
 def remove_leftovers(path: Path) -> None:

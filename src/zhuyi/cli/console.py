@@ -88,11 +88,12 @@ def mark_texts(arguments: list[str]) -> list[str]:
 
 def as_typed(argument: str) -> str:
     """Under an ASCII locale, Python hands over the bytes that it could not read as surrogates."""
+    argument = argument.removeprefix(_TEXT_MARK)
+    if argument.encode(errors="ignore").decode() == argument:
+        return argument
     from zhuyi.text.encoding import decode
 
-    argument = argument.removeprefix(_TEXT_MARK)
-    is_readable = argument.encode(errors="ignore").decode() == argument
-    return argument if is_readable else decode(os.fsencode(argument), name="The text").text
+    return decode(os.fsencode(argument), name="The text").text
 
 
 @contextmanager

@@ -1,23 +1,25 @@
 """The fast engine. It never imports torch."""
 
 import math
-import secrets
+import random
 import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any
 
-import ctranslate2
 import msgspec
 
 from zhuyi.config import Decoding
 from zhuyi.engines.protocol import Hypothesis, Request, length_sorted_batches, sampling_seed
 from zhuyi.errors import ZhuyiError
 from zhuyi.forks import after_fork
-from zhuyi.lazy import np
+from zhuyi.lazy import np, postponed_import
 from zhuyi.models.ctranslate2_cache import converted
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.pruning import Recorded, can_prune
+
+with postponed_import("asyncio"):  # a tenth of the time that one sentence takes
+    import ctranslate2
 
 _BATCH_TOKENS = {"cpu": 1536, "cuda": 8192}
 _BATCH_SIZE = {"cpu": 32, "cuda": 256}
@@ -230,7 +232,7 @@ class CTranslate2Engine:
                 worker = runner.load(workers=1, threads_each=1)
                 return self._submit(worker, [request], options, attention)[0].result()
             finally:
-                ctranslate2.set_random_seed(secrets.randbits(31))
+                ctranslate2.set_random_seed(random.SystemRandom().getrandbits(31))
 
     def _submit(self, translator: Any, batch: list[Request], options: Decoding, attention: bool) -> list[Any]:
         search: dict[str, float] = {"beam_size": options.width}

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import cache, lru_cache
 
-import regex
+from zhuyi.lazy import lazy_pattern
 
-HAN = regex.compile(r"\p{Han}")
+HAN = lazy_pattern(r"\p{Han}")
 
 
 @cache
@@ -49,7 +49,7 @@ def script_of(text: str) -> str:
     return "Hans" if any(map(_is_simplified_only, characters)) else ""
 
 
-_HALF_WIDTH = regex.compile(
+_HALF_WIDTH = lazy_pattern(
     r"(?<=[\p{Han}\p{Co}”）》]) ?([,?!;:]|\.(?=$| )) ?|(?<!\d) ?([,?!;]) ?(?=\p{Han}|$)"
 )
 _FULL_WIDTH = dict(zip(",?!;:.", "，？！；：。", strict=True))

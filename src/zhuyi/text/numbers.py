@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import regex
 
+from zhuyi.lazy import lazy_pattern
 from zhuyi.text import numerals
 from zhuyi.text.languages import Language
 
@@ -19,7 +20,8 @@ _SIGNS = {
     "£": r"£|pound|pfund|GBP|[镑鎊]",
     "°": r"[°℃]|degree|grad|度",
 }
-_NUMBER = regex.compile(
+_DIGIT = lazy_pattern(r"\d")  # most sentences have none, and are spared the full pattern
+_NUMBER = lazy_pattern(
     r"(?P<minus>(?<![^\s(（\p{Han}])(?<!\d\s?[年月日点]?)[-−])?(?P<sign>[$€£])?"
     r"(?P<digits>(?:\d{1,3}(?:[ \u00a0\u202f]\d{3}(?!\d))++|\d++)(?:[.,]\d++)*+)"
     r"(?:[ -]?(?P<scale>[十百千万萬亿億]{1,3}+(?![米克瓦卡分])"  # 千米 is a unit
@@ -29,10 +31,10 @@ _NUMBER = regex.compile(
 _SCALES = {"thou": 3, "taus": 3, "millio": 6, "mio": 6, "millia": 9, "mrd": 9, "billi": 12, "trilli": 18}
 _ENGLISH_SCALES = {"billi": 9, "trilli": 12, "k": 3, "bn": 9}
 _GROUPED = r"(?!0)\d{1,3}(?P<separator>\D)(?:\d{2,3}(?P=separator))*\d{3}"
-_WHOLE_AND_FRACTION = regex.compile(rf"(?P<whole>\d+|{_GROUPED})(?!(?P=separator))[.,](?P<fraction>\d+)")
-_IN_PARTS = regex.compile(r"\d{1,2}\.\d\d|\d+(?:([.,])\d+)(?:\1\d+)+|\d+ \d+")  # a time, a date or a list
-_MINUS = regex.compile(r"[-−–]\s?\p{Sc}?\d|minus|moins|menos|below|unter|negativ|零下|[负負]", regex.I)
-_AFTERNOON = regex.compile(r"(?<![a-z])p\.?m\b|下午|晚上", regex.I)
+_WHOLE_AND_FRACTION = lazy_pattern(rf"(?P<whole>\d+|{_GROUPED})(?!(?P=separator))[.,](?P<fraction>\d+)")
+_IN_PARTS = lazy_pattern(r"\d{1,2}\.\d\d|\d+(?:([.,])\d+)(?:\1\d+)+|\d+ \d+")  # a time, a date or a list
+_MINUS = lazy_pattern(r"[-−–]\s?\p{Sc}?\d|minus|moins|menos|below|unter|negativ|零下|[负負]", regex.I)
+_AFTERNOON = lazy_pattern(r"(?<![a-z])p\.?m\b|下午|晚上", regex.I)
 _OFTEN_SPELLED_OUT = frozenset([*range(21), *range(30, 101, 10), 1000])
 
 
@@ -107,7 +109,7 @@ def missing_numbers(source: str, translation: str, languages: tuple[Language, La
     """The numbers of `source` whose value, sign or unit `translation` lacks."""
     source_language, target = languages
     knows_words = target.code in numerals.LANGUAGES
-    numbers = list(_NUMBER.finditer(source))
+    numbers = list(_NUMBER.finditer(source)) if _DIGIT.search(source) else []
     spelled = numerals.certain_numerals(source, source_language.code) if knows_words else []
     if not (numbers or spelled):
         return []

@@ -7,44 +7,45 @@ from itertools import pairwise
 import regex
 import sentencex
 
+from zhuyi.lazy import lazy_pattern
 from zhuyi.text.languages import Language
 from zhuyi.text.spans import SYMBOL, blanked, find_spans
 
 Range = tuple[int, int]
 
-_LINE = regex.compile(r"[^\n]+")
+_LINE = lazy_pattern(r"[^\n]+")
 # Tabs part columns and the others part lines, though not the lines that a file is counted in.
-_CELL = regex.compile(r"[^\n\r\t\v\f\x1c-\x1e\x85\u2028\u2029]+")
+_CELL = lazy_pattern(r"[^\n\r\t\v\f\x1c-\x1e\x85\u2028\u2029]+")
 _MARGIN = r"[\s\p{Cc}\u200b\ufeff]"
-_OPENING = regex.compile(rf"(?:{_MARGIN}|{SYMBOL}|[•·‣◦]|(?:[-–—*+>#=]++|\d{{1,3}}[.)])(?=\s))*+")
-_CLOSING = regex.compile(rf"(?r)(?:{_MARGIN}|{SYMBOL})*")
-_TRIMMED = regex.compile(r"\S(?:.*\S)?", regex.DOTALL)
+_OPENING = lazy_pattern(rf"(?:{_MARGIN}|{SYMBOL}|[•·‣◦]|(?:[-–—*+>#=]++|\d{{1,3}}[.)])(?=\s))*+")
+_CLOSING = lazy_pattern(rf"(?r)(?:{_MARGIN}|{SYMBOL})*")
+_TRIMMED = lazy_pattern(r"\S(?:.*\S)?", regex.DOTALL)
 # In chat, an emoji before a capital does the work of a full stop.
 _EMOJI = rf"(?=\p{{Emoji_Presentation}}|.\ufe0f){SYMBOL}++"
-_OTHER_STOP = regex.compile(
+_OTHER_STOP = lazy_pattern(
     rf"(?<=\w\s\w{{0,30}}\p{{Ll}}\s?){_EMOJI}\s+(?=\p{{Lu}})|(?<=\p{{Han}}{{4}}\s?){_EMOJI}\s*(?=\p{{Han}}{{4}})"
     r"|\bno\.\s+(?=\p{Lu}\p{Ll}|I\b)"  # which sentencex always takes for "number"
 )
 # Matches at a cut that is none: inside a name, or after an abbreviation that sentencex lacks.
-_FALSE_STOP = regex.compile(
+_FALSE_STOP = lazy_pattern(
     r"(?<=\.)[\p{Latin}\d]|(?<=X)X|(?<=\b(?i:approx|incl|excl|est|min|max|ca|tel|ext|dept)\.\s+)[^\p{Lu}\s]"
 )
 _OPENERS, _CLOSERS = '"“‘「『(（«', '"”’」』)）»'
-_PAIRED_MARK = regex.compile(rf"[{_OPENERS}{_CLOSERS}\[\]'](?<!\w['’](?=\w))")
-_SPEECH = regex.compile(rf"(?<=[:：,，]\s?)[{_OPENERS}](?=[^\s{_CLOSERS}][^{_CLOSERS}]*+\Z)")
-_IN_BRACKETS = regex.compile(r"[(\[（【][^\s()\[\]（）【】][^()\[\]（）【】]*+[)\]）】]")
-_INNER_STOP = regex.compile(r"(?<=\p{Sentence_Terminal}\s*)[\p{Lu}\p{Lo}]")
-_MAY_HOLD_TWO = regex.compile(r"[\p{Sentence_Terminal}…;].")
-_SURROGATE = regex.compile("[\ud800-\udfff]")
+_PAIRED_MARK = lazy_pattern(rf"[{_OPENERS}{_CLOSERS}\[\]'](?<!\w['’](?=\w))")
+_SPEECH = lazy_pattern(rf"(?<=[:：,，]\s?)[{_OPENERS}](?=[^\s{_CLOSERS}][^{_CLOSERS}]*+\Z)")
+_IN_BRACKETS = lazy_pattern(r"[(\[（【][^\s()\[\]（）【】][^()\[\]（）【】]*+[)\]）】]")
+_INNER_STOP = lazy_pattern(r"(?<=\p{Sentence_Terminal}\s*)[\p{Lu}\p{Lo}]")
+_MAY_HOLD_TWO = lazy_pattern(r"[\p{Sentence_Terminal}…;].")
+_SURROGATE = lazy_pattern("[\ud800-\udfff]")
 _CJK = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\uff01-\uff60]"
-ENDS_IN_CJK = regex.compile(rf"(?r){_CJK}[”’\"'…]*\Z")
-STARTS_IN_CJK = regex.compile(rf"[“‘]*{_CJK}")
-_MARKS_IN_GAP = regex.compile(rf"((?:[{_CLOSERS}]|{SYMBOL})*+)([ \u3000]*+)([{_OPENERS}]*+)")
+ENDS_IN_CJK = lazy_pattern(rf"(?r){_CJK}[”’\"'…]*\Z")
+STARTS_IN_CJK = lazy_pattern(rf"[“‘]*{_CJK}")
+_MARKS_IN_GAP = lazy_pattern(rf"((?:[{_CLOSERS}]|{SYMBOL})*+)([ \u3000]*+)([{_OPENERS}]*+)")
 
 # Where to cut, from the best places to the worst.
 _CLAUSE_BREAKS = tuple(
     map(
-        regex.compile,
+        lazy_pattern,
         (
             r"(?:[!?;:]|(?<=\b\p{Ll}{2,30})\.(?!\s\d))[\"”’)]*\s+"  # but not after Dr. or approx.
             r"|[。！？；：][”’」』）]*+|\s[–—-]+\s+",

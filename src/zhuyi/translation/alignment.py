@@ -6,9 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
-import regex
-
-from zhuyi.lazy import np
+from zhuyi.lazy import lazy_pattern, np
 from zhuyi.text.sentences import Range
 
 if TYPE_CHECKING:
@@ -20,7 +18,7 @@ Matrix: TypeAlias = "NDArray[np.float32]"
 MOST_ALIGNED_TOKENS = 2000
 
 # A word of a script with spaces, or any other single character.
-_WORD = regex.compile(
+_WORD = lazy_pattern(
     r"(?V1)[[\p{L}\p{N}]--[\p{Han}\p{Hira}\p{Kana}\p{Thai}\p{Laoo}\p{Khmr}\p{Mymr}]]"
     r"(?:[[\p{L}\p{N}\p{M}]--[\p{Han}\p{Hira}\p{Kana}]]|['’](?=\p{Latin})|(?<=\d)[.,](?=\d))*|[^\s]\p{M}*"
 )

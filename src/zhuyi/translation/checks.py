@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import regex
 
+from zhuyi.lazy import lazy_pattern
 from zhuyi.text.detection import words_in_script
 from zhuyi.text.numbers import Number
 from zhuyi.text.spans import blanked, find_spans
@@ -12,12 +13,12 @@ from zhuyi.translation.results import TranslationWarning
 from zhuyi.translation.tasks import Candidate
 
 # A word or phrase three times running; in Chinese, one character four times or a phrase three times.
-_LOOP = regex.compile(
+_LOOP = lazy_pattern(
     r"(?<!\w)(\p{L}.{0,60}?)(?:[\s,]+\1(?!\w)){2}|(\p{L})\2{5}|(\p{Han})\3{3}|(\p{Han}.{1,20}?)\4{2}", regex.I
 )
-_REPEAT = regex.compile(r"(?<!\w)(\w+)\W+\1(?!\w)|(\p{L})\2{2}|(\p{Han}{2,})\W?\3", regex.I)
-_LETTERS = regex.compile(r"\p{L}+")
-_WIDE = regex.compile(r"[\p{Han}\p{Hira}\p{Kana}\p{Hang}]")
+_REPEAT = lazy_pattern(r"(?<!\w)(\w+)\W+\1(?!\w)|(\p{L})\2{2}|(\p{Han}{2,})\W?\3", regex.I)
+_LETTERS = lazy_pattern(r"\p{L}+")
+_WIDE = lazy_pattern(r"[\p{Han}\p{Hira}\p{Kana}\p{Hang}]")
 
 
 def _size(text: str) -> float:

@@ -3,16 +3,15 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-import regex
-
+from zhuyi.lazy import lazy_pattern
 from zhuyi.text.edits import Edit, Edited
 from zhuyi.text.sentences import ENDS_IN_CJK, Range, joiner
 from zhuyi.translation.alignment import MOST_ALIGNED_TOKENS, Alignment
 from zhuyi.translation.leg import Leg
 from zhuyi.translation.tasks import Candidate, Task, gather
 
-_FINAL_STOP = regex.compile(r"(?r)(?<![.\s])[.。,，;；]?\Z")
-_FIRST_WORD = regex.compile(r"\p{Lu}\p{Ll}*(?!\w)")
+_FINAL_STOP = lazy_pattern(r"(?r)(?<![.\s])[.。,，;；]?\Z")
+_FIRST_WORD = lazy_pattern(r"\p{Lu}\p{Ll}*(?!\w)")
 _WIDE_MARKS = {",": "，", ";": "；", ":": "："}
 _NARROW_MARKS = {"、": ",", **{wide: narrow for narrow, wide in _WIDE_MARKS.items()}}
 

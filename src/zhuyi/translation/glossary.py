@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-import regex
-
+from zhuyi.lazy import lazy_pattern
 from zhuyi.text.chinese import to_script
 from zhuyi.text.languages import Language
 from zhuyi.text.normalise import normalise
@@ -14,10 +13,10 @@ from zhuyi.translation.alignment import words
 # English plurals, as (ending, the singular's ending); other languages' most common ones as bare suffixes.
 _PLURALS = {"en": (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"))}
 _OTHER_PLURALS = (("s", ""), ("es", ""), ("e", ""), ("n", ""), ("en", ""))
-_NO_PLURAL = regex.compile(r".*ss|his|its|[hw]as|does|news|goods|means|this|thus|yes|bus|gas|lens|besides")
+_NO_PLURAL = lazy_pattern(r".*ss|his|its|[hw]as|does|news|goods|means|this|thus|yes|bus|gas|lens|besides")
 _SIBILANT = ("s", "x", "z", "ch", "sh", "o")
-_POSSESSIVE = regex.compile(r"(?<=\w)['’]s$")
-_SENTENCE_OPENING = regex.compile(r"[\p{P}\s]*")
+_POSSESSIVE = lazy_pattern(r"(?<=\w)['’]s$")
+_SENTENCE_OPENING = lazy_pattern(r"[\p{P}\s]*")
 
 
 class Term(NamedTuple):

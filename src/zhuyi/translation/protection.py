@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import regex
 
+from zhuyi.lazy import lazy_pattern
 from zhuyi.text.detection import words_in_script
 from zhuyi.text.normalise import normalise
 from zhuyi.text.spans import Span, blanked, find_spans, merged
@@ -12,10 +13,10 @@ from zhuyi.translation.leg import Leg
 from zhuyi.translation.standins import Masked, Slot, stand_in_sets
 from zhuyi.translation.tasks import Candidate, Task
 
-_SUSPECT = regex.compile(r"[^\sA-Za-z0-9.,!?'\p{C}]")
-_WORD = regex.compile(r"(?V1)[\p{Han}\p{Hira}\p{Kana}]+|[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hira}\p{Kana}]]+|.")
-_HAN_WORDS = regex.compile(r"\p{Han}+")
-_LATIN_WORDS = regex.compile(r"\p{Latin}[\p{Latin}\d]++(?:[ '’&-][\p{Latin}\d]++)*+")
+_SUSPECT = lazy_pattern(r"[^\sA-Za-z0-9.,!?'\p{C}]")
+_WORD = lazy_pattern(r"(?V1)[\p{Han}\p{Hira}\p{Kana}]+|[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hira}\p{Kana}]]+|.")
+_HAN_WORDS = lazy_pattern(r"\p{Han}+")
+_LATIN_WORDS = lazy_pattern(r"\p{Latin}[\p{Latin}\d]++(?:[ '’&-][\p{Latin}\d]++)*+")
 # Punctuation that any model can render in its own way, even where its tokenizer lacks the very character.
 _ORDINARY = set('"“”„‘’‚«»‹›「」『』《》〈〉–—‑-…，。！？、：；（）')
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import regex
 
+from zhuyi.lazy import lazy_pattern
 from zhuyi.text.edits import Edit, Edited
 from zhuyi.text.sentences import ENDS_IN_CJK, STARTS_IN_CJK
 from zhuyi.translation.alignment import words
@@ -20,7 +21,7 @@ _STOCK_STAND_INS: tuple[Callable[[int], str], ...] = (
     lambda n: str(7301 + 111 * n),
     lambda n: f"K{chr(ord('A') + n % 26)}{n // 26 + 4}",
 )
-_FINAL_PUNCTUATION = regex.compile(r"(?r)[\s.!?。！？]*\Z")
+_FINAL_PUNCTUATION = lazy_pattern(r"(?r)[\s.!?。！？]*\Z")
 
 
 class Slot(NamedTuple):

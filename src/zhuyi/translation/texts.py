@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import regex
 
 from zhuyi.config import Decoding
+from zhuyi.lazy import lazy_pattern
 from zhuyi.text.edits import Edit, Edited
 from zhuyi.text.normalise import normalise
 from zhuyi.text.sentences import ENDS_IN_CJK, Range, joiner, split_columns, split_lines, split_sentences
@@ -20,11 +21,11 @@ Known = MutableMapping[str, list[Candidate]]  # sentences that were translated a
 
 # Sentences in one round with the engine: enough to sort into full batches, few enough to bound memory.
 _SENTENCES_AT_ONCE = 2000
-_ADDED_STOP = regex.compile(r"(?<![.\s])[.。]\Z")
-_ANY_STOP = regex.compile(r"(?r)[.。!！,，]*\Z")
-_OPEN_ENDING = regex.compile(r"(?r)(?:[:：]|…+|\.{3,})\Z")
+_ADDED_STOP = lazy_pattern(r"(?<![.\s])[.。]\Z")
+_ANY_STOP = lazy_pattern(r"(?r)[.。!！,，]*\Z")
+_OPEN_ENDING = lazy_pattern(r"(?r)(?:[:：]|…+|\.{3,})\Z")
 _WESTERN_MARKS = dict(zip("「」『』（）【】", "“”‘’()[]", strict=True))
-_LINE_BREAKS = regex.compile(r"\s*[\r\n]\s*")
+_LINE_BREAKS = lazy_pattern(r"\s*[\r\n]\s*")
 
 
 @dataclass(frozen=True)
