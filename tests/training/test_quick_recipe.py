@@ -192,6 +192,17 @@ def test_the_tuned_penalty_gives_its_bleu_in_a_real_search():
     assert found.bleu > found.bleu_before
 
 
+def test_no_real_search_with_another_penalty_beats_the_tuned_one():
+    sources = [source for source, _ in toy_pairs(30)]
+    translator = zhuyi.load("builtin", source="en", target="zh", precision="float32", protect=False)
+    searches = [translator.translate(sources, length_penalty=alpha) for alpha in LENGTH_PENALTIES]
+    (leg,) = translator.legs("")
+    assert searches[0] != searches[-1]
+    for references in (searches[0], searches[-1]):
+        found = tuning.tune_search([(leg, list(zip(sources, references, strict=True)))], Decoding())
+        assert searches[LENGTH_PENALTIES.index(found.decoding.length_penalty)] == references
+
+
 def test_fine_tuning_tunes_the_search_too(tmp_path):
     pairs, events = toy_pairs(400, seed=3), []
     data, valid = write_pairs(tmp_path / "toy.tsv", pairs[120:]), write_pairs(tmp_path / "v.tsv", pairs[:120])
