@@ -35,7 +35,7 @@ _PAIRED_MARK = lazy_pattern(rf"[{_OPENERS}{_CLOSERS}\[\]'](?<!\w['’](?=\w))")
 _SPEECH = lazy_pattern(rf"(?<=[:：,，]\s?)[{_OPENERS}](?=[^\s{_CLOSERS}][^{_CLOSERS}]*+\Z)")
 _IN_BRACKETS = lazy_pattern(r"[(\[（【][^\s()\[\]（）【】][^()\[\]（）【】]*+[)\]）】]")
 _INNER_STOP = lazy_pattern(r"(?<=\p{Sentence_Terminal}\s*)[\p{Lu}\p{Lo}]")
-_MAY_HOLD_TWO = lazy_pattern(r"[\p{Sentence_Terminal}…;].")
+_MAY_HOLD_TWO = lazy_pattern(r"[\p{Sentence_Terminal}…;\p{Emoji_Presentation}\ufe0f].")
 _SURROGATE = lazy_pattern("[\ud800-\udfff]")
 _CJK = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\uff01-\uff60]"
 ENDS_IN_CJK = lazy_pattern(rf"(?r){_CJK}[”’\"'…]*\Z")
@@ -100,7 +100,7 @@ def _trimmed(line: str, start: int, end: int) -> Iterator[Range]:
 
 
 def _boundaries(text: str, language: Language) -> list[int]:
-    if not (_MAY_HOLD_TWO.search(text) or _OTHER_STOP.search(text)):
+    if not _MAY_HOLD_TWO.search(text):
         return []
     # A full stop inside an address or code ends nothing.
     spans = [span for span in find_spans(text) if span.kind != "symbol"]

@@ -91,7 +91,6 @@ _KINDS = {
 }
 # Most sentences have none of these signs, and are spared the full pattern.
 _SIGNS = regex.compile(r"[^\p{L}\s.,;:!?'\"’“”，。！？、-]|\.\w|[a-z][A-Z]|--")
-_LETTER = regex.compile(r"\p{L}")
 
 
 @cache
@@ -135,4 +134,4 @@ def blanked(text: str, spans: Iterable[Span], filler: str) -> str:
 
 def has_prose(text: str) -> bool:
     """Whether there is anything to translate: a letter outside the spans."""
-    return bool(_LETTER.search(blanked(text, find_spans(text), " ")))
+    return any(map(str.isalpha, blanked(text, find_spans(text), " ")))

@@ -23,7 +23,7 @@ _WIDE = lazy_pattern(r"[\p{Han}\p{Hira}\p{Kana}\p{Hang}]")
 
 def _size(text: str) -> float:
     """About how much a text says, in Latin letters; a Chinese character says as much as three."""
-    return sum(map(len, _LETTERS.findall(text))) + 2 * len(_WIDE.findall(text))
+    return sum(map(str.isalpha, text)) + (0 if text.isascii() else 2 * len(_WIDE.findall(text)))
 
 
 def check(
@@ -53,8 +53,7 @@ def _is_untranslated(leg: Leg, source: str, text: str) -> bool:
     if leg.source.code == leg.target.code:
         return False
     source_words = _LETTERS.findall(source)
+    if [word.lower() for word in source_words] != _LETTERS.findall(text.lower()):
+        return False
     # Names stay as they are, so a few capitalised words prove nothing.
-    is_prose = (
-        sum(not word[0].isupper() for word in source_words) >= 2 or words_in_script(source, leg.source) > 4
-    )
-    return is_prose and [word.lower() for word in source_words] == _LETTERS.findall(text.lower())
+    return sum(not word[0].isupper() for word in source_words) >= 2 or words_in_script(source, leg.source) > 4
