@@ -161,20 +161,24 @@ class Loop:
         if run.budget.seconds is None:
             return min(1, run.step / (run.budget.steps or 1))
         step_seconds = self._busy_seconds / max(1, self._steps)
-        # Until one has been timed: validating a token takes about as long as training on it.
-        token_seconds = self.team.size * self._busy_seconds / max(1, self._tokens)
-        saving = self._saving_seconds or self.keeper.validator.tokens * token_seconds
+        saving = self._saving_seconds or self._guessed_saving_seconds()
         end = run.budget.seconds - self.closing_seconds - _EXIT_SECONDS - 1.2 * saving - step_seconds
         if self.seconds >= end:
             return 1
         return (self.seconds - run.preparation_seconds) / (end - run.preparation_seconds)
+
+    def _guessed_saving_seconds(self) -> float:
+        """Until one has been timed: validating a token takes about twice as long as training on it."""
+        return 2 * self.keeper.validator.tokens * self.team.size * self._busy_seconds / max(1, self._tokens)
 
     def _is_validation_due(self, fraction: float) -> bool:
         run = self.run
         if run.recipe.validate_every or run.budget.seconds is None:
             usual = min(2000, max(50, math.ceil((run.budget.steps or 0) / _VALIDATIONS)))
             return run.step % (run.recipe.validate_every or usual) == 0
-        interval = max(min(600, run.budget.seconds / _VALIDATIONS), 40 * self._saving_seconds, 10)
+        # Validating should take a small share of the time, yet the first checkpoint must not wait for long.
+        affordable = 40 * self._saving_seconds or min(600, 20 * self._guessed_saving_seconds())
+        interval = max(min(600, run.budget.seconds / _VALIDATIONS), affordable, 10)
         has_waited = self.seconds - self._saved_at >= interval
         return has_waited and (1 - fraction) * run.budget.seconds > interval / 3
 
