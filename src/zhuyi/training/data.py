@@ -10,7 +10,7 @@ import numpy as np
 
 from zhuyi.corpus.holdout import Hashes, choose_held_out, overlapping
 from zhuyi.corpus.locating import distinct_corpora
-from zhuyi.corpus.pairs import Pair, ReadOptions, Request
+from zhuyi.corpus.pairs import Pair, ReadOptions, Request, counted
 from zhuyi.corpus.reading import read_pairs
 from zhuyi.corpus.rows import Indices
 from zhuyi.corpus.sampling import WHOLE, Sample, affordable_sample
@@ -121,7 +121,8 @@ class Loader:
             is_kept = ~overlapping(known, pairs)
             rows, known = rows[is_kept], known[is_kept]
             if overlap := len(is_kept) - len(rows) - expected:
-                self._say(f"Left out {overlap:,} training pairs that share a sentence with the {what}.")
+                pairs, share = counted(overlap, "training pair"), "shares" if overlap == 1 else "share"
+                self._say(f"Left out {pairs} that {share} a sentence with the {what}.")
             return overlap
 
         for name, pairs in held_out.items():

@@ -11,7 +11,7 @@ from time import monotonic
 
 import torch
 
-from zhuyi.corpus.pairs import ReadOptions
+from zhuyi.corpus.pairs import ReadOptions, counted
 from zhuyi.errors import ZhuyiError
 from zhuyi.files import PathLike
 from zhuyi.hardware import thread_count
@@ -168,7 +168,8 @@ def _run(job: Job, resume: bool) -> TrainingResult:
     for score in result.scores:
         job.monitor(score)
     job.say(
-        f"Trained for {result.steps:,} steps in {format_duration(result.seconds)}; the learning curves are "
-        f"in {job.folder / REPORT_FILE}.\nTry it: zhuyi translate -m {shlex.quote(str(job.folder))} TEXT"
+        f"Trained for {counted(result.steps, 'step')} in {format_duration(result.seconds)}; "
+        f"the learning curves are in {job.folder / REPORT_FILE}.\n"
+        f"Try it: zhuyi translate -m {shlex.quote(str(job.folder))} TEXT"
     )
     return replace(result, rank=job.team.rank)
