@@ -7,11 +7,13 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import torch
 from support import FAST_CHOICES, TOY_MODEL, random_model
 
 from zhuyi.config import Decoding
 from zhuyi.engines import open_engine
 from zhuyi.engines.protocol import Request
+from zhuyi.engines.search import largest
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import ModelFolder
 
@@ -137,6 +139,15 @@ def test_samples_follow_the_shaped_distribution(six_tokens, name, shaping):
     assert [drawn[token] / drawn.total() for token in ranked] == pytest.approx(
         weights / weights.sum(), abs=0.05
     )
+
+
+@pytest.mark.parametrize("size", [3, 64, 575, 576, 577, 5000])
+def test_the_largest_by_blocks_are_those_of_topk(size):
+    values = torch.randn(20, 3, size, generator=torch.Generator().manual_seed(size))
+    values[0, :, -2:] += 10
+    values[1, :, :8] += 10
+    for found, expected in zip(largest(values, 8), values.topk(min(8, size)), strict=True):
+        assert torch.equal(found, expected)
 
 
 def test_what_ctranslate2_cannot_express_runs_on_torch(tmp_path):

@@ -54,7 +54,7 @@ def length_sorted_batches(
 ) -> Iterator[list[int]]:
     """Indices in batches of like length, longest first, so that little is padding and workers end together.
 
-    A batch has one length limit; mixing limits would let a sentence's result depend on its neighbours.
+    Those whose `limits` differ are kept apart.
     """
     batch: list[int] = []
     for index in sorted(range(len(lengths)), key=lambda i: (limits[i], lengths[i]), reverse=True):

@@ -14,8 +14,10 @@ from torch import Tensor
 from zhuyi.config import Decoding
 from zhuyi.engines.protocol import Hypothesis, Request, sampling_seed
 from zhuyi.models.settings import ModelSettings
-from zhuyi.nn.layout import pad_rows
+from zhuyi.nn.layout import Layout, pad_rows
 from zhuyi.nn.network import Network
+
+_BLOCK = 64  # tokens
 
 
 class Continuations:
@@ -37,11 +39,17 @@ class Continuations:
         self._suppressed = settings.suppressed_ids
         self._unwritten = unwritten
         self._prefixes = [request.prefix for request in requests]
-        self._state = network.encode(*pad_rows([request.source for request in requests], self.device))
+        self._limits = torch.tensor([request.max_length for request in requests], device=self.device)
+        source, is_real = pad_rows([request.source for request in requests], self.device)
+        self._state = network.encode(source, is_real, layout=Layout.packed(is_real))
         self._inputs = torch.full((len(requests), 1), settings.start_id, device=self.device)
 
     def written(self, row: int) -> list[int]:
         return self._inputs[row, 1:].tolist()
+
+    def is_at_limit(self) -> Tensor:
+        """[B, 1]: whether the token being chosen is the last that this sentence may have."""
+        return self._limits[self.sentences, None] <= self._inputs.shape[1]
 
     def log_probs(self) -> Tensor:
         """[B, W, V], with W = 1 before the first token. Forbidden tokens have -inf."""
@@ -94,22 +102,38 @@ def _best_first(found: list[list[Hypothesis]], count: int) -> list[list[Hypothes
     return [sorted(hypotheses, key=lambda hypothesis: -hypothesis.score)[:count] for hypotheses in found]
 
 
+def largest(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """`values.topk(count)`, which is slow over a whole vocabulary, where a plain maximum is quick.
+
+    The largest values all lie in the `count` blocks with the highest maxima, or after the last block.
+    """
+    size, device = values.shape[-1], values.device
+    blocks = size // _BLOCK
+    columns = torch.arange(size, device=device).expand_as(values)
+    if blocks > count:
+        maxima = values[..., : blocks * _BLOCK].view(*values.shape[:-1], blocks, _BLOCK).amax(-1)
+        best = _BLOCK * maxima.topk(count).indices[..., None] + torch.arange(_BLOCK, device=device)
+        columns = torch.cat([best.flatten(-2), columns[..., blocks * _BLOCK :]], -1)
+    found, places = values.gather(-1, columns).topk(min(count, size))
+    return found, columns.gather(-1, places)
+
+
 def beam_search(
     batch: Continuations, requests: Sequence[Request], options: Decoding
 ) -> list[list[Hypothesis]]:
     """Keep the W likeliest beginnings of each sentence, until W of them have ended."""
-    width, limit = options.width, requests[0].max_length
+    width = options.width
     found: list[list[Hypothesis]] = [[] for _ in requests]
     totals = torch.zeros(len(requests), 1, device=batch.device)  # [B, W] log P of each hypothesis
-    for length in range(1, limit + 1):
-        log_probs = batch.log_probs()
-        count, alive, vocabulary = log_probs.shape
+    while True:
         # At most W candidates are end tokens, so among 2W there are always W that go on.
+        log_probs, likeliest = largest(batch.log_probs(), 2 * width)  # [B, W, 2W]
+        count, alive, each = log_probs.shape
         candidates = (totals[:, :, None] + log_probs).flatten(1)
         totals, choices = candidates.topk(min(2 * width, candidates.shape[1]))
-        tokens = choices % vocabulary
-        parents = choices // vocabulary + alive * torch.arange(count, device=batch.device)[:, None]
-        ends = (tokens == batch.end_id) | (length == limit)
+        tokens = likeliest.flatten(1).gather(1, choices)
+        parents = choices // each + alive * torch.arange(count, device=batch.device)[:, None]
+        ends = (tokens == batch.end_id) | batch.is_at_limit()
         for row, rank in (ends & totals.isfinite())[:, :width].nonzero().tolist():
             hypothesis = batch.hypothesis(
                 int(parents[row, rank]), int(tokens[row, rank]), float(totals[row, rank])
@@ -129,9 +153,11 @@ def beam_search(
 
 def draw(batch: Continuations, requests: Sequence[Request], options: Decoding) -> list[list[Hypothesis]]:
     """Write W independent translations, taking at each step the likeliest token or else a random one."""
-    width, limit = options.width, requests[0].max_length
+    width, limit = options.width, max(request.max_length for request in requests)
     found: list[list[Hypothesis]] = [[] for _ in requests]
-    dice = _roll_dice(requests, options).to(batch.device) if options.sample else None  # [all, W, limit]
+    dice = (
+        _roll_dice(requests, options, limit).to(batch.device) if options.sample else None
+    )  # [all, W, limit]
     totals = torch.zeros(len(requests), width, device=batch.device)
     ended = torch.zeros_like(totals, dtype=torch.bool)
     for step in range(limit):
@@ -144,7 +170,7 @@ def draw(batch: Continuations, requests: Sequence[Request], options: Decoding) -
         else:
             tokens = _sample(log_probs, dice[batch.sentences, :, step], options)
         totals = totals + log_probs.gather(2, tokens[:, :, None]).squeeze(2)
-        ends = ((tokens == batch.end_id) | (step + 1 == limit)) & ~ended
+        ends = ((tokens == batch.end_id) | batch.is_at_limit()) & ~ended
         for row, rank in ends.nonzero().tolist():
             hypothesis = batch.hypothesis(
                 int(parents[row, rank]), int(tokens[row, rank]), float(totals[row, rank])
@@ -159,11 +185,13 @@ def draw(batch: Continuations, requests: Sequence[Request], options: Decoding) -
     return _best_first(found, options.n_best)
 
 
-def _roll_dice(requests: Sequence[Request], options: Decoding) -> Tensor:
+def _roll_dice(requests: Sequence[Request], options: Decoding, limit: int) -> Tensor:
     seed = secrets.randbits(63) if options.seed is None else options.seed
-    generators = (np.random.default_rng(sampling_seed(seed, request)) for request in requests)
-    shape = (options.width, requests[0].max_length)
-    return torch.from_numpy(np.stack([generator.random(shape, np.float32) for generator in generators]))
+    dice = np.zeros((len(requests), options.width, limit), np.float32)
+    for rolls, request in zip(dice, requests, strict=True):
+        generator = np.random.default_rng(sampling_seed(seed, request))
+        rolls[:, : request.max_length] = generator.random((options.width, request.max_length), np.float32)
+    return torch.from_numpy(dice)
 
 
 def _sample(log_probs: Tensor, dice: Tensor, options: Decoding) -> Tensor:

@@ -20,7 +20,8 @@ from zhuyi.nn.layout import pad_rows
 from zhuyi.nn.network import Network
 
 _PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
-_BATCH_TOKENS = 4096  # source tokens times hypotheses
+_SEARCHED_TOKENS = 8192  # source tokens times hypotheses. Each step reads all the weights, for few or many
+_SCORED_TOKENS = 2048  # each has a row of logits
 _BATCH_SIZE = 256
 
 
@@ -77,9 +78,9 @@ class TorchEngine:
     ) -> list[list[Hypothesis]]:
         search = draw if options.sample or options.width == 1 else beam_search
         lengths = [len(request.source) for request in requests]
-        limits = [request.max_length for request in requests]
+        most_tokens = _SEARCHED_TOKENS // options.width
         results: dict[int, list[Hypothesis]] = {}
-        for indices in length_sorted_batches(lengths, limits, _BATCH_TOKENS // options.width, _BATCH_SIZE):
+        for indices in length_sorted_batches(lengths, [0] * len(lengths), most_tokens, _BATCH_SIZE):
             batch = [requests[index] for index in indices]
             found = search(
                 Continuations(self.network, self._settings, batch, options, self._unwritten(batch)),
@@ -106,7 +107,7 @@ class TorchEngine:
     def score(self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]) -> list[list[float]]:
         lengths = [len(source) + len(target) for source, target in zip(sources, targets, strict=True)]
         scores: dict[int, list[float]] = {}
-        for batch in length_sorted_batches(lengths, [0] * len(lengths), _BATCH_TOKENS // 2, _BATCH_SIZE):
+        for batch in length_sorted_batches(lengths, [0] * len(lengths), _SCORED_TOKENS, _BATCH_SIZE):
             logits = self._force([sources[i] for i in batch], [targets[i] for i in batch], Observer())
             expected, _ = pad_rows([[*targets[i], self._settings.target.end_id] for i in batch], self._device)
             log_probs = logits.float().log_softmax(-1).gather(2, expected[:, :, None]).squeeze(2)  # [B, T]
