@@ -121,8 +121,8 @@ class Loader:
             is_kept = ~overlapping(known, pairs)
             rows, known = rows[is_kept], known[is_kept]
             if overlap := len(is_kept) - len(rows) - expected:
-                pairs, share = counted(overlap, "training pair"), "shares" if overlap == 1 else "share"
-                self._say(f"Left out {pairs} that {share} a sentence with the {what}.")
+                these, share = counted(overlap, "training pair"), "shares" if overlap == 1 else "share"
+                self._say(f"Left out {these} that {share} a sentence with the {what}.")
             return overlap
 
         for name, pairs in held_out.items():
