@@ -17,6 +17,7 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.inspection.heads import Head, sublayer_path
 from zhuyi.models.folder import ModelFolder
 from zhuyi.nn import Observer
+from zhuyi.nn.layout import Layout
 from zhuyi.nn.network import DecoderState, Network
 from zhuyi.nn.positions import RelativePositions
 from zhuyi.translation.leg import Leg
@@ -55,8 +56,8 @@ class _ObservedNetwork:
         self._network = network
         self._observer = observer
 
-    def encode(self, source: Tensor, source_mask: Tensor) -> DecoderState:
-        return self._network.encode(source, source_mask, observer=self._observer)
+    def encode(self, source: Tensor, source_mask: Tensor, *, layout: Layout) -> DecoderState:
+        return self._network.encode(source, source_mask, layout=layout, observer=self._observer)
 
     def step(self, target: Tensor, state: DecoderState) -> tuple[Tensor, DecoderState]:
         return self._network.step(target, state, observer=self._observer)
