@@ -14,6 +14,11 @@ _FINAL_STOP = lazy_pattern(r"(?r)(?<![.\s])[.。,，;；]?\Z")
 _FIRST_WORD = lazy_pattern(r"\p{Lu}\p{Ll}*(?!\w)")
 _WIDE_MARKS = {",": "，", ";": "；", ":": "："}
 _NARROW_MARKS = {"、": ",", **{wide: narrow for narrow, wide in _WIDE_MARKS.items()}}
+# These open so many English sentences that they are more common with their capital, yet are no names.
+_OPENING_WORD = lazy_pattern(
+    "He|She|It|We|They|You|There|This|That|Wh(?:at|en|ere|ich|o|ose|y)|How|Please|Thanks?|Yes|No"
+    "|Everyone|Everybody|Nobody"
+)
 
 
 def translate_halves(
@@ -24,7 +29,9 @@ def translate_halves(
     first, second = text[:cut].rstrip(",，、") or text[:cut], text[start:]
     (left, *_), (right, *_) = yield from gather([translate(first), translate(second)])
     if left.text == first:
-        left = replace(left, text=text[:cut])
+        ending = text[cut - 1]
+        ending = _NARROW_MARKS.get(ending, ending) if leg.target.spaced and right.text != second else ending
+        left = replace(left, text=text[: cut - 1] + ending)
         gap = text[cut:start] if right.text == second else joiner(left.text, " ", right.text)
     else:
         left = _ending_as_clause(left, text[cut - 1])
@@ -57,7 +64,8 @@ def _in_lower_case(leg: Leg, candidate: Candidate) -> Candidate:
     if word is None:
         return candidate
     capital, lower = (leg.model.target_tokenizer.encode(form) for form in (word[0], word[0].lower()))
-    if len(lower) > 1 or (len(capital) == 1 and capital[0] < lower[0]):
+    is_name = len(lower) > 1 or (len(capital) == 1 and capital[0] < lower[0])
+    if is_name and not (leg.target.code == "en" and _OPENING_WORD.fullmatch(word[0])):
         return candidate
     return replace(candidate, text=candidate.text[0].lower() + candidate.text[1:])
 
