@@ -151,3 +151,38 @@ def test_worker_processes_can_be_given_a_translator_that_is_in_use(tmp_path, eng
     command = [sys.executable, tmp_path / "pool.py", TOY_MODEL, engine, method]
     result = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert (result.returncode, "Katze" in result.stdout) == (0, True), result.stderr
+
+
+@pytest.fixture(scope="module")
+def overlapping():
+    translator = zhuyi.load(TOY_MODEL, precision="float32", threads=2)
+    assert translator.legs("")[0].outruns_checks
+    return translator
+
+
+def test_overlapping_shares_change_no_translation_or_warning(toy, overlapping):
+    texts = [*SOURCES[:700], "red " * 50, "red cat sees {name}.", "old dog likes 2024 fish."]
+    assert not toy.legs("")[0].outruns_checks
+    ours, expected = (
+        [(result.text, result.warnings) for result in translator.translate_detailed(texts)]
+        for translator in (overlapping, toy)
+    )
+    assert ours == expected
+    assert any(warnings for _, warnings in ours)
+
+
+def test_an_interrupted_share_ends_the_translation(overlapping, monkeypatch):
+    engine, texts, decoded = overlapping.legs("")[0].engine, list(dict.fromkeys(SOURCES))[:2000], []
+    decode = engine.decode
+
+    def interrupted_once(requests, *arguments, **options):
+        decoded.extend(requests)
+        if any(request.source == longest for request in requests):
+            raise KeyboardInterrupt
+        return decode(requests, *arguments, **options)
+
+    longest = overlapping.legs("")[0].source_ids(max(texts, key=len))
+    monkeypatch.setattr(engine, "decode", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        overlapping.translate(texts)
+    assert len(decoded) < len(texts)

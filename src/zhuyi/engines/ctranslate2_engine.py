@@ -15,6 +15,7 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.forks import after_fork
 from zhuyi.lazy import np, postponed_import
 from zhuyi.models.ctranslate2_cache import converted
+from zhuyi.models.ctranslate2_format import vocabulary_key
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.pruning import Recorded, can_prune
 
@@ -104,11 +105,13 @@ class CTranslate2Engine:
                 f"Choose from: {', '.join(sorted(precisions))}."
             )
         self.precision = precision
+        self._settings = model.settings
         self._end = str(model.settings.target.end_id)
         self._suppressed = [[str(index)] for index in model.settings.suppressed_ids]
         self._open = partial(_Runner, model, precision, (self._device, index), threads)
         self._pruned = prune and can_prune(model.settings)
         self._usual = self._open(pruned=self._pruned)
+        self.workers = self._usual.workers
         self._recorded = Recorded(model.settings) if prune and model.settings.records_written else None
 
     @cached_property
@@ -214,8 +217,8 @@ class CTranslate2Engine:
     ) -> list[Any]:
         """Hand the batches to the workers, then collect the results in the order of `lengths`."""
         # With several batches each, the workers end together; below half the size, batches get slow.
-        share, most = math.ceil(len(lengths) / self._usual.workers), _BATCH_SIZE[self._device]
-        each = min(4, max(1, share // (most // 2))) if self._usual.workers > 1 else 1
+        share, most = math.ceil(len(lengths) / self.workers), _BATCH_SIZE[self._device]
+        each = min(4, max(1, share // (most // 2))) if self.workers > 1 else 1
         size = min(most, math.ceil(share / each))
         pending: dict[int, Any] = {}
         for batch in length_sorted_batches(lengths, limits, _BATCH_TOKENS[self._device], size):
@@ -244,11 +247,15 @@ class CTranslate2Engine:
                 "sampling_temperature": options.temperature,
             }
         has_prefix = any(request.prefix for request in batch)
+        sources = [_names(request.source) for request in batch]
+        way = None if self._written(batch[0]) is None else self._settings.way_of(batch[0].source)
+        if way is not None:
+            sources[0][0] = vocabulary_key(self._settings, way) or sources[0][0]
         pending: list[Any] = translator.translate_batch(
-            [_names(request.source) for request in batch],
+            sources,
             [_names(request.prefix) or None for request in batch] if has_prefix else None,
             asynchronous=True,
-            use_vmap=self._written(batch[0]) is not None,
+            use_vmap=way is not None,
             num_hypotheses=options.width,  # all of them show how long the search went on
             length_penalty=options.length_penalty,
             no_repeat_ngram_size=options.no_repeat_ngram,

@@ -34,6 +34,7 @@ class Hypothesis:
 class Engine(Protocol):
     name: str
     precision: str
+    workers: int  # how many batches of one caller it runs side by side
 
     def decode(
         self, requests: Sequence[Request], options: Decoding, *, attention: bool = False

@@ -48,6 +48,7 @@ def _diagonal(written: int, read: int) -> Tensor:
 
 class TorchEngine:
     name = "torch"
+    workers = 1
 
     def __init__(self, network: Network, settings: ModelSettings, prune: bool = True) -> None:
         self.network = network

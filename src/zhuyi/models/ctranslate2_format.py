@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 # Part of the cache's key: raise it with any change to what `write_ctranslate2` writes.
-CONVERTER_VERSION = 1
+CONVERTER_VERSION = 2
 
 # CTranslate2 reads positions from a table, and fails past its end.
 MAX_POSITIONS = 1024
@@ -75,6 +75,8 @@ def write_ctranslate2(model: ModelFolder, destination: Path, conversion: Convers
         bias[settings.suppressed_ids] = _NEVER
     rows = writable_ids(model) if conversion.pruned else list(range(config.target_vocab_size))
     spec = _build_spec(settings, weights, rows)
+    if settings.records_written and not conversion.standalone:
+        source_names += _add_vocabulary_map(spec, settings, destination)
     spec.register_source_vocabulary(source_names)
     spec.register_target_vocabulary([target_names[index] for index in rows])
     spec.config.add_source_eos = conversion.standalone
@@ -85,13 +87,29 @@ def write_ctranslate2(model: ModelFolder, destination: Path, conversion: Convers
     spec.validate()
     spec.optimize(quantization=conversion.quantization)
     spec.save(str(destination))
-    if settings.records_written and not conversion.standalone:
-        # For a source that holds the tokens before the tab, `use_vmap` scores only those after it.
-        lines = [
-            "\t".join(" ".join(map(str, ids)) for ids in (direction.prefix_ids, direction.written_ids))
-            for direction in settings.directions
-        ]
-        (destination / "vmap.txt").write_bytes("\n".join(lines).encode())
+
+
+def vocabulary_key(settings: ModelSettings, way: int) -> str:
+    """A second name for the first token of this direction's prefix, or none if it has no prefix.
+
+    Under `use_vmap`, a batch that holds it scores only the tokens that the direction writes. CTranslate2
+    collects those anew for each sentence that holds it, which is slow, so it is given to only one.
+    """
+    return f"way{way}" if settings.directions[way].prefix_ids else ""
+
+
+def _add_vocabulary_map(spec: Any, settings: ModelSettings, destination: Path) -> list[str]:
+    """Returns the names of the rows that it adds to the source's embeddings."""
+    lines, copied = [], {}
+    for way, direction in enumerate(settings.directions):
+        key = vocabulary_key(settings, way)
+        lines.append(f"{key}\t{' '.join(map(str, direction.written_ids))}")  # with no key, for every batch
+        if key:
+            copied[key] = direction.prefix_ids[0]
+    (destination / "vmap.txt").write_bytes("\n".join(lines).encode())
+    table = spec.encoder.embeddings[0]
+    table.weight = np.concatenate([table.weight, table.weight[list(copied.values())]])
+    return list(copied)
 
 
 def _build_spec(settings: ModelSettings, weights: Weights, target_rows: list[int]) -> Any:

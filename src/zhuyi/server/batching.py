@@ -47,6 +47,8 @@ _Round = dict[_Call, list[int]]
 
 
 class SharedEngine:
+    workers = 1  # they are shared among all the callers
+
     def __init__(self, engine: Engine, threads: int) -> None:
         self.name = engine.name
         self.precision = engine.precision

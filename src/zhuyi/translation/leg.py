@@ -15,6 +15,7 @@ from zhuyi.lazy import np
 from zhuyi.models.ctranslate2_format import MAX_POSITIONS
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.settings import Direction
+from zhuyi.models.shapes import parameter_count
 from zhuyi.text.chinese import full_width_punctuation, to_script
 from zhuyi.text.edits import Edited
 from zhuyi.text.languages import Language
@@ -26,6 +27,7 @@ from zhuyi.translation.results import TranslationWarning
 from zhuyi.translation.tasks import Candidate, Question, ScoreQuestion
 
 _REMEMBERED_TEXTS = 4000
+_MOST_QUICK_PARAMETERS = 10_000_000
 _UNWRITABLE = TranslationWarning(
     "unwritable", "A character is missing, because the model's vocabulary lacks it."
 )
@@ -58,6 +60,12 @@ class Leg:
     def is_home_grown(self) -> bool:
         """Trained by Zhuyi: taught placeholders, with measured sentence lengths, and most likely small."""
         return bool(self.model.settings.placeholders)
+
+    @cached_property
+    def outruns_checks(self) -> bool:
+        """So quick that its workers would idle for much of the time, while Python reads their answers."""
+        is_small = parameter_count(self.model.settings.architecture) <= _MOST_QUICK_PARAMETERS
+        return is_small and self.engine.workers > 1
 
     @cached_property
     def likeness(self) -> Likeness | None:

@@ -5,6 +5,7 @@ and is sent the answers. `gather` runs tasks side by side and pools their questi
 """
 
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -54,6 +55,9 @@ class ScoreQuestion(NamedTuple):
 
 T = TypeVar("T")
 Task = Generator[list[Question | ScoreQuestion], list[Any], T]
+Answerer = Callable[[list[Question | ScoreQuestion]], list[Any]]
+
+_TASKS_IN_A_SHARE = 256  # enough for full batches, and few enough that Ctrl-C need not wait long
 
 
 def ask(question: Question) -> Task[list[Candidate]]:
@@ -77,7 +81,7 @@ def gather(tasks: Sequence[Task[T]]) -> Task[list[T]]:
         replies = {index: [next(answers) for _ in questions] for index, questions in asked.items()}
 
 
-def run(task: Task[T], answer: Callable[[list[Question | ScoreQuestion]], list[Any]]) -> T:
+def run(task: Task[T], answer: Answerer) -> T:
     try:
         questions = next(task)
         while True:
@@ -85,3 +89,13 @@ def run(task: Task[T], answer: Callable[[list[Question | ScoreQuestion]], list[A
     except StopIteration as finished:
         result: T = finished.value
         return result
+
+
+def run_overlapping(tasks: Sequence[Task[T]], answer: Answerer) -> list[T]:
+    """Like running them gathered, but in shares, two at a time: one is checked while the other is decoded."""
+    if len(tasks) <= _TASKS_IN_A_SHARE:
+        return run(gather(tasks), answer)
+    shares = [tasks[first : first + _TASKS_IN_A_SHARE] for first in range(0, len(tasks), _TASKS_IN_A_SHARE)]
+    with ThreadPoolExecutor(2) as pool:
+        found = pool.map(lambda share: run(gather(share), answer), shares)
+        return [result for results in found for result in results]

@@ -15,7 +15,7 @@ from zhuyi.translation.glossary import Glossary
 from zhuyi.translation.leg import Leg
 from zhuyi.translation.results import Sentence, Translation
 from zhuyi.translation.sentence import SentenceTranslator
-from zhuyi.translation.tasks import Candidate, Question, gather, run
+from zhuyi.translation.tasks import Candidate, Question, gather, run, run_overlapping
 
 Known = MutableMapping[str, list[Candidate]]  # sentences that were translated already
 
@@ -48,7 +48,8 @@ class TextTranslator:
         new = [sentence for sentence in dict.fromkeys(sentences) if sentence not in known]
         recalled = [sentence for sentence in new if self._is_remembered(sentence)]
         known.update(zip(recalled, self._recall(recalled), strict=True))
-        new = sorted((sentence for sentence in new if sentence not in known), key=len)
+        # The longest first, so that their retries run beside the short ones.
+        new = sorted((sentence for sentence in new if sentence not in known), key=len, reverse=True)
         for first in range(0, len(new), _SENTENCES_AT_ONCE):
             some = new[first : first + _SENTENCES_AT_ONCE]
             known.update(zip(some, self._through_legs(some), strict=True))
@@ -110,7 +111,8 @@ class TextTranslator:
     def _through(self, index: int, sentences: list[str], glossary: Glossary | None) -> list[list[Candidate]]:
         leg = self.legs[index]
         translator = SentenceTranslator(leg, self.options[index], glossary, self.protects, self.aligns)
-        return run(gather([translator.translate(sentence) for sentence in sentences]), leg.answer)
+        tasks = [translator.translate(sentence) for sentence in sentences]
+        return run_overlapping(tasks, leg.answer) if leg.outruns_checks else run(gather(tasks), leg.answer)
 
     def _assemble(self, source: str, ranges: list[Range], known: Known) -> Translation:
         found = [self._candidates(source[start:end], known) for start, end in ranges]
