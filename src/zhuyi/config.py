@@ -237,6 +237,7 @@ class Recipe(Settings, frozen=True, kw_only=True):
     freeze_encoder: bool = False
     encoder_rate: float = 0.01  # a pretrained encoder's share of the learning rate
     validate_every: int | None = None  # steps; None: chosen from the budget
+    cpu_bfloat16: bool = False  # matrix products, on a CPU that has the instructions
     weights_dtype: Literal["float16", "float32"] = "float16"
 
     def __post_init__(self) -> None:

@@ -43,7 +43,7 @@ def test_bfloat16_gives_nearly_the_loss_of_float32(choice, monkeypatch):
     own = learner_on("cpu", choice)
     settings, network = ModelFolder(TOY_MODEL).settings, own.network.eval()
     expected, _ = batch_loss(network, settings, BATCH, 0.1)
-    monkeypatch.setattr(objective, "_mixed_precision", lambda device: torch.autocast("cpu", torch.bfloat16))
+    monkeypatch.setattr(objective, "uses_bfloat16", lambda *_: True)
     monkeypatch.setattr("zhuyi.nn.attention.FUSED_DEVICES", ("cpu",))
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # its LSTM needs a CPU that has bfloat16
     loss, _ = batch_loss(network, settings, BATCH, 0.1)

@@ -166,6 +166,10 @@ class MultiHeadAttention(nn.Module):
             offsets = mask.to(queries.dtype) if mask is not None and mask.is_floating_point() else mask
             scale = None if self.scaled else 1.0
             return functional.scaled_dot_product_attention(queries, keys, values, offsets, scale=scale)
+        if queries.is_cpu and torch.is_autocast_enabled("cpu"):
+            # In bfloat16, a CPU compiles a kernel for each new length, which costs more than it saves.
+            with torch.autocast("cpu", enabled=False):
+                return self._heads(queries.float(), keys.float(), values.float(), mask, observer)
         return scaled_dot_product_attention(
             queries, keys, values, mask, scaled=self.scaled, observer=observer
         )[0]

@@ -33,14 +33,18 @@ class Layout:
     is_real: Tensor | None = None  # [B, T]; None: all
     rows: Tensor | None = None  # [N] where the real tokens lie among the B * T
     carried: dict[object, Tensor] | None = None  # what a norm in the decoder keeps of earlier positions
+    fillers: int = 0  # the last so many of `rows` are padding, kept only to make N a round number
 
     @classmethod
-    def packed(cls, is_real: Tensor, device: torch.device | None = None) -> "Layout":
+    def packed(cls, is_real: Tensor, device: torch.device | None = None, multiple: int = 1) -> "Layout":
         """Keeps the tokens marked in `is_real`. Give that on the CPU: counting them would stall a GPU."""
         rows, device = is_real.flatten().nonzero().squeeze(1), device or is_real.device
-        return (
-            cls(is_real, rows) if is_real.device == device else cls(sent(is_real, device), sent(rows, device))
-        )
+        fillers = min(-len(rows) % multiple, is_real.numel() - len(rows))
+        if fillers:
+            rows = torch.cat([rows, (~is_real).flatten().nonzero()[:fillers, 0]])
+        if is_real.device != device:
+            is_real, rows = sent(is_real, device), sent(rows, device)
+        return cls(is_real, rows, fillers=fillers)
 
     def pack(self, padded: Tensor) -> Tensor:
         return padded if self.rows is None else padded.flatten(0, 1).index_select(0, self.rows)
@@ -53,6 +57,8 @@ class Layout:
 
     def real_tokens(self, x: Tensor) -> Tensor:
         """[N, D], whether `x` is packed or not."""
+        if self.fillers:
+            return x[: -self.fillers]
         return x[self.is_real] if self.rows is None and self.is_real is not None else x.flatten(0, -2)
 
 

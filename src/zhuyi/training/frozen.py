@@ -36,5 +36,5 @@ class RememberingTransformer(Transformer):
                 if self._remembered.size < _MOST_BYTES:
                     self._remembered[sentences[row]] = rounded
                     self._remembered.size += rounded.nbytes
-        packed = torch.cat([known[sentence] for sentence in sentences]).float()  # type: ignore[misc]
-        return packed if layout.rows is not None else Layout.packed(is_real).pad(packed)
+        packed = torch.cat([known[sentence].float() for sentence in sentences])  # type: ignore[union-attr]
+        return layout.pack(Layout.packed(is_real).pad(packed))

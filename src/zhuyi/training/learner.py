@@ -95,8 +95,9 @@ class Learner:
         return surprise
 
     def _backward(self, batch: Sequence[Example], tokens: int, shortlist: Shortlist | None) -> Tensor:
+        recipe = self._recipe
         loss, surprise = batch_loss(
-            self.network, self._settings, batch, self._recipe.label_smoothing, shortlist
+            self.network, self._settings, batch, recipe.label_smoothing, shortlist, recipe.cpu_bfloat16
         )
         torch.autograd.backward(loss / tokens)
         return surprise

@@ -1,6 +1,6 @@
 """Muon (Jordan et al., 2024): momentum, orthogonalised, to move a matrix equally far in every direction.
 
-torch.optim.Muon works in bfloat16, which most CPUs only emulate, and on one matrix at a time.
+torch.optim.Muon always works in bfloat16, which most CPUs only emulate, and on one matrix at a time.
 """
 
 import math
@@ -52,12 +52,19 @@ def orthogonalise(matrices: Tensor, polynomials: Polynomials, *, tightly: bool =
 class Muon(torch.optim.Optimizer):
     """Matrices of one shape are stacked, and updated together."""
 
-    def __init__(self, matrices: list[nn.Parameter], weight_decay: float, momentum: float = 0.95) -> None:
+    def __init__(
+        self,
+        matrices: list[nn.Parameter],
+        weight_decay: float,
+        momentum: float = 0.95,
+        bfloat16: bool = False,
+    ) -> None:
         by_shape = defaultdict(list)
         for matrix in matrices:
             by_shape[matrix.shape].append(matrix)
         groups = [{"params": group} for group in by_shape.values()]
         super().__init__(groups, {"lr": 0.0, "weight_decay": weight_decay, "momentum": momentum})
+        self._dtype = torch.bfloat16 if bfloat16 else torch.float32  # orthogonalising is rough in any case
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -75,14 +82,15 @@ class Muon(torch.optim.Optimizer):
 
     def _updates(self, directions: Tensor, state: dict[str, Tensor]) -> Tensor:
         """With a root mean square of about 0.2, like Adam's, so that one learning rate serves both."""
-        return orthogonalise(directions, FIVE_STEPS).mul_(0.2 * math.sqrt(max(directions.shape[1:])))
+        updates = orthogonalise(directions.to(self._dtype), FIVE_STEPS).float()
+        return updates.mul_(0.2 * math.sqrt(max(directions.shape[1:])))
 
 
 class NorMuon(Muon):
     """Every row, which is one neuron's weights, also moves equally far over time (Li et al., 2025)."""
 
     def _updates(self, directions: Tensor, state: dict[str, Tensor]) -> Tensor:
-        updates = orthogonalise(directions, FOUR_STEPS, tightly=True)
+        updates = orthogonalise(directions.to(self._dtype), FOUR_STEPS, tightly=True).float()
         squares = updates.square().mean(2, keepdim=True)  # [count, rows, 1]
         usual = state.setdefault("squares", squares).lerp_(squares, 0.05)
         return updates.mul_(0.18 * (usual + 1e-12).rsqrt())

@@ -1,7 +1,6 @@
 """The loss of a batch of examples."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from functools import lru_cache
 
 import torch
@@ -12,7 +11,12 @@ from zhuyi.models.settings import Direction, ModelSettings
 from zhuyi.nn.layout import Layout, pad_rows, sent
 from zhuyi.nn.network import Network
 from zhuyi.training.loss import Spread, projected_cross_entropy
+from zhuyi.training.precision import mixed_precision, uses_bfloat16
 from zhuyi.training.shortlist import Shortlist
+
+# For bfloat16 on a CPU, torch compiles and keeps a kernel for each shape that it meets. So that it meets few,
+# tokens come in multiples of this, and what changes shape at every step stays in float32.
+_TOKEN_MULTIPLE = 32
 
 
 def target_tokens(batch: Sequence[Example]) -> int:
@@ -47,28 +51,22 @@ def batch_loss(
     batch: Sequence[Example],
     smoothing: float,
     shortlist: Shortlist | None = None,
+    cpu_bfloat16: bool = False,
 ) -> tuple[Tensor, Tensor]:
     """Teacher forcing: the decoder reads the target shifted right, and must predict it unshifted."""
     device = network.output_weight.device
     source, source_mask = pad_rows([example.source for example in batch])
     shifted, target_mask = pad_rows([[settings.start_id, *example.target] for example in batch])
     expected = torch.tensor([token for _, target in batch for token in (*target, settings.target.end_id)])
-    reading, writing = Layout.packed(source_mask, device), Layout.packed(target_mask, device)
-    with _mixed_precision(device):
+    multiple = _TOKEN_MULTIPLE if cpu_bfloat16 else 1
+    reading, writing = (Layout.packed(mask, device, multiple) for mask in (source_mask, target_mask))
+    with mixed_precision(device, uses_bfloat16(device, cpu_bfloat16)):
         state = network.encode(sent(source, device), reading.is_real, layout=reading)
-        states, _ = network.decode(sent(shifted, device), state, layout=writing)  # [N, D]
-        weight = network.output_weight
-        bias: Tensor | None = network.output_bias
-        if shortlist is not None:
-            weight, bias, expected = shortlist.narrowed(weight, bias, expected)
-        spread = _spread(settings, batch, shortlist, device) if smoothing else None
+        states, _ = network.decode(sent(shifted, device), state, layout=writing)
+    states, weight = writing.real_tokens(states).float(), network.output_weight  # [N, D], [V, D]
+    bias: Tensor | None = network.output_bias
+    if shortlist is not None:
+        weight, bias, expected = shortlist.narrowed(weight, bias, expected)
+    spread = _spread(settings, batch, shortlist, device) if smoothing else None
+    with mixed_precision(device, uses_bfloat16(device)):
         return projected_cross_entropy(states, weight, bias, sent(expected, device), smoothing, spread)
-
-
-def uses_bfloat16(device: torch.device) -> bool:
-    return device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-
-
-def _mixed_precision(device: torch.device) -> AbstractContextManager[object]:
-    enabled = uses_bfloat16(device)
-    return torch.autocast("cuda" if enabled else "cpu", torch.bfloat16, enabled=enabled)

@@ -9,6 +9,7 @@ from torch import nn
 from zhuyi.config import Recipe
 from zhuyi.nn.network import Network
 from zhuyi.training.muon import Muon, NorMuon
+from zhuyi.training.precision import uses_bfloat16
 
 TABLES = ("embedding.weight", "source_embedding.weight", "output.weight")
 _LEAST_SIZE = 0.01  # so that a tensor of zeros can learn too
@@ -63,5 +64,8 @@ def make_optimizers(network: Network, recipe: Recipe) -> list[torch.optim.Optimi
         groups = [group | {"params": [p], "relative": True} for group in groups for p in group["params"]]
     betas = recipe.adam_beta1, recipe.adam_beta2
     adam = torch.optim.AdamW(groups, betas=betas, eps=recipe.adam_epsilon, fused=True)
+    if not matrices:
+        return [adam]
     muon = NorMuon if recipe.optimizer == "normuon" else Muon
-    return [adam, muon(matrices, recipe.weight_decay, recipe.muon_momentum)] if matrices else [adam]
+    bfloat16 = matrices[0].is_cpu and uses_bfloat16(matrices[0].device, recipe.cpu_bfloat16)
+    return [adam, muon(matrices, recipe.weight_decay, recipe.muon_momentum, bfloat16)]

@@ -76,6 +76,17 @@ def default_budget(epoch_tokens: float) -> Budget:
     return Budget(seconds=min(3600, max(30, 60 * round(epoch_tokens / 45_000))))
 
 
+def may_try_bfloat16(budget: Budget | None, overrides: Overrides) -> bool:
+    """On a CPU. Not by steps, which are alike everywhere, nor in a short run, with its small network."""
+    is_long = budget is None or (budget.seconds or 0) >= 60
+    return is_long and overrides.get("kind") != "rnn" and "score" not in overrides
+
+
+def gains_from_bfloat16(architecture: Architecture) -> bool:
+    """In a narrower network, converting the numbers takes longer than multiplying them saves."""
+    return architecture.is_transformer and architecture.d_model >= 96
+
+
 def _working_parameters(architecture: Architecture, recipe: Recipe) -> float:
     """Without the rows of the output layer that a sampled softmax passes over."""
     rows = architecture.target_vocab_size

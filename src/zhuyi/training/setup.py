@@ -24,12 +24,13 @@ from zhuyi.training.job import Job
 from zhuyi.training.keeper import Keeper
 from zhuyi.training.learner import Learner, section
 from zhuyi.training.loop import Loop
-from zhuyi.training.objective import uses_bfloat16
 from zhuyi.training.output import forget_model
+from zhuyi.training.overrides import overridden
+from zhuyi.training.precision import uses_bfloat16
 from zhuyi.training.report import describe
 from zhuyi.training.scoring import score_before, scoring_seconds
 from zhuyi.training.shortlist import Shortlister
-from zhuyi.training.speed import training_flops
+from zhuyi.training.speed import is_bfloat16_faster, training_flops
 from zhuyi.training.start import Start, epoch_tokens, start_afresh
 from zhuyi.training.stream import BatchStream
 from zhuyi.training.validation import Validator
@@ -43,10 +44,14 @@ def start_run(job: Job) -> tuple[Loop, Data]:
     loader = Loader(job.files, job.source, job.target, job.monitor)
     samples = team.from_leader(lambda: loader.affordable(seconds and _PREPARING_SHARE * seconds))
     data = loader.load(samples, fine_tuning=job.init is not None)
-    flops = training_flops(team.device)
+    bfloat16 = plan.may_try_bfloat16(job.budget, job.overrides) and is_bfloat16_faster(team.device)
+    bfloat16 = overridden(Recipe(cpu_bfloat16=bfloat16), job.overrides).cpu_bfloat16
+    flops = training_flops(team.device, bfloat16)
 
     def decide() -> tuple[Start, Run]:
         start, run = _plan_run(job, data, flops)
+        if bfloat16 and plan.gains_from_bfloat16(start.settings.architecture):
+            run.recipe = run.recipe.updated({"cpu_bfloat16": True})
         run.samples = samples
         tokens = plan.affordable_tokens(start.budget, flops, start.settings.architecture, start.recipe)
         return start._replace(weights=first_weights(start, data, run.seed, tokens, job.threads)), run
@@ -134,7 +139,7 @@ def resume_run(job: Job) -> tuple[Loop, Data]:
     job = replace(job, origin=job.origin - run.seconds)
     loop = _make_loop(job, run, data, encoder, start.weights, section(tensors, "fixed"))
     loop.restore(tensors)
-    flops = training_flops(job.team.device)
+    flops = training_flops(job.team.device, run.recipe.cpu_bfloat16)
     loop.closing_seconds = scoring_seconds(run, data, start.settings, flops)
     job.say(f"Resuming from step {run.step:,}, after {format_duration(run.seconds)}.")
     return loop, data
@@ -180,7 +185,7 @@ def _make_loop(
         raise ZhuyiError("One of the corpora has no pairs of its own left. Leave it and its weight out.")
     if len(validation) < len(data.validation):
         job.say(f"Progress is checked on {len(validation):,} of the validation pairs, to save time.")
-    precision = "bfloat16" if uses_bfloat16(team.device) else "float32"
+    precision = "bfloat16" if uses_bfloat16(team.device, recipe.cpu_bfloat16) else "float32"
     job.say(f"Network: {describe(config)}, dropout {config.dropout:g}.")
     job.say(
         f"Recipe: {recipe.optimizer}, {recipe.schedule} schedule, "

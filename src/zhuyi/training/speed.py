@@ -12,7 +12,7 @@ import torch
 from zhuyi.config import Architecture
 from zhuyi.models.shapes import parameter_count
 from zhuyi.nn.transformer import Transformer
-from zhuyi.training.objective import uses_bfloat16
+from zhuyi.training.precision import mixed_precision, uses_bfloat16
 
 # The share of a bare matrix product's speed that training reaches. These are guesses.
 _GPU_EFFICIENCY = {"mps": 0.2, "cuda": 0.02}
@@ -28,6 +28,7 @@ _PROBE = Architecture(
     heads=4,
 )
 _PROBE_BATCH = 64, 16
+_LEAST_BFLOAT16_GAIN = 1.1
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
@@ -43,17 +44,32 @@ def keep_freed_memory() -> None:
         mallopt(_M_TRIM_THRESHOLD, 256 << 20)
 
 
-def training_flops(device: torch.device) -> float:
+def training_flops(device: torch.device, cpu_bfloat16: bool = False) -> float:
     """Operations per second that training can expect, at six for each parameter and token."""
-    return _on_cpu(torch.get_num_threads()) if device.type == "cpu" else _on_gpu(device)
+    if device.type != "cpu":
+        return _on_gpu(device)
+    return _on_cpu(torch.get_num_threads(), uses_bfloat16(device, cpu_bfloat16))
+
+
+def is_bfloat16_faster(device: torch.device) -> bool:
+    """On a CPU. Having the instructions is not enough: some run them no faster than those of float32."""
+    if device.type != "cpu" or not uses_bfloat16(device, cpu_bfloat16=True):
+        return False
+    return training_flops(device, cpu_bfloat16=True) > _LEAST_BFLOAT16_GAIN * training_flops(device)
 
 
 @cache
-def _on_cpu(threads: int) -> float:
+def _on_cpu(threads: int, bfloat16: bool) -> float:
     """From a real network: a bare product speeds up with the cores far more than a small network does."""
     with torch.random.fork_rng(devices=[]):
         network, ids = Transformer(_PROBE), torch.ones(_PROBE_BATCH, dtype=torch.long)
-        seconds = _least_seconds(lambda: network(ids, ids).sum().backward(), tries=5)
+
+        def step() -> None:
+            with mixed_precision(ids.device, bfloat16):
+                logits = network(ids, ids)
+            logits.sum().backward()
+
+        seconds = _least_seconds(step, tries=5)
     return 6 * parameter_count(_PROBE) * ids.numel() / seconds * _CPU_EFFICIENCY
 
 
