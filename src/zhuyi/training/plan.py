@@ -177,7 +177,7 @@ def _fastest_learner(
     tokens = affordable_tokens(budget, flops, architecture, recipe)
     # Dropout slows learning, and pays only when the corpus is seen many times over.
     epochs = tokens / epoch_tokens
-    dropout = next((rate for most, rate in ((3, 0), (12, 0.05), (25, 0.1), (50, 0.2)) if epochs < most), 0.3)
+    dropout = next((rate for most, rate in ((3, 0), (12, 0.05), (25, 0.1), (99, 0.2)) if epochs < most), 0.3)
     choices = {
         "vocab_size": vocabulary,
         "learning_rate": round(6e-3 * math.sqrt(160 / architecture.d_model), 4),
