@@ -1,7 +1,8 @@
 """Training and running Eole, from an environment of its own: benchmarks/peers.txt tells how.
 
 Eole has no time budget, so a short run measures its speed, and it is then given the steps that fill the time.
-Neither that run nor its vocabulary counts against it.
+Where the processor has bfloat16, a second one tries that, and the faster precision is used. Neither those
+runs nor its vocabulary count against it.
 """
 
 import json
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import sentencepiece
+import torch
 
 VOCABULARY = 4000
 BATCH_TOKENS = 2000
@@ -46,6 +48,7 @@ class Eole:
     python: Path
     folder: Path
     threads: int
+    precision: str = "fp32"
 
     def prepare(self, source: Path, target: Path) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -63,7 +66,12 @@ class Eole:
             self._write(name, self._cut(file.read_text("utf-8").splitlines()))
 
     def train_for(self, seconds: float, shape: Shape, rate: float) -> Timing:
-        trial = self.train(_TRIAL_STEPS, shape, rate)
+        trials = {}
+        for precision in ("fp32", "bf16") if torch.cpu.get_capabilities().get("avx512_bf16") else ("fp32",):
+            self.precision = precision
+            trials[precision] = trial = self.train(_TRIAL_STEPS, shape, rate)
+            print(f"Eole, {shape}, in {precision}: {trial.tokens_per_second:,.0f} tokens/s", flush=True)
+        self.precision, trial = min(trials.items(), key=lambda item: item[1].step_seconds)
         overhead = trial.seconds - _TRIAL_STEPS * trial.step_seconds
         return self.train(round((seconds - overhead) / trial.step_seconds), shape, rate)
 
@@ -113,7 +121,7 @@ class Eole:
                 "model_path": "model",
                 "train_steps": steps,
                 "save_checkpoint_steps": steps,
-                "compute_dtype": "fp32",
+                "compute_dtype": self.precision,
                 "self_attn_backend": "pytorch",
                 "log_attention_entropy": False,  # on by default, and costs time
                 "num_workers": 0,
