@@ -1,8 +1,7 @@
 """Training and running Eole, from an environment of its own: benchmarks/peers.txt tells how.
 
-Eole has no time budget, so a short run measures its speed, and it is then given the steps that fill the time.
-Where the processor has bfloat16, a second one tries that, and the faster precision is used. Neither those
-runs nor its vocabulary count against it.
+Eole has no time budget, so trial runs find its faster precision and its speed, and it is then given the steps
+that fill the time. Neither those runs nor its vocabulary count against it.
 """
 
 import json
@@ -23,6 +22,7 @@ BATCH_TOKENS = 2000
 DROPOUT = 0.1
 
 _TRIAL_STEPS, _REPORT_STEPS = 40, 10
+_TIMED_STEPS = 200  # it speeds up at first, so that a shorter trial would leave it time unspent
 _REPORT = re.compile(r"Step\s+\d+/.*bsz:\s*\d+/\s*(\d+)/.*/\s*(\d+) tok/s")
 
 
@@ -66,13 +66,14 @@ class Eole:
             self._write(name, self._cut(file.read_text("utf-8").splitlines()))
 
     def train_for(self, seconds: float, shape: Shape, rate: float) -> Timing:
-        trials = {}
+        speeds = {}
         for precision in ("fp32", "bf16") if torch.cpu.get_capabilities().get("avx512_bf16") else ("fp32",):
             self.precision = precision
-            trials[precision] = trial = self.train(_TRIAL_STEPS, shape, rate)
-            print(f"Eole, {shape}, in {precision}: {trial.tokens_per_second:,.0f} tokens/s", flush=True)
-        self.precision, trial = min(trials.items(), key=lambda item: item[1].step_seconds)
-        overhead = trial.seconds - _TRIAL_STEPS * trial.step_seconds
+            speeds[precision] = round(self.train(_TRIAL_STEPS, shape, rate).tokens_per_second)
+        self.precision = max(speeds, key=speeds.__getitem__)
+        print(f"Eole, {shape}, trains in {self.precision}. Tokens a second at first: {speeds}", flush=True)
+        trial = self.train(_TIMED_STEPS, shape, rate)
+        overhead = trial.seconds - _TIMED_STEPS * trial.step_seconds
         return self.train(round((seconds - overhead) / trial.step_seconds), shape, rate)
 
     def train(self, steps: int, shape: Shape, rate: float) -> Timing:
@@ -80,8 +81,8 @@ class Eole:
         started = time.perf_counter()
         log = self._run("train", self._settings(steps, shape, rate))
         seconds = time.perf_counter() - started
-        # The first report includes reading the corpus.
-        reports = [(int(tokens), int(speed)) for tokens, speed in _REPORT.findall(log)][1:]
+        reports = [(int(tokens), int(speed)) for tokens, speed in _REPORT.findall(log)]
+        del reports[: min(5, max(1, len(reports) // 4))]  # these include reading the corpus, and warming up
         batch_tokens = sum(tokens for tokens, _ in reports) / len(reports)
         step_seconds = sum(tokens / speed for tokens, speed in reports) / len(reports)
         return Timing(seconds, step_seconds, batch_tokens / step_seconds, batch_tokens)
