@@ -22,7 +22,8 @@ BATCH_TOKENS = 2000
 DROPOUT = 0.1
 
 _TRIAL_STEPS, _REPORT_STEPS = 40, 10
-_TIMED_STEPS = 200  # it speeds up at first, so that a shorter trial would leave it time unspent
+_TIMED_STEPS = 200
+_LEAST_SHARE = 0.9  # of its time. It speeds up as it goes, and a run that ends sooner is made again, longer
 _REPORT = re.compile(r"Step\s+\d+/.*bsz:\s*\d+/\s*(\d+)/.*/\s*(\d+) tok/s")
 
 
@@ -72,9 +73,12 @@ class Eole:
             speeds[precision] = round(self.train(_TRIAL_STEPS, shape, rate).tokens_per_second)
         self.precision = max(speeds, key=speeds.__getitem__)
         print(f"Eole, {shape}, trains in {self.precision}. Tokens a second at first: {speeds}", flush=True)
-        trial = self.train(_TIMED_STEPS, shape, rate)
-        overhead = trial.seconds - _TIMED_STEPS * trial.step_seconds
-        return self.train(round((seconds - overhead) / trial.step_seconds), shape, rate)
+        steps = _TIMED_STEPS
+        timing = self.train(steps, shape, rate)
+        while timing.seconds < _LEAST_SHARE * seconds:
+            steps += round((seconds - timing.seconds) / timing.step_seconds)
+            timing = self.train(steps, shape, rate)
+        return timing
 
     def train(self, steps: int, shape: Shape, rate: float) -> Timing:
         shutil.rmtree(self.folder / "model", ignore_errors=True)
