@@ -62,7 +62,7 @@ def start_run(job: Job) -> tuple[Loop, Data]:
     rows = {name: torch.from_numpy(given.ids) for name, given in start.rows.items()}
     encoder = Encoder(start.settings, run.directions, start.tokenizers, job.threads)
     loop = _make_loop(job, run, data, encoder, start.weights, rows if run.recipe.freeze_embeddings else {})
-    team.from_leader(lambda: _begin(job, loop, data, flops))
+    team.from_leader(lambda: _begin(job, loop, data))
     return loop, data
 
 
@@ -92,7 +92,7 @@ def _plan_run(job: Job, data: Data, flops: float) -> tuple[Start, Run]:
     )
 
 
-def _begin(job: Job, loop: Loop, data: Data, flops: float) -> None:
+def _begin(job: Job, loop: Loop, data: Data) -> None:
     run = loop.run
     forget_model(job.folder)
     loop.keeper.begin(run, loop.seconds)
@@ -100,6 +100,7 @@ def _begin(job: Job, loop: Loop, data: Data, flops: float) -> None:
         score_before(job, run, data)
     run.preparation_seconds = loop.seconds
     loop.keeper.save(run, loop.seconds)
+    flops = training_flops(job.team.device)  # scoring gains nothing from cpu_bfloat16
     loop.closing_seconds = scoring_seconds(run, data, loop.keeper.encoder.settings, flops)
     if run.budget.seconds is not None and loop.seconds + loop.closing_seconds > run.budget.seconds / 2:
         job.say(
@@ -139,7 +140,7 @@ def resume_run(job: Job) -> tuple[Loop, Data]:
     job = replace(job, origin=job.origin - run.seconds)
     loop = _make_loop(job, run, data, encoder, start.weights, section(tensors, "fixed"))
     loop.restore(tensors)
-    flops = training_flops(job.team.device, run.recipe.cpu_bfloat16)
+    flops = training_flops(job.team.device)
     loop.closing_seconds = scoring_seconds(run, data, start.settings, flops)
     job.say(f"Resuming from step {run.step:,}, after {format_duration(run.seconds)}.")
     return loop, data
