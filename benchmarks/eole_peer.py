@@ -17,6 +17,8 @@ from typing import NamedTuple
 import sentencepiece
 import torch
 
+from zhuyi.training.precision import uses_bfloat16
+
 VOCABULARY = 4000
 BATCH_TOKENS = 2000
 DROPOUT = 0.1
@@ -68,7 +70,8 @@ class Eole:
 
     def train_for(self, seconds: float, shape: Shape, rate: float) -> Timing:
         speeds = {}
-        for precision in ("fp32", "bf16") if torch.cpu.get_capabilities().get("avx512_bf16") else ("fp32",):
+        has_bfloat16 = uses_bfloat16(torch.device("cpu"), cpu_bfloat16=True)
+        for precision in ("fp32", "bf16") if has_bfloat16 else ("fp32",):
             self.precision = precision
             speeds[precision] = round(self.train(_TRIAL_STEPS, shape, rate).tokens_per_second)
         self.precision = max(speeds, key=speeds.__getitem__)

@@ -73,6 +73,7 @@ def _on_cpu(threads: int, bfloat16: bool) -> float:
     return 6 * parameter_count(_PROBE) * ids.numel() / seconds * _CPU_EFFICIENCY
 
 
+@cache
 def _on_gpu(device: torch.device, size: int = 4096) -> float:
     matrix = torch.ones(size, size, device=device, dtype=torch.bfloat16 if uses_bfloat16(device) else None)
     seconds = _least_seconds(lambda: float((matrix @ matrix)[0, 0]), tries=20)  # reading waits for the GPU
