@@ -1,4 +1,4 @@
-"""BLEU after ten minutes beside Eole, and how soon Zhuyi has Eole's BLEU. It takes about an hour.
+"""BLEU after ten minutes beside Eole, and how soon Zhuyi has Eole's BLEU. It takes over an hour.
 
     python benchmarks/training_race.py DATA/multi30k
 
@@ -12,6 +12,8 @@ from eole_peer import Eole, Shape
 from multi30k import Result, bleu_scores, kept, parser, zhuyi_after
 
 TRIES = [
+    (Shape(96, 256, 2, 2), 5e-3),
+    (Shape(96, 256, 2, 2), 8e-3),
     (Shape(128, 384, 2, 2), 3e-3),
     (Shape(160, 448, 3, 2), 2e-3),
 ]
