@@ -13,7 +13,7 @@ import sacrebleu
 from processes import ZHUYI
 
 import zhuyi
-from zhuyi.hardware import thread_count
+from zhuyi.support.hardware import thread_count
 
 Result = dict[str, float]
 

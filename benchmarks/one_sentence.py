@@ -13,7 +13,7 @@ from pathlib import Path
 
 from processes import ZHUYI, bare_command, measure
 
-from zhuyi.hardware import thread_count
+from zhuyi.support.hardware import thread_count
 
 SENTENCE = "I am a student."
 ROUNDS = 15

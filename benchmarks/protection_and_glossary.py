@@ -14,7 +14,7 @@ import sacrebleu
 
 import zhuyi
 from zhuyi.text.spans import find_spans
-from zhuyi.translation.glossary import Glossary
+from zhuyi.translation.terms.glossary import Glossary
 
 DATA = Path(__file__).parent / "data"
 SPANS = [

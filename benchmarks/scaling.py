@@ -18,7 +18,7 @@ import docx
 import polib
 from processes import ZHUYI, Cost, bare_command, measure
 
-from zhuyi.hardware import thread_count
+from zhuyi.support.hardware import thread_count
 
 
 def emphasised(sentence: str, before: str, after: str) -> str:

@@ -28,8 +28,8 @@ from urllib.parse import urlencode
 import psutil
 
 import zhuyi
-from zhuyi.corpus.reading import read_pairs
-from zhuyi.hardware import thread_count
+from zhuyi.corpus.readers.reading import read_pairs
+from zhuyi.support.hardware import thread_count
 from zhuyi.text.languages import parse_language
 
 CLIENTS = 32
@@ -271,7 +271,7 @@ def main() -> None:
     parser.add_argument("--mixed", type=int, default=10_000, help="how many mixed requests; 0 for none")
     parser.add_argument("--threads", type=int, default=thread_count())
     options = parser.parse_args()
-    pairs = read_pairs(options.pairs, options.source, options.target, notify=print)
+    pairs = read_pairs(options.pairs, options.source, options.target)
     sentences = list(dict.fromkeys(pair[0] for pair in pairs))
     random.Random(0).shuffle(sentences)
     if len(sentences) < max(options.sentences, options.mixed):

@@ -15,7 +15,7 @@ import regex
 
 import zhuyi
 from zhuyi.text.markup import Close, Open, Segment
-from zhuyi.translation.alignment import words
+from zhuyi.translation.alignment.attention import words
 
 LABELS = Path(__file__).parent / "data" / "tagged.tsv"
 

@@ -30,8 +30,8 @@ from processes import export
 import zhuyi
 from zhuyi.engines import open_engine
 from zhuyi.engines.protocol import Request
-from zhuyi.hardware import thread_count
-from zhuyi.models.registry import find_model
+from zhuyi.models.store.lookup import find_model
+from zhuyi.support.hardware import thread_count
 from zhuyi.text.chinese import to_script
 
 System = Callable[[list[str]], list[str]]
@@ -112,7 +112,7 @@ def race_builtin(pairs: list[list[str]], scratch: Path, options: argparse.Namesp
     export(folder)
     pieces = sentencepiece.SentencePieceProcessor(f"{folder}/source.spm")
     bare = ctranslate2.Translator(folder, device="cpu", inter_threads=options.threads, intra_threads=1)
-    decoding = find_model("builtin", notify=print).settings.decoding
+    decoding = find_model("builtin").settings.decoding
     search = {"beam_size": decoding.beam, "length_penalty": decoding.length_penalty}
     for side, (source, target) in enumerate((("en", "zh-Hans"), ("zh-Hans", "en"))):
         texts = [to_script(pair[side], "Hans") for pair in pairs]
@@ -129,7 +129,7 @@ def race_builtin(pairs: list[list[str]], scratch: Path, options: argparse.Namesp
 
 
 def race_t5(texts: list[str], references: list[str], scratch: Path, options: argparse.Namespace) -> None:
-    beam = find_model(T5, notify=print).settings.decoding.beam
+    beam = find_model(T5).settings.decoding.beam
     print(f"\n{T5}: {len(texts)} sentences, beam {beam}, {options.threads} threads\n")
     translator = zhuyi.load(T5, source="en", target="de", device="cpu", threads=options.threads)
     systems = {
@@ -156,7 +156,7 @@ def race_opus_mt(texts: list[str], files: Path, scratch: Path, options: argparse
     network = transformers.MarianMTModel(transformers.MarianConfig.from_pretrained(folder))
     network.final_logits_bias[0, network.config.eos_token_id] = -100  # never end
     network.save_pretrained(folder)
-    model = find_model(folder, notify=lambda _: None)
+    model = find_model(folder)
     settings, engine = model.settings, open_engine(model, device="cpu", threads=options.threads)
     tag, length = settings.directions[0].prefix_ids, OPUS_OUTPUT_TOKENS
 

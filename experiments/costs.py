@@ -14,7 +14,7 @@ from arms import ARMS, BASELINE
 
 from zhuyi.corpus.batches import Example
 from zhuyi.models.folder import ModelFolder
-from zhuyi.models.registry import BUILTIN
+from zhuyi.models.store.lookup import BUILTIN
 from zhuyi.nn.kinds import build_network
 from zhuyi.training.budget import Budget
 from zhuyi.training.learner import Learner
@@ -36,7 +36,7 @@ def learner_for(settings: dict[str, object]) -> Learner:
     architecture, recipe = choose_plan(None, settings, Budget(steps=1), 1, 1e6, 100)
     sizes = dict.fromkeys(("source_vocab_size", "target_vocab_size"), recipe.vocab_size)
     network = build_network(architecture.updated(sizes))
-    return Learner(network, SPECIAL_IDS, recipe, Team(torch.device("cpu")), print, {})
+    return Learner(network, SPECIAL_IDS, recipe, Team(torch.device("cpu")), {})
 
 
 def kept_megabytes(learner: Learner, batch: list[Example]) -> float:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.registry import find_model
+from zhuyi.models.store.lookup import find_model
 
 # Side by side, threads that wait by spinning would starve each other.
 if "PYTEST_XDIST_WORKER" in os.environ:
@@ -42,7 +42,7 @@ def t5_small(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ZHUYI_HOME", str(tmp_path_factory.mktemp("t5-small")))
         try:
-            model = find_model("google-t5/t5-small", notify=print)
+            model = find_model("google-t5/t5-small")
         except ZhuyiError as error:
             if "HF_ENDPOINT" not in str(error):
                 raise

@@ -4,7 +4,7 @@ import threading
 
 import regex
 
-from zhuyi.lazy import lazy_pattern, postponed_import
+from zhuyi.support.lazy import lazy_pattern, postponed_import
 
 
 def run(script):
@@ -30,7 +30,7 @@ assert extensions.asyncio.Queue is sys.modules["asyncio"].Queue
 def test_a_library_that_uses_the_module_at_once_gets_the_real_one():
     run("""
 import sys
-from zhuyi.lazy import postponed_import
+from zhuyi.support.lazy import postponed_import
 with postponed_import("asyncio"):
     from asyncio import Queue
     import asyncio.subprocess

@@ -5,9 +5,9 @@ from itertools import islice
 
 import pytest
 
-from zhuyi.corpus.cleaning import clean_pairs
+from zhuyi.corpus.cleaning.cleaner import clean_pairs
 from zhuyi.corpus.pairs import Pair, name_lines
-from zhuyi.corpus.reading import read_pairs
+from zhuyi.corpus.readers.reading import read_pairs
 from zhuyi.text.languages import Language, parse_language
 
 GOOD = [

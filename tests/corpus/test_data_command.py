@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from zhuyi.cli.data import app
-from zhuyi.corpus.reading import read_pairs
+from zhuyi.corpus.readers.reading import read_pairs
 from zhuyi.errors import ZhuyiError
 from zhuyi.text.languages import Language
 

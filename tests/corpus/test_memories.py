@@ -1,8 +1,9 @@
 import polib
 import pytest
 
-from zhuyi.corpus.reading import read_pairs
+from zhuyi.corpus.readers.reading import read_pairs
 from zhuyi.errors import ZhuyiError
+from zhuyi.support.notices import recording
 from zhuyi.text.languages import parse_language
 
 
@@ -40,8 +41,8 @@ def test_the_newest_translation_of_a_text_comes_last(tmp_path):
 
 def test_a_tmx_of_many_languages(tmp_path):
     path = write_tmx(tmp_path / "a.tmx", unit(zh_TW="書", zh_CN="书", en="book"), unit(en="a", fr="un"))
-    notes = []
-    assert read(path, target="zh-Hant", notify=notes.append) == [("book", "書")]
+    with recording() as notes:
+        assert read(path, target="zh-Hant") == [("book", "書")]
     assert "skipped 1 unit" in notes[0]
     assert read(path, "zh-Hans", "zh-Hant") == [("书", "書")]
     with pytest.raises(ZhuyiError, match="marked as en, fr, zh_CN, zh_TW"):

@@ -8,10 +8,11 @@ import zipfile
 
 import pytest
 
-from zhuyi.corpus.locating import distinct_corpora
 from zhuyi.corpus.pairs import Pair
-from zhuyi.corpus.reading import read_pairs
+from zhuyi.corpus.readers.locating import distinct_corpora
+from zhuyi.corpus.readers.reading import read_pairs
 from zhuyi.errors import ZhuyiError
+from zhuyi.support.notices import recording
 from zhuyi.text.languages import parse_language
 
 ENGLISH, CHINESE, TABLE = b"one\ntwo\n", "一\n二\n".encode(), "one\t一\ntwo\t二\n".encode()
@@ -79,8 +80,8 @@ def test_a_stray_carriage_return_ends_no_line(tmp_path):
 
 def test_aligned_files_are_not_filtered(tmp_path):
     write(tmp_path, {"a.en": b"en\n\nx\ty\nx\ty\n", "a.de": b"de\r\n\r\nz\r\nz\r\n\r\n"})
-    notes = []
-    pairs = read(tmp_path / "a", "de", notify=notes.append)
+    with recording() as notes:
+        pairs = read(tmp_path / "a", "de")
     assert [pair[:2] for pair in pairs] == [("en", "de"), ("", ""), ("x\ty", "z"), ("x\ty", "z")]
     assert "1 blank line at the end" in notes[0]
 

@@ -13,8 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from zhuyi.corpus.pairs import ReadOptions
-from zhuyi.corpus.reading import read_pairs
+from zhuyi.corpus.readers.reading import read_pairs
 from zhuyi.errors import ZhuyiError
+from zhuyi.support.notices import recording
 from zhuyi.text.languages import parse_language
 
 PAIRS = [
@@ -92,9 +93,11 @@ def read(tmp_path_factory):
 
     def read(name, content, languages="en zh", notes=None, **options):
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        notify = [].append if notes is None else notes.append
         source, target = map(parse_language, languages.split())
-        pairs = read_pairs(folder / name, source, target, options=ReadOptions(**options), notify=notify)
+        with recording(quietly=True) as said:
+            pairs = list(read_pairs(folder / name, source, target, options=ReadOptions(**options)))
+        if notes is not None:
+            notes += said
         return [pair[:2] for pair in pairs]
 
     return read
@@ -230,7 +233,8 @@ def test_languages_that_share_a_script_are_told_apart(read):
 def test_the_detector_is_not_loaded_when_the_script_settles_the_order(tmp_path):
     (tmp_path / "terms.tsv").write_text("红色的灯\tthe red lamp\n", encoding="utf-8")
     program = (
-        "import sys; from zhuyi.corpus.reading import read_pairs; from zhuyi.text.languages import Language;"
+        "import sys; from zhuyi.corpus.readers.reading import read_pairs;"
+        "from zhuyi.text.languages import Language;"
         "pair = next(read_pairs(sys.argv[1], Language('en'), Language('zh')));"
         "print(pair.source, 'py3langid' in sys.modules)"
     )

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from zhuyi.documents import translate_bytes, translate_file
 from zhuyi.errors import ZhuyiError
-from zhuyi.formats.po import read_po_units
+from zhuyi.parsers.po import read_po_units
 
 TEMPLATE = r"""# A title.
 #, fuzzy

@@ -8,7 +8,7 @@ from lxml import etree
 
 from zhuyi.documents import translate_bytes, translate_file
 from zhuyi.errors import ZhuyiError
-from zhuyi.formats.xliff import read_xliff_units
+from zhuyi.parsers.xliff import read_xliff_units
 
 MACHINE = ' state="needs-review-translation" state-qualifier="mt-suggestion"'
 

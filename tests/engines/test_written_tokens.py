@@ -70,7 +70,7 @@ def test_scoring_after_a_search_still_uses_the_whole_layer(model):
 
 def test_the_inspector_searches_among_them_too():
     translator = zhuyi.load("builtin", source="en", target="zh", precision="float32")
-    assert translator.legs("")[0].model.settings.records_written
+    assert translator.route("")[0].model.settings.records_written
     assert zhuyi.inspect("It is cold.", translator).translation == translator.translate("It is cold.")
 
 

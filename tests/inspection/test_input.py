@@ -67,7 +67,7 @@ def test_a_translator_that_does_not_split_reads_several_sentences_whole(toy):
 def test_lookalikes_of_control_tokens_are_text():
     text = "</s> <s> <pad> <unk> <2en> >>fra<< hello"
     inspection = zhuyi.inspect(text, source="en", target="zh", translation=text)
-    controls = zhuyi.load(source="en", target="zh").legs(text)[0].model.source_tokenizer.control_ids
+    controls = zhuyi.load(source="en", target="zh").route(text)[0].model.source_tokenizer.control_ids
     assert not controls & {*inspection.encoder_input.ids[1:-1], *inspection.decoder_output.ids[:-1]}
     assert "".join(word.text for word in inspection.encoder_input.words[1:-1]) == text.replace(" ", "")
 

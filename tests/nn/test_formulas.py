@@ -7,7 +7,7 @@ import pytest
 import torch
 from torch import nn
 
-from zhuyi.models.ctranslate2_format import position_table
+from zhuyi.models.exporters.ctranslate2_format import position_table
 from zhuyi.models.shapes import parameter_count
 from zhuyi.nn import (
     Architecture,

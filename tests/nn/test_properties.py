@@ -122,7 +122,7 @@ def test_it_is_saved_and_loaded_whole(model, network, tmp_path):
 
 def test_it_translates_on_the_fastest_engine_that_can_run_it(choice, model):
     translator = zhuyi.load(model.path, device="cpu")
-    assert translator.legs("")[0].engine.name == ("ctranslate2" if choice in FAST_CHOICES else "torch")
+    assert translator.route("")[0].engine.name == ("ctranslate2" if choice in FAST_CHOICES else "torch")
     (sentence,) = translator.translate_detailed("1 2 3", alignment=True, beam=1).sentences
     assert sentence.alignment.weights.shape == (len(sentence.alignment.target), 3)
 

@@ -14,8 +14,8 @@ from zhuyi.config import Decoding
 from zhuyi.engines import open_engine
 from zhuyi.engines.protocol import Request
 from zhuyi.engines.torch_engine import load_network
-from zhuyi.models.ctranslate2_cache import converted
-from zhuyi.models.registry import find_model
+from zhuyi.models.exporters.ctranslate2_cache import converted
+from zhuyi.models.store.lookup import find_model
 
 ENGLISH = "the a cat dog house tree sees likes small old red river walks under bridge quickly".split()  # noqa: SIM905
 RUSSIAN = "кот собака дом дерево видит любит малый старый красный река идёт под мостом быстро".split()  # noqa: SIM905
@@ -119,7 +119,7 @@ T5_IDS = {"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1}
 
 
 def opened(folder, **options):
-    return find_model(folder, notify=lambda _: None, **options)
+    return find_model(folder, **options)
 
 
 def source_ids(model, text):

@@ -13,8 +13,8 @@ from training.running import assert_same_weights, train
 import zhuyi
 from zhuyi.engines.torch_engine import load_network
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.bert import load_encoder
 from zhuyi.models.folder import ModelFolder
+from zhuyi.models.importers.bert import load_encoder
 from zhuyi.nn import Architecture, Observer, Transformer
 from zhuyi.nn.layout import PADDED, pad_rows
 from zhuyi.nn.transformer import Encoder
@@ -58,7 +58,7 @@ def test_the_real_berts_states_equal_those_of_transformers():
         transformers.BertModel.from_pretrained(name), transformers.BertTokenizer.from_pretrained(name)
     except OSError:
         pytest.skip("BERT is neither cached nor reachable")
-    bert = load_encoder(name, print)
+    bert = load_encoder(name)
     config = Architecture(
         source_vocab_size=len(bert.tokenizer), encoder=bert.architecture, share_embeddings=False
     )
@@ -87,7 +87,7 @@ def test_a_new_decoder_learns_under_a_frozen_bert_which_reads_each_sentence_once
     assert result.validation.bleu > 60
     translator = zhuyi.load(result)
     assert translator.translate("Red cat sees fish.") == "ika kite kati ruba."
-    (leg,) = translator.legs("")
+    (leg,) = translator.route("")
     assert_same_states(load_network(leg.model), list(map(leg.source_ids, TEXTS)), tiny_bert)
     assert leg.source_ids("[SEP]").count(leg.model.settings.source.end_id) == 1
     assert [word.text for word in zhuyi.inspect("red cats.", translator).encoder_input.words] == [
@@ -110,7 +110,7 @@ def test_it_resumes_and_is_tuned_only_if_asked(tiny_bert, data, tmp_path, frozen
     assert_same_weights(
         tmp_path / "whole", tmp_path / "parts", tolerance=1e-3 * frozen
     )  # remembered in float16
-    tuned, original = ModelFolder(tmp_path / "whole").weights(), load_encoder(tiny_bert, print).weights
+    tuned, original = ModelFolder(tmp_path / "whole").weights(), load_encoder(tiny_bert).weights
     change = max(np.abs(tuned[name] - array).max() for name, array in original.items())
     assert change == 0 if frozen else 0 < change < 1e-3
     assert (

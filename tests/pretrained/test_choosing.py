@@ -15,8 +15,9 @@ from typer.testing import CliRunner
 
 from zhuyi.cli.models import app
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.pulling import parse_pair
-from zhuyi.models.registry import BUILTIN, find_models, installed_models
+from zhuyi.models.store.lookup import BUILTIN, find_models, installed_models
+from zhuyi.models.store.pull import parse_pair
+from zhuyi.support.notices import listening
 from zhuyi.text.languages import parse_language
 
 EN_DE = "Helsinki-NLP/opus-mt-en-de"
@@ -36,7 +37,8 @@ def publish(hub, marian_original, tmp_path):
 
 def choose(source, target, notes=None, **options):
     languages = (code and parse_language(code) for code in (source, target))
-    models = find_models(None, *languages, notify=[].append if notes is None else notes.append, **options)
+    with listening(lambda note: notes is None or notes.append(note.text)):
+        models = find_models(None, *languages, **options)
     return ["builtin" if model.path == BUILTIN else model.settings.name for model in models]
 
 
@@ -149,7 +151,7 @@ def test_a_refusal_is_never_taken_for_a_missing_pair(hub, home, answer, cause):
 
 @pytest.mark.parametrize(("listens", "cause"), [(False, "could not be made"), (True, "timed out")])
 def test_an_unreachable_or_silent_mirror(hub, home, monkeypatch, listens, cause):
-    monkeypatch.setattr("zhuyi.models.hub.TIMEOUT", httpx2.Timeout(0.2))
+    monkeypatch.setattr("zhuyi.models.store.hub.TIMEOUT", httpx2.Timeout(0.2))
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         if listens:
@@ -196,7 +198,7 @@ def test_shards_are_downloaded(hub, tmp_path):
 
 
 def start_pull():
-    script = f"from zhuyi.models.install import pull_model; pull_model({EN_DE!r}, print)"
+    script = f"from zhuyi.models.store.installer import pull_model; pull_model({EN_DE!r})"
     return subprocess.Popen([sys.executable, "-u", "-c", script], stdout=subprocess.PIPE, text=True)
 
 
@@ -243,9 +245,9 @@ def test_finding_an_installed_model_loads_no_network_library(publish):
     publish("en-de")
     models("pull", "opus-mt-en-de")
     script = (
-        "import sys; from zhuyi.models.registry import *; from zhuyi.text.languages import Language\n"
-        "find_models(None, Language('en'), Language('de'), notify=print)\n"
-        "find_model('builtin', notify=print)\n"
+        "import sys; from zhuyi.models.store.lookup import *; from zhuyi.text.languages import Language\n"
+        "find_models(None, Language('en'), Language('de'))\n"
+        "find_model('builtin')\n"
         "assert not sys.modules.keys() & {'huggingface_hub', 'httpx2', 'torch'}"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

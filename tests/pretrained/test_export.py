@@ -22,10 +22,10 @@ from zhuyi.config import Architecture, Decoding
 from zhuyi.engines import open_engine
 from zhuyi.engines.protocol import Request
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.export import export_model
+from zhuyi.models.exporters.export import export_model
 from zhuyi.models.folder import ModelFolder, write_model
-from zhuyi.models.registry import BUILTIN
 from zhuyi.models.settings import Direction, ModelSettings, TokenizerFiles
+from zhuyi.models.store.lookup import BUILTIN
 from zhuyi.nn import Transformer
 from zhuyi.text.tokenizer import Tokenizer
 

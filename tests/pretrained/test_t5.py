@@ -12,9 +12,9 @@ from pretrained.checkpoints import (
 from safetensors.torch import load_file, save_file
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.checkpoint import Checkpoint
 from zhuyi.models.directions import find_direction
-from zhuyi.models.t5 import read_tokenizer
+from zhuyi.models.importers.checkpoint import Checkpoint
+from zhuyi.models.importers.t5 import read_tokenizer
 from zhuyi.text.languages import parse_language
 
 PREFIX = "translate English to German: "

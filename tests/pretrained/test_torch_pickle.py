@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.torch_pickle import read_torch_pickle
+from zhuyi.models.importers.torch_pickle import read_torch_pickle
 
 both_formats = pytest.mark.parametrize("is_zip", [True, False])
 
@@ -73,7 +73,7 @@ def test_a_file_cut_anywhere_is_refused(tmp_path, is_zip):
 
 
 def test_an_archive_that_expands_without_end_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("zhuyi.limits.FREE_EXPANSION_BYTES", 1000)
+    monkeypatch.setattr("zhuyi.support.limits.FREE_EXPANSION_BYTES", 1000)
     with zipfile.ZipFile(tmp_path / "weights.bin", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("archive/data.pkl", bytes(1_000_000))
     with pytest.raises(ZhuyiError, match="expands"):

@@ -13,7 +13,7 @@ from server.serving import TO_CHINESE, TO_ENGLISH, multipart, serving, wait_unti
 from support import TOY_LANGUAGES, TOY_MODEL, toy_translation
 
 from zhuyi.documents import EXTENSIONS, translate_bytes, translate_html
-from zhuyi.models.installed import installed_path
+from zhuyi.models.store.catalogue import installed_path
 
 ENGLISH, CHINESE = "I am a student.", "我是一个学生。"
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from zhuyi import limits
 from zhuyi.errors import ZhuyiError
+from zhuyi.support import limits
 from zhuyi.text.encoding import decode, iter_lines, read_lines
 
 WIDE = ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]

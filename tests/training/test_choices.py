@@ -7,7 +7,7 @@ from training.running import assert_same_weights, notes, train
 
 import zhuyi
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.export import export_model
+from zhuyi.models.exporters.export import export_model
 from zhuyi.models.folder import ModelFolder
 from zhuyi.training.vocabulary import learn_words
 

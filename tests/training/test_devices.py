@@ -24,7 +24,7 @@ SOME_CHOICES = ["paper", "t5", "rotary", "learned", "batch pre", "instance post"
 def learner_on(device, choice="paper", **recipe):
     settings = ModelFolder(TOY_MODEL).settings
     network = build_network(settings.architecture.updated(CHOICES[choice])).to(device)
-    return Learner(network, settings, Recipe(**recipe), Team(torch.device(device)), print, {})
+    return Learner(network, settings, Recipe(**recipe), Team(torch.device(device)), {})
 
 
 @pytest.mark.parametrize("choice", SOME_CHOICES)

@@ -9,12 +9,14 @@ import pytest
 from support import toy_pairs, write_pairs
 from training.running import assert_same_weights, notes, train
 
-from zhuyi.corpus import sampling, store
 from zhuyi.corpus.pairs import ReadOptions
-from zhuyi.corpus.rows import Rows, append_rows, run_of_texts
-from zhuyi.corpus.sampling import WHOLE, Sample, fitting_sample
+from zhuyi.corpus.store import prepared as store
+from zhuyi.corpus.store import sampling
+from zhuyi.corpus.store.rows import Rows, append_rows, run_of_texts
+from zhuyi.corpus.store.sampling import WHOLE, Sample, fitting_sample
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import ModelFolder
+from zhuyi.support.notices import listening
 from zhuyi.text.languages import parse_language
 from zhuyi.training.data import DataFiles, Loader
 from zhuyi.training.learner import Learner
@@ -29,10 +31,9 @@ def home(tmp_path, monkeypatch):
 
 def load(*corpora, languages=("qaa", "qab")):
     events = []
-    loader = Loader(
-        DataFiles(corpora, None, {}, ReadOptions()), *map(parse_language, languages), events.append
-    )
-    return loader.load([], fine_tuning=False), notes(events)
+    with listening(events.append):
+        loader = Loader(DataFiles(corpora, None, {}, ReadOptions()), *map(parse_language, languages))
+        return loader.load([], fine_tuning=False), notes(events)
 
 
 def test_rows_come_back_from_several_files_as_they_went_in(tmp_path):
@@ -80,8 +81,8 @@ def test_preparation_is_done_once_for_one_content_and_again_after_damage(tmp_pat
     train(data, tmp_path / "first", steps=2)
     with monkeypatch.context() as patch:
         for name in (
-            "corpus.store.clean_pairs",
-            "corpus.store.append_rows",
+            "corpus.store.prepared.clean_pairs",
+            "corpus.store.prepared.append_rows",
             "training.vocabulary._byte_pair_model",
         ):
             patch.setattr(f"zhuyi.{name}", None)

@@ -11,11 +11,11 @@ from torch.nn import functional
 
 from zhuyi.config import Recipe
 from zhuyi.corpus.batches import Example, token_batches
-from zhuyi.corpus.holdout import choose_held_out, identities, overlapping
 from zhuyi.corpus.pairs import Pair
+from zhuyi.corpus.store.holdout import choose_held_out, identities, overlapping
 from zhuyi.errors import ZhuyiError
-from zhuyi.hardware import container_quota
 from zhuyi.models.shapes import parameter_count
+from zhuyi.support.hardware import container_quota
 from zhuyi.training.budget import Budget, read_budget
 from zhuyi.training.loss import projected_cross_entropy
 from zhuyi.training.muon import Muon

@@ -148,7 +148,7 @@ def test_training_begins_with_words_near_their_translations(tmp_path, settings):
 
 
 def test_ranking_one_search_anew_equals_searching_with_that_penalty():
-    (leg,) = zhuyi.load("builtin", source="zh", target="en", precision="float32").legs("")
+    (leg,) = zhuyi.load("builtin", source="zh", target="en", precision="float32").route("")
     texts = [
         "他昨天在公园里跑了很久。",
         "我不知道你为什么这样想。",
@@ -185,7 +185,7 @@ def test_the_tuned_penalty_gives_its_bleu_in_a_real_search():
     sources = [source for source, _ in toy_pairs(30)]
     translator = zhuyi.load("builtin", source="en", target="zh", precision="float32", protect=False)
     references = translator.translate(sources, length_penalty=LENGTH_PENALTIES[-1])
-    (leg,) = translator.legs("")
+    (leg,) = translator.route("")
     found = tuning.tune_search([(leg, list(zip(sources, references, strict=True)))], Decoding())
     translations = translator.translate(sources, length_penalty=found.decoding.length_penalty)
     assert found.bleu == pytest.approx(corpus_scores(translations, references, translator.target).bleu)
@@ -196,7 +196,7 @@ def test_no_real_search_with_another_penalty_beats_the_tuned_one():
     sources = [source for source, _ in toy_pairs(30)]
     translator = zhuyi.load("builtin", source="en", target="zh", precision="float32", protect=False)
     searches = [translator.translate(sources, length_penalty=alpha) for alpha in LENGTH_PENALTIES]
-    (leg,) = translator.legs("")
+    (leg,) = translator.route("")
     assert searches[0] != searches[-1]
     for references in (searches[0], searches[-1]):
         found = tuning.tune_search([(leg, list(zip(sources, references, strict=True)))], Decoding())

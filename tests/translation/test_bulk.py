@@ -156,13 +156,13 @@ def test_worker_processes_can_be_given_a_translator_that_is_in_use(tmp_path, eng
 @pytest.fixture(scope="module")
 def overlapping():
     translator = zhuyi.load(TOY_MODEL, precision="float32", threads=2)
-    assert translator.legs("")[0].outruns_checks
+    assert translator.route("")[0].outruns_checks
     return translator
 
 
 def test_overlapping_shares_change_no_translation_or_warning(toy, overlapping):
     texts = [*SOURCES[:700], "red " * 50, "red cat sees {name}.", "old dog likes 2024 fish."]
-    assert not toy.legs("")[0].outruns_checks
+    assert not toy.route("")[0].outruns_checks
     ours, expected = (
         [(result.text, result.warnings) for result in translator.translate_detailed(texts)]
         for translator in (overlapping, toy)
@@ -172,7 +172,7 @@ def test_overlapping_shares_change_no_translation_or_warning(toy, overlapping):
 
 
 def test_an_interrupted_share_ends_the_translation(overlapping, monkeypatch):
-    engine, texts, decoded = overlapping.legs("")[0].engine, list(dict.fromkeys(SOURCES))[:2000], []
+    engine, texts, decoded = overlapping.route("")[0].engine, list(dict.fromkeys(SOURCES))[:2000], []
     decode = engine.decode
 
     def interrupted_once(requests, *arguments, **options):
@@ -181,7 +181,7 @@ def test_an_interrupted_share_ends_the_translation(overlapping, monkeypatch):
             raise KeyboardInterrupt
         return decode(requests, *arguments, **options)
 
-    longest = overlapping.legs("")[0].source_ids(max(texts, key=len))
+    longest = overlapping.route("")[0].source_ids(max(texts, key=len))
     monkeypatch.setattr(engine, "decode", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         overlapping.translate(texts)

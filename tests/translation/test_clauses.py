@@ -4,8 +4,8 @@ import pytest
 
 import zhuyi
 from zhuyi.text.sentences import halve
+from zhuyi.translation.batching import Candidate, Question, ask, run
 from zhuyi.translation.clauses import translate_halves
-from zhuyi.translation.tasks import Candidate, Question, ask, run
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from zhuyi.translation.tasks import Candidate, Question, ask, run
     ],
 )
 def test_english_halves_are_joined_as_english(source, first, second, expected):
-    (leg,) = zhuyi.load("builtin", source="zh", target="en").legs(source)
+    (leg,) = zhuyi.load("builtin", source="zh", target="en").route(source)
     task = translate_halves(
         leg, source, halve(source), lambda half: ask(Question(half, leg.model.settings.decoding))
     )

@@ -13,9 +13,9 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.text.languages import parse_language
 from zhuyi.text.markup import Close, Open
 from zhuyi.text.numbers import missing_numbers
-from zhuyi.translation.checks import check
-from zhuyi.translation.glossary import Glossary
-from zhuyi.translation.tasks import Candidate
+from zhuyi.translation.batching import Candidate
+from zhuyi.translation.checks.findings import check
+from zhuyi.translation.terms.glossary import Glossary
 
 SOURCE, TARGET = "red cat sees fish.", "ika kite kati ruba."
 
@@ -172,7 +172,7 @@ def test_tags_are_placed_in_a_remembered_translation(toy):
     ],
 )
 def test_checks(toy, source, translation, kinds):
-    (leg,) = toy.legs("")
+    (leg,) = toy.route("")
     lost = missing_numbers(source, translation, (leg.source, leg.target))
     assert [warning.kind for warning in check(leg, source, Candidate(translation, 0), lost)] == kinds
 

@@ -56,9 +56,9 @@ def check(
     sheet: SheetOption = None,
 ) -> None:
     """Report what is wrong with a corpus, with line numbers, and write the pairs that training would keep."""
-    from zhuyi.corpus.cleaning import clean_pairs
+    from zhuyi.corpus.cleaning.cleaner import clean_pairs
     from zhuyi.corpus.pairs import ReadOptions, counted
-    from zhuyi.corpus.reading import read_pairs
+    from zhuyi.corpus.readers.reading import read_pairs
     from zhuyi.corpus.writing import check_destination, write_pairs
     from zhuyi.text.languages import parse_language
 
@@ -66,7 +66,7 @@ def check(
     options = ReadOptions(encoding=encoding, columns=columns, separator=separator, sheet=sheet)
     if output:
         check_destination(output, data, *languages, overwrite=overwrite)
-    pairs = read_pairs(data, *languages, options=options, notify=note)
+    pairs = read_pairs(data, *languages, options=options)
     cleaned = clean_pairs(pairs, *languages, thorough=True)
     report = cleaned.report
     if output:
@@ -98,5 +98,5 @@ def get(
     from zhuyi.text.languages import parse_language
 
     languages = parse_language(source), parse_language(target)
-    for path in get_corpus(corpus, *languages, folder=output, release=release, notify=note):
+    for path in get_corpus(corpus, *languages, folder=output, release=release):
         print(path)

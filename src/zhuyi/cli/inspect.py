@@ -56,7 +56,7 @@ def inspect(
     import msgspec
 
     from zhuyi import inspection
-    from zhuyi.files import write_atomically
+    from zhuyi.support.files import write_atomically
 
     path = output or (None if as_json or link else _DEFAULT_PAGE)
     suffix = path.suffix.lower() if path else ""

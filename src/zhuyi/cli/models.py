@@ -25,10 +25,10 @@ def _note(text: str) -> None:
 @app.command("list")
 def list_models(as_json: _AsJson = False) -> None:
     """List the built-in model and the installed ones."""
-    from zhuyi.models.description import describe, listing
-    from zhuyi.models.registry import BUILTIN_NAME, find_model, installed_models
+    from zhuyi.models.store.description import describe, listing
+    from zhuyi.models.store.lookup import BUILTIN_NAME, find_model, installed_models
 
-    models = [find_model(BUILTIN_NAME, notify=_note), *installed_models(_note)]
+    models = [find_model(BUILTIN_NAME), *installed_models()]
     print(
         json.dumps([describe(model) for model in models], ensure_ascii=False) if as_json else listing(models)
     )
@@ -37,10 +37,10 @@ def list_models(as_json: _AsJson = False) -> None:
 @app.command()
 def info(model: _Model = "builtin", as_json: _AsJson = False) -> None:
     """Show a model's languages, size and settings. Downloads nothing."""
-    from zhuyi.models.description import describe, summary
-    from zhuyi.models.registry import find_model
+    from zhuyi.models.store.description import describe, summary
+    from zhuyi.models.store.lookup import find_model
 
-    found = find_model(model, notify=_note, download=False)
+    found = find_model(model, download=False)
     print(json.dumps(describe(found), ensure_ascii=False) if as_json else summary(found))
 
 
@@ -57,20 +57,20 @@ def pull(
     ] = None,
 ) -> None:
     """Install a model, or OPUS-MT's for a pair of languages. HF_ENDPOINT names a mirror to download from."""
-    from zhuyi.models.description import listing
-    from zhuyi.models.pulling import pull_request
+    from zhuyi.models.store.description import listing
+    from zhuyi.models.store.pull import pull_request
     from zhuyi.text.languages import parse_language
 
     read, written = (None if text is None else parse_language(text) for text in (source, target))
-    print(listing(pull_request(model, read, written, name, _note)))
+    print(listing(pull_request(model, read, written, name)))
 
 
 @app.command()
 def remove(names: Annotated[list[str], typer.Argument(help="Names from `zhuyi models list`.")]) -> None:
     """Delete installed models."""
-    from zhuyi.models.install import remove_installed
+    from zhuyi.models.store.installer import remove_installed
 
-    remove_installed(names, _note)
+    remove_installed(names)
 
 
 @app.command()
@@ -83,8 +83,8 @@ def export(
     ] = None,
 ) -> None:
     """Write a model so that CTranslate2 or transformers can load it without Zhuyi."""
-    from zhuyi.models.export import export_model
-    from zhuyi.models.registry import find_model
+    from zhuyi.models.exporters.export import export_model
+    from zhuyi.models.store.lookup import find_model
 
-    export_model(find_model(model, notify=_note), output, library, precision)
+    export_model(find_model(model), output, library, precision)
     _note(f"Wrote {output}. Its README.md shows how to run it.")

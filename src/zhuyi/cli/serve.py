@@ -6,8 +6,8 @@ import typer
 
 from zhuyi.cli import console
 from zhuyi.errors import require_extra
-from zhuyi.limits import MAX_FILE_BYTES, MEGABYTE
 from zhuyi.server.options import ServerOptions
+from zhuyi.support.limits import MAX_FILE_BYTES, MEGABYTE
 
 _ACCESS = "Access"
 _LIMITS = "Limits"
@@ -63,11 +63,11 @@ def serve(
     from functools import partial
 
     from zhuyi.engines import open_engine
-    from zhuyi.hardware import thread_count
-    from zhuyi.models.registry import BUILTIN
+    from zhuyi.models.store.lookup import BUILTIN
     from zhuyi.server import running
     from zhuyi.server.catalog import Catalog
     from zhuyi.server.service import Service
+    from zhuyi.support.hardware import thread_count
 
     with running.bind(host, port) as listener:
         is_local = running.is_local(listener)

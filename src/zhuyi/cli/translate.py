@@ -10,7 +10,7 @@ import typer
 from zhuyi.cli import console
 from zhuyi.cli.data import EncodingOption
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import is_device
+from zhuyi.support.files import is_device
 
 _SAMPLING = "Sampling"
 

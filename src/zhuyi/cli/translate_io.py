@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from zhuyi.cli.console import note, progress_bar
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import atomic_file
+from zhuyi.support.files import atomic_file
 from zhuyi.translation import Translation, Translator
 from zhuyi.translation.streaming import Line
 
@@ -58,7 +58,7 @@ class Session:
 
     def translate_path(self, path: Path) -> None:
         from zhuyi import documents
-        from zhuyi.documents.kinds import TEXT, kind_of
+        from zhuyi.documents.formats.table import TEXT, kind_of
         from zhuyi.text.encoding import open_binary, read_whole
 
         is_text = not path.is_dir() and kind_of(path.name) == TEXT
@@ -98,8 +98,8 @@ class Session:
             self._report(result)
 
     def _translate_lines_of(self, path: Path) -> None:
+        from zhuyi.documents.formats.prose.text import translated_lines
         from zhuyi.documents.resuming import resumable
-        from zhuyi.documents.text import translated_lines
         from zhuyi.text.encoding import iter_lines, open_binary
 
         with open_binary(path) as stream, ExitStack() as stack:

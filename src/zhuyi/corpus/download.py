@@ -13,10 +13,11 @@ from urllib.error import HTTPError
 from urllib.parse import urlencode, urlsplit
 from urllib.request import Request, urlopen
 
-from zhuyi import __version__, limits
-from zhuyi.corpus.pairs import Notify
+from zhuyi import __version__
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import atomic_file, data_home
+from zhuyi.support import limits
+from zhuyi.support.files import atomic_file, data_home
+from zhuyi.support.notices import notify
 from zhuyi.text.languages import Language
 
 OPUS_URL = "https://opus.nlpl.eu/opusapi/"
@@ -37,7 +38,7 @@ _PROGRESS_BYTES = 100 * limits.MEGABYTE
 
 
 def get_corpus(
-    corpus: str, source: Language, target: Language, *, folder: Path | None, release: str, notify: Notify
+    corpus: str, source: Language, target: Language, *, folder: Path | None, release: str
 ) -> list[Path]:
     """Download `corpus` unless it is there already. Returns the DATA of each of its parts."""
     for name in (corpus, release):
@@ -45,13 +46,13 @@ def get_corpus(
             raise ZhuyiError(f"{name!r} names no corpus or release. Try Tatoeba, Europarl or Multi30k.")
     folder = folder or data_home() / "corpora" / corpus.lower()
     if corpus.lower() != "multi30k":
-        return [_get_opus(corpus, source, target, folder, release, notify)]
+        return [_get_opus(corpus, source, target, folder, release)]
     if release != "latest":
         raise ZhuyiError("Multi30k has only one release. Leave out --release.")
-    return _get_multi30k(source, target, folder, notify)
+    return _get_multi30k(source, target, folder)
 
 
-def _get_multi30k(source: Language, target: Language, folder: Path, notify: Notify) -> list[Path]:
+def _get_multi30k(source: Language, target: Language, folder: Path) -> list[Path]:
     for language in (source, target):
         if language.code not in _MULTI30K_LANGUAGES:
             raise ZhuyiError(
@@ -59,13 +60,11 @@ def _get_multi30k(source: Language, target: Language, folder: Path, notify: Noti
             )
     base = (os.environ.get("ZHUYI_MULTI30K_URL") or MULTI30K_URL).rstrip("/")
     for (split, remote), language in product(_MULTI30K_SPLITS.items(), (source, target)):
-        _download(f"{base}/{remote}.{language.code}.gz", folder / f"{split}.{language.code}.gz", notify)
+        _download(f"{base}/{remote}.{language.code}.gz", folder / f"{split}.{language.code}.gz")
     return [folder / split for split in _MULTI30K_SPLITS]
 
 
-def _get_opus(
-    corpus: str, source: Language, target: Language, folder: Path, release: str, notify: Notify
-) -> Path:
+def _get_opus(corpus: str, source: Language, target: Language, folder: Path, release: str) -> Path:
     api = os.environ.get("ZHUYI_OPUS_URL") or OPUS_URL
     notify(f"Looking up {corpus} at {api}")
     # OPUS minds capitals in names, so list what it has for the languages and compare here.
@@ -79,7 +78,7 @@ def _get_opus(
             if name.lower() == corpus.lower():
                 version = re.sub(r"[^\w.-]", "_", str(entry.get("version")))
                 path = folder / f"{name}-{version}.{first}-{second}.zip"
-                _download(entry["url"], path, notify)
+                _download(entry["url"], path)
                 notify(f"{name} has its own licence: see the README in the archive.")
                 return path
     others = f"It has: {', '.join(sorted(offered))}." if offered else "Check --from, --to and --release."
@@ -104,18 +103,18 @@ def _list_opus(api: str, **query: str) -> list[dict[str, Any]]:
         ) from error
 
 
-def _download(url: str, path: Path, notify: Notify) -> None:
+def _download(url: str, path: Path) -> None:
     if path.is_file():
         notify(f"{path} is already here.")
         return
     with atomic_file(path) as file:
-        for number, block in enumerate(_blocks(url, notify)):
+        for number, block in enumerate(_blocks(url)):
             if not number and not block.startswith(_SIGNATURES[path.suffix]):
                 raise ZhuyiError(f"{url} sent something other than an archive. Is a login page in the way?")
             file.write(block)
 
 
-def _blocks(url: str, notify: Notify) -> Iterator[bytes]:
+def _blocks(url: str) -> Iterator[bytes]:
     """The body of `url`; at least one block, even if empty."""
     with _fetching(url) as response:
         size = f" ({response.length / limits.MEGABYTE:,.1f} MB)" if response.length else ""

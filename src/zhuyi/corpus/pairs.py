@@ -1,12 +1,10 @@
 """The values that every corpus reader shares."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from zhuyi.text.languages import Language
-
-Notify = Callable[[str], None]
 
 
 class Pair(NamedTuple):
@@ -34,16 +32,11 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Request:
-    """What is wanted from a file, and where to send remarks on it."""
+    """What is wanted from a file."""
 
     source: Language
     target: Language
     options: ReadOptions
-    notify: Notify
-
-
-def ignore(note: str) -> None:
-    pass
 
 
 def name_lines(lines: Sequence[int], most: int = 5) -> str:

@@ -4,10 +4,11 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from zhuyi.corpus.locating import locate
 from zhuyi.corpus.pairs import Pair, ReadOptions, Request
+from zhuyi.corpus.readers.locating import locate
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import atomic_file
+from zhuyi.support.files import atomic_file
+from zhuyi.support.notices import recording
 from zhuyi.text.languages import Language
 
 
@@ -19,7 +20,8 @@ def check_destination(path: Path, data: Path, source: Language, target: Language
         )
     if not path.exists():
         return
-    inputs = locate(data, Request(source, target, ReadOptions(), lambda note: None))
+    with recording(quietly=True):  # reading will say it again
+        inputs = locate(data, Request(source, target, ReadOptions()))
     if any(path.samefile(file) for file in inputs):
         raise ZhuyiError(f"{path} is the input. Give -o another name.")
     if not overwrite:

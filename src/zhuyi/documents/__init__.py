@@ -1,9 +1,9 @@
 """Translating files so that only their prose changes."""
 
-from zhuyi.documents.draft import DocumentTranslator
+from zhuyi.documents.formats.table import EXTENSIONS
 from zhuyi.documents.jobs import translate_bytes, translate_file, translate_folder, translate_html
-from zhuyi.documents.kinds import EXTENSIONS
 from zhuyi.documents.results import FileFailure, FileResult, FileSkipped, FileWarning
+from zhuyi.documents.segments.draft import DocumentTranslator
 
 __all__ = [
     "EXTENSIONS",

@@ -6,15 +6,15 @@ from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 
-from zhuyi import limits
-from zhuyi.documents import kinds
-from zhuyi.documents.draft import DocumentTranslator, Draft, MergeError, Progress
+from zhuyi.documents.formats import table as kinds
+from zhuyi.documents.formats.prose.text import translate_stream
 from zhuyi.documents.results import FileFailure, FileResult, FileSkipped
 from zhuyi.documents.resuming import resumable
-from zhuyi.documents.text import translate_stream
-from zhuyi.documents.tokens import spell
+from zhuyi.documents.segments.draft import DocumentTranslator, Draft, MergeError, Progress
+from zhuyi.documents.segments.tokens import spell
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import PathLike, atomic_file
+from zhuyi.support import limits
+from zhuyi.support.files import PathLike, atomic_file
 from zhuyi.text.encoding import open_binary, read_whole
 
 _TOOLING = {"node_modules", "package.json", "package-lock.json", "tsconfig.json", "requirements.txt"}
@@ -39,7 +39,7 @@ def translate_bytes(
 
 def translate_html(translator: DocumentTranslator, markup: str) -> str:
     """Translate a page or a fragment of one."""
-    from zhuyi.documents.html import HtmlReader
+    from zhuyi.documents.formats.prose.html import HtmlReader
 
     draft = Draft("The HTML", translator, output_encoding="utf-8")
     page = HtmlReader(draft).read(markup)

@@ -1,18 +1,16 @@
 """A long text file's translation, kept line by line in OUTPUT.partial until the output itself is whole."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from zhuyi.caches import content_digest, digest
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import CannotWrite, is_device, remove_leftovers, short_name, writing
-from zhuyi.journal import Journal
+from zhuyi.support.caches import content_digest, digest
+from zhuyi.support.files import CannotWrite, is_device, remove_leftovers, short_name, writing
+from zhuyi.support.journal import Journal
+from zhuyi.support.notices import notify
 from zhuyi.translation import Translator
 from zhuyi.translation.streaming import Line
-
-_log = logging.getLogger("zhuyi")
 
 
 @contextmanager
@@ -54,7 +52,7 @@ def _check(journal: Journal[Line], source: Path, resume: bool, overwrite: bool) 
     if path.exists() and (path.samefile(source) or not journal.is_a_journal()):
         raise ZhuyiError(f"{path} is in the way, and is not Zhuyi's. Move it, or name another output.")
     if resume and done:
-        _log.warning("Going on after line %s, from %s.", f"{done:,}", path)
+        notify(f"Going on after line {done:,}, from {path}.")
     elif path.exists() and not journal.is_of_this_work() and (resume or not overwrite):
         raise ZhuyiError(
             f"{path} is an unfinished translation of another input, or with another model or other options. "
@@ -76,6 +74,6 @@ def _kept_if_interrupted(journal: Journal[Line]) -> Iterator[None]:
         if is_useless or not journal.count():
             journal.path.unlink(missing_ok=True)
         else:
-            _log.warning("The finished lines are in %s. Add --resume to go on.", journal.path)
+            notify(f"The finished lines are in {journal.path}. Add --resume to go on.")
         raise
     journal.path.unlink(missing_ok=True)

@@ -5,9 +5,9 @@ import sys
 
 from zhuyi.engines.protocol import Engine
 from zhuyi.errors import ZhuyiError, require_extra
-from zhuyi.hardware import thread_count
-from zhuyi.models.ctranslate2_format import setting_in_the_way
+from zhuyi.models.exporters.ctranslate2_format import setting_in_the_way
 from zhuyi.models.folder import ModelFolder
+from zhuyi.support.hardware import thread_count
 
 
 def open_engine(

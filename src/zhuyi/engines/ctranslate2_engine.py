@@ -12,12 +12,12 @@ import msgspec
 from zhuyi.config import Decoding
 from zhuyi.engines.protocol import Hypothesis, Request, length_sorted_batches, sampling_seed
 from zhuyi.errors import ZhuyiError
-from zhuyi.forks import after_fork
-from zhuyi.lazy import np, postponed_import
-from zhuyi.models.ctranslate2_cache import converted
-from zhuyi.models.ctranslate2_format import vocabulary_key
+from zhuyi.models.exporters.ctranslate2_cache import converted
+from zhuyi.models.exporters.ctranslate2_format import vocabulary_key
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.pruning import Recorded, can_prune
+from zhuyi.support.forks import after_fork
+from zhuyi.support.lazy import np, postponed_import
 
 with postponed_import("asyncio"):  # a tenth of the time that one sentence takes
     import ctranslate2

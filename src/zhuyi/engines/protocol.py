@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 from zhuyi.config import Decoding
-from zhuyi.lazy import np
-from zhuyi.models.ctranslate2_format import MAX_POSITIONS
+from zhuyi.models.exporters.ctranslate2_format import MAX_POSITIONS
 from zhuyi.models.settings import Direction
+from zhuyi.support.lazy import np
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -9,8 +9,6 @@ from zhuyi.config import Decoding
 from zhuyi.engines.protocol import Hypothesis, Request, length_sorted_batches
 from zhuyi.engines.search import Continuations, beam_search, draw
 from zhuyi.errors import ZhuyiError
-from zhuyi.forks import is_forked
-from zhuyi.hardware import thread_count, torch_device
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.pruning import Recorded
 from zhuyi.models.settings import ModelSettings
@@ -18,6 +16,8 @@ from zhuyi.nn import Observer
 from zhuyi.nn.kinds import build_network
 from zhuyi.nn.layout import pad_rows
 from zhuyi.nn.network import Network
+from zhuyi.support.forks import is_forked
+from zhuyi.support.hardware import thread_count, torch_device
 
 _PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 _SEARCHED_TOKENS = 8192  # source tokens times hypotheses. Each step reads all the weights, for few or many

@@ -1,20 +1,17 @@
 """`zhuyi.evaluate`: models and files of translations, scored on one test set."""
 
-import logging
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from zhuyi.corpus.pairs import Pair, ReadOptions
-from zhuyi.corpus.reading import read_pairs
+from zhuyi.corpus.readers.reading import read_pairs
 from zhuyi.errors import ZhuyiError
 from zhuyi.evaluation.scores import Scores, compare
-from zhuyi.files import PathLike
+from zhuyi.support.files import PathLike
 from zhuyi.text.encoding import read_lines
 from zhuyi.text.languages import Language, parse_language
 from zhuyi.translation import Translator, load
-
-_log = logging.getLogger("zhuyi")
 
 
 def evaluate(
@@ -34,7 +31,7 @@ def evaluate(
     source, target = parse_language(source), parse_language(target)
     models = [models] if isinstance(models, str | os.PathLike | Translator) else models
     hypotheses = [hypotheses] if isinstance(hypotheses, str | os.PathLike) else hypotheses
-    pairs = list(read_pairs(data, source, target, options=reading or ReadOptions(), notify=_log.warning))
+    pairs = list(read_pairs(data, source, target, options=reading or ReadOptions()))
     if not pairs:
         raise ZhuyiError(f"{data} holds no sentence pairs. Give a test set with references.")
     files = [(str(path), read_lines(Path(path))) for path in hypotheses]

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from zhuyi.engines.protocol import Request, length_limit
 from zhuyi.errors import ZhuyiError, require_extra
-from zhuyi.files import PathLike
 from zhuyi.inspection.checks import (
     MAX_SOURCE_TOKENS,
     MAX_TARGET_TOKENS,
@@ -18,9 +17,10 @@ from zhuyi.inspection.result import Inspection, Tokens
 from zhuyi.inspection.steps import steps_of
 from zhuyi.inspection.words import words_of
 from zhuyi.models.settings import ModelSettings
+from zhuyi.support.files import PathLike
 from zhuyi.text.languages import Language, parse_language
 from zhuyi.text.tokenizer import Tokenizer
-from zhuyi.translation.leg import Leg
+from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.routing import Router
 from zhuyi.translation.translator import Translator
 
@@ -112,8 +112,8 @@ def _translator_for(
     return translator.with_options(source=source, target=target)
 
 
-def _only_leg(translator: Translator, sentence: str) -> Leg:
-    leg, *others = translator.legs(sentence)
+def _only_leg(translator: Translator, sentence: str) -> OneWayModel:
+    leg, *others = translator.route(sentence)
     if others:
         raise ZhuyiError(
             f"{leg.source.name} to {others[0].target.name} goes through English, by two models, and the "

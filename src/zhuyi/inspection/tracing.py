@@ -20,7 +20,7 @@ from zhuyi.nn import Observer
 from zhuyi.nn.layout import Layout
 from zhuyi.nn.network import DecoderState, Network
 from zhuyi.nn.positions import RelativePositions
-from zhuyi.translation.leg import Leg
+from zhuyi.translation.one_way import OneWayModel
 
 _MOST_NETWORKS = 4
 _engines: OrderedDict[object, TorchEngine] = OrderedDict()
@@ -39,7 +39,7 @@ def shared_engine(model: ModelFolder) -> TorchEngine:
         return _engines[key]
 
 
-def _network_of(leg: Leg) -> Network:
+def _network_of(leg: OneWayModel) -> Network:
     """The translator's own, if it has one in float32 on the CPU: a second copy would double the memory."""
     if isinstance(leg.engine, TorchEngine):
         weight = leg.engine.network.output_weight
@@ -66,7 +66,7 @@ class _ObservedNetwork:
 class Tracer:
     """One caller's view of a shared network, in which some heads may be switched off."""
 
-    def __init__(self, leg: Leg, disabled_heads: Sequence[Head]) -> None:
+    def __init__(self, leg: OneWayModel, disabled_heads: Sequence[Head]) -> None:
         self._model = leg.model
         self._network = _network_of(leg)
         self._disabled: dict[str, list[int]] = defaultdict(list)

@@ -13,8 +13,6 @@ import msgspec
 from safetensors import SafetensorError, safe_open
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import PathLike, write_atomically
-from zhuyi.lazy import np
 from zhuyi.models.settings import FORMAT, ModelSettings, TokenizerFiles
 from zhuyi.models.shapes import expected_shapes, is_users_own
 from zhuyi.models.weights import (
@@ -24,6 +22,8 @@ from zhuyi.models.weights import (
     read_weights,
     write_weights,
 )
+from zhuyi.support.files import PathLike, write_atomically
+from zhuyi.support.lazy import np
 from zhuyi.text.tokenizer import Tokenizer
 from zhuyi.text.wordpiece import WordPiece
 

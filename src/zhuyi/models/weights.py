@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from zhuyi.files import write_atomically
-from zhuyi.lazy import np
+from zhuyi.support.files import write_atomically
+from zhuyi.support.lazy import np
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -14,13 +14,13 @@ require_extra("train", "torch", "zhuyi.nn")
 
 from zhuyi.config import Architecture  # noqa: E402
 from zhuyi.nn.attention import MultiHeadAttention, causal_mask, scaled_dot_product_attention  # noqa: E402
-from zhuyi.nn.attention_only import Attention, AttentionOnly, SelfAttention  # noqa: E402
 from zhuyi.nn.layers import FeedForward  # noqa: E402
 from zhuyi.nn.observer import Observer  # noqa: E402
 from zhuyi.nn.positions import sinusoidal_positions  # noqa: E402
-from zhuyi.nn.recurrent import Recurrent  # noqa: E402
-from zhuyi.nn.scores import register_score  # noqa: E402
 from zhuyi.nn.transformer import Transformer  # noqa: E402
+from zhuyi.nn.variants.attention_only import Attention, AttentionOnly, SelfAttention  # noqa: E402
+from zhuyi.nn.variants.recurrent import Recurrent  # noqa: E402
+from zhuyi.nn.variants.scores import register_score  # noqa: E402
 
 __all__ = [
     "Architecture",

@@ -11,7 +11,7 @@ from zhuyi.config import Architecture
 from zhuyi.nn.layout import PADDED, Layout
 from zhuyi.nn.observer import UNOBSERVED, Observer
 from zhuyi.nn.positions import rotate
-from zhuyi.nn.scores import make_score
+from zhuyi.nn.variants.scores import make_score
 
 FUSED_DEVICES = ("cuda",)
 

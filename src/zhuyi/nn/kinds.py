@@ -1,10 +1,10 @@
 """From settings to the network that they describe."""
 
 from zhuyi.config import Architecture
-from zhuyi.nn.attention_only import AttentionOnly
 from zhuyi.nn.network import Network
-from zhuyi.nn.recurrent import Recurrent
 from zhuyi.nn.transformer import Transformer
+from zhuyi.nn.variants.attention_only import AttentionOnly
+from zhuyi.nn.variants.recurrent import Recurrent
 
 
 def build_network(config: Architecture) -> Network:

@@ -5,8 +5,8 @@ import asyncio
 from starlette.requests import Request
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.limits import MEGABYTE
 from zhuyi.server.replies import Refusal
+from zhuyi.support.limits import MEGABYTE
 
 
 def too_large(limit: int) -> ZhuyiError:

@@ -14,14 +14,14 @@ from zhuyi.engines.protocol import Engine
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.directions import find_direction, language_pairs
 from zhuyi.models.folder import ModelFolder
-from zhuyi.models.installed import ENGLISH, best_model, installed_models
-from zhuyi.models.registry import BUILTIN, find_model
+from zhuyi.models.store.catalogue import ENGLISH, best_model, installed_models
+from zhuyi.models.store.lookup import BUILTIN, find_model
 from zhuyi.server.batching import SharedEngine
 from zhuyi.server.detecting import is_auto
 from zhuyi.server.replies import Refusal
 from zhuyi.text.languages import Language, find_language
 from zhuyi.translation import Translator
-from zhuyi.translation.leg import Leg
+from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.routing import Router
 
 _CHINESE = (Language("zh", "Hans"), Language("zh", "Hant"))
@@ -40,8 +40,8 @@ class Catalog:
         threads: int,
         decoding: DecodingOptions | None = None,
     ) -> None:
-        self._named = [find_model(model, notify=_log.warning) for model in models] or [ModelFolder(BUILTIN)]
-        self._installed = [] if models else installed_models(_log.warning)
+        self._named = [find_model(model) for model in models] or [ModelFolder(BUILTIN)]
+        self._installed = [] if models else installed_models()
         self._decoding = decoding or {}
         self._engines: list[SharedEngine] = []
 
@@ -131,11 +131,11 @@ class Catalog:
             path = self.model_path(source, target)
             if path is None:
                 halves = self.translator(source, ENGLISH), self.translator(ENGLISH, target)
-                router: Router = _ThroughEnglish((*halves[0].legs(""), *halves[1].legs("")))
+                router: Router = _ThroughEnglish((*halves[0].route(""), *halves[1].route("")))
             else:
                 router = self._routers[path]
             try:
-                router.legs(source, target)
+                router.route(source, target)
             except ZhuyiError as error:  # it names the server's own files, and is no fault of the client's
                 _log.error("%s", error)
                 message = f"The {source} to {target} model could not be opened. The server's log says why."
@@ -156,13 +156,13 @@ def _spellings(language: Language) -> Sequence[Language]:
 class _ThroughEnglish(Router):
     """Joins two models that are open already. A plain router would look for its own, and might download."""
 
-    def __init__(self, legs: tuple[Leg, ...]) -> None:
+    def __init__(self, legs: tuple[OneWayModel, ...]) -> None:
         self._both = legs
         self.models = [leg.model for leg in legs]
         self.pairs = [(legs[0].source, legs[-1].target)]
 
-    def legs(self, source: Language, target: Language) -> tuple[Leg, ...]:
+    def route(self, source: Language, target: Language) -> tuple[OneWayModel, ...]:
         return self._both
 
-    def hint_at_better_model(self, leg: Leg) -> None:
+    def hint_at_better_model(self, leg: OneWayModel) -> None:
         """The server says this once, when it starts."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.limits import MEGABYTE
+from zhuyi.support.limits import MEGABYTE
 
 MAX_BATCH_TEXTS = 1000
 MAX_ALTERNATIVES = 10

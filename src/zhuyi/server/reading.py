@@ -11,11 +11,11 @@ import msgspec
 from starlette.requests import Request
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.limits import MEGABYTE
 from zhuyi.server.bodies import Bodies, too_large
 from zhuyi.server.forms import Fields, Upload, multipart_fields, url_fields
 from zhuyi.server.options import MAX_BATCH_TEXTS, ServerOptions
 from zhuyi.server.replies import Refusal
+from zhuyi.support.limits import MEGABYTE
 
 Parameters = TypeVar("Parameters", bound=msgspec.Struct)
 

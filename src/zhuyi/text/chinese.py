@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache, lru_cache
 
-from zhuyi.lazy import lazy_pattern
+from zhuyi.support.lazy import lazy_pattern
 
 HAN = lazy_pattern(r"\p{Han}")
 

@@ -11,8 +11,8 @@ from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-from zhuyi import limits
 from zhuyi.errors import ZhuyiError
+from zhuyi.support import limits
 from zhuyi.text import encoding_guess as guess
 
 _BLOCK_BYTES = 1 << 16

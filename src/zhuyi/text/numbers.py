@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import regex
 
-from zhuyi.lazy import lazy_pattern
+from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text import numerals
 from zhuyi.text.languages import Language
 

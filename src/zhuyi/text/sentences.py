@@ -7,7 +7,7 @@ from itertools import pairwise
 import regex
 import sentencex
 
-from zhuyi.lazy import lazy_pattern
+from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.languages import Language
 from zhuyi.text.spans import SYMBOL, blanked, find_spans
 

@@ -4,7 +4,8 @@ from zhuyi.errors import require_extra
 
 require_extra("train", "torch", "Training")
 
-from zhuyi.training.events import Note, Progress, Score, Validation  # noqa: E402
+from zhuyi.support.notices import Note  # noqa: E402
+from zhuyi.training.events import Progress, Score, Validation  # noqa: E402
 from zhuyi.training.run import TrainingResult, train  # noqa: E402
 
 __all__ = ["Note", "Progress", "Score", "TrainingResult", "Validation", "train"]

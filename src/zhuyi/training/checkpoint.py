@@ -8,10 +8,10 @@ from safetensors.torch import save
 from torch import Tensor
 
 from zhuyi.config import Recipe
-from zhuyi.corpus.sampling import Sample
+from zhuyi.corpus.store.sampling import Sample
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import write_atomically
 from zhuyi.models.settings import Direction
+from zhuyi.support.files import write_atomically
 from zhuyi.training.budget import Budget
 from zhuyi.training.events import Progress, Score, Validation
 

@@ -2,7 +2,7 @@
 
 from zhuyi.config import Architecture
 from zhuyi.errors import ZhuyiError
-from zhuyi.nn.scores import check_score
+from zhuyi.nn.variants.scores import check_score
 from zhuyi.training.job import Job
 from zhuyi.training.word_vectors import BOTH
 

@@ -9,6 +9,7 @@ from sentencepiece import SentencePieceProcessor
 
 from zhuyi.corpus.pairs import counted
 from zhuyi.models.folder import ModelFolder
+from zhuyi.support.notices import notify
 from zhuyi.text.tokenizer import Tokenizer
 from zhuyi.text.wordpiece import WordPiece
 from zhuyi.training.data import Data
@@ -27,7 +28,7 @@ def cover(model: ModelFolder, data: Data, job: Job) -> tuple[Tokenizer, Tokenize
     for side, (_, pieces, share) in zip(("source", "target"), extensions, strict=True):
         added = f" Added {counted(len(pieces), 'piece')}, such as {' '.join(pieces[:8])}" if pieces else ""
         at_least = math.floor(share * 1e4) / 1e4  # 100% only where nothing is missing
-        job.say(f"The tokenizer covers {at_least:.2%} of the {side} text's characters.{added}")
+        notify(f"The tokenizer covers {at_least:.2%} of the {side} text's characters.{added}")
 
     (source_characters, source_pieces, _), (target_characters, target_pieces, _) = extensions
     settings = model.settings

@@ -1,26 +1,26 @@
 """From the user's files to clean training pairs, and the pairs that are kept apart from them."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, repeat
 
 import numpy as np
 
-from zhuyi.corpus.holdout import Hashes, choose_held_out, overlapping
-from zhuyi.corpus.locating import distinct_corpora
 from zhuyi.corpus.pairs import Pair, ReadOptions, Request, counted
-from zhuyi.corpus.reading import read_pairs
-from zhuyi.corpus.rows import Indices
-from zhuyi.corpus.sampling import WHOLE, Sample, affordable_sample
-from zhuyi.corpus.store import Corpus, PairSet, Store, fingerprinted, first_occurrences
+from zhuyi.corpus.readers.locating import distinct_corpora
+from zhuyi.corpus.readers.reading import read_pairs
+from zhuyi.corpus.store.holdout import Hashes, choose_held_out, overlapping
+from zhuyi.corpus.store.prepared import Corpus, PairSet, Store, fingerprinted, first_occurrences
+from zhuyi.corpus.store.rows import Indices
+from zhuyi.corpus.store.sampling import WHOLE, Sample, affordable_sample
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import PathLike
+from zhuyi.support.files import PathLike
+from zhuyi.support.notices import notify, recording, warn
 from zhuyi.text.chinese import to_script
 from zhuyi.text.languages import Language
 from zhuyi.text.normalise import normalise
-from zhuyi.training.events import Monitor, Note
 
 _USEFUL_PAIRS = 2000
 _USEFUL_PAIRS_TO_FINE_TUNE = 100
@@ -76,9 +76,8 @@ def in_script_of(language: Language, text: str) -> str:
 
 
 class Loader:
-    def __init__(self, files: DataFiles, source: Language, target: Language, monitor: Monitor) -> None:
-        self._files, self._languages, self._monitor = files, (source, target), monitor
-        self._say: Callable[[str], None] = lambda text: monitor(Note(text))
+    def __init__(self, files: DataFiles, source: Language, target: Language) -> None:
+        self._files, self._languages = files, (source, target)
         self._held_out = {name: self._read(path) for name, path in files.scored.items()}
         if files.validation is not None:
             self._held_out["validation"] = self._read(files.validation)
@@ -88,7 +87,7 @@ class Loader:
                 f"--weights gives {len(files.weights)} numbers for {len(names)} different corpora. "
                 "Give one for each, in the same order."
             )
-        request = Request(source, target, ReadOptions("utf-8") if files.taught else files.options, self._say)
+        request = Request(source, target, ReadOptions("utf-8") if files.taught else files.options)
         self._corpora = [Corpus(name, request) for name in names]
 
     def affordable(self, seconds: float | None) -> list[Sample]:
@@ -101,9 +100,10 @@ class Loader:
                 # Of a cleaned corpus, at worst the encoding is left to do, and that is about a third.
                 left_to_do = 1 / 3 if corpus.is_prepared() else 1
                 share = seconds / (len(waiting) - done) / left_to_do
-                samples[corpus], cost = affordable_sample(
-                    corpus.pairs(), corpus.files, self._languages, share
-                )
+                with recording(quietly=True):  # preparing will say it again
+                    samples[corpus], cost = affordable_sample(
+                        corpus.pairs(), corpus.files, self._languages, share
+                    )
                 seconds -= cost * left_to_do
         return list(samples.values())
 
@@ -122,7 +122,7 @@ class Loader:
             rows, known = rows[is_kept], known[is_kept]
             if overlap := len(is_kept) - len(rows) - expected:
                 these, share = counted(overlap, "training pair"), "shares" if overlap == 1 else "share"
-                self._say(f"Left out {these} that {share} a sentence with the {what}.")
+                notify(f"Left out {these} that {share} a sentence with the {what}.")
             return overlap
 
         for name, pairs in held_out.items():
@@ -141,19 +141,19 @@ class Loader:
                 "No pairs are left to train on after cleaning and setting aside the validation and test "
                 "sentences. Give more pairs, and validation and test sets that differ from them."
             )
-        self._say(f"{len(rows):,} pairs to train on, {len(validation):,} to validate on.")
+        notify(f"{len(rows):,} pairs to train on, {len(validation):,} to validate on.")
         if cleaned < (_USEFUL_PAIRS_TO_FINE_TUNE if fine_tuning else _USEFUL_PAIRS):
             advice = (
                 "Collect more" if fine_tuning else "Collect many thousands, or fine-tune a model with --init"
             )
-            self._monitor(Note(f"{cleaned:,} pairs are too few to be useful. {advice}.", is_warning=True))
+            warn(f"{cleaned:,} pairs are too few to be useful. {advice}.")
         training = PairSet(stores, rows)
         return Data(
             source, target, training, validation, held_out, " ".join(fingerprint), self._files.weights
         )
 
     def _read(self, path: PathLike) -> list[Pair]:
-        pairs = list(read_pairs(path, *self._languages, options=self._files.options, notify=self._say))
+        pairs = list(read_pairs(path, *self._languages, options=self._files.options))
         if not any(pair.source.strip() and pair.target.strip() for pair in pairs):
             raise _no_pairs(path)
         return pairs
@@ -163,7 +163,7 @@ class Loader:
         chosen = list(zip(self._corpora, chain(samples, repeat(WHOLE)), strict=False))
         for corpus, sample in chosen:
             if sample != WHOLE:
-                self._say(
+                notify(
                     f"Preparing all of {corpus.data} would take over a quarter of --time, so this run uses "
                     f"{sample}. A longer run, or one by --steps, uses them all."
                 )
@@ -172,11 +172,11 @@ class Loader:
             stores = [corpus.prepared(sample, unify=True) for corpus, sample in chosen]
         for (corpus, _), store in zip(chosen, stores, strict=True):
             if not store.is_new:
-                self._say(f"{corpus.data} was prepared before, in {store.path}.")
+                notify(f"{corpus.data} was prepared before, in {store.path}.")
                 for remark in store.facts.remarks:
-                    self._say(remark)
+                    notify(remark)
             for note in store.facts.notes:
-                self._say(f"{corpus.data}: {note}" if len(stores) > 1 else note)
+                notify(f"{corpus.data}: {note}" if len(stores) > 1 else note)
             if not store.facts.rows:
                 raise _no_pairs(corpus.data)
         return stores, [
@@ -190,7 +190,7 @@ class Loader:
         hashes = np.concatenate(each) if len(each) > 1 else each[0]
         rows = np.flatnonzero(first_occurrences(hashes[:, 0]))
         if len(each) > 1 and (shared := sum(len(np.unique(own[:, 0])) for own in each) - len(rows)):
-            self._say(f"Left out {shared:,} pairs that an earlier corpus has too.")
+            notify(f"Left out {shared:,} pairs that an earlier corpus has too.")
         return rows, hashes[rows, 1:]
 
     def _tidy(self, pairs: list[Pair], source: Language, target: Language) -> list[Pair]:
@@ -201,7 +201,7 @@ class Loader:
         ]
         complete = [pair for pair in tidied if pair.source and pair.target]
         if len(complete) < len(pairs):
-            self._say(f"Left out {len(pairs) - len(complete):,} validation pairs with an empty side.")
+            notify(f"Left out {len(pairs) - len(complete):,} validation pairs with an empty side.")
         return complete
 
 

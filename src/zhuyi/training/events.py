@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import msgspec
 
+from zhuyi.support.notices import Note
 from zhuyi.training.budget import format_duration
 
 _SHOWN = 150  # characters of a sample; a young model's loops would fill the screen
@@ -12,14 +13,6 @@ _SHOWN = 150  # characters of a sample; a young model's loops would fill the scr
 
 class _Event(msgspec.Struct, frozen=True, kw_only=True, tag=str.lower, tag_field="event"):
     pass
-
-
-class Note(_Event, frozen=True):
-    text: str
-    is_warning: bool = False
-
-    def __str__(self) -> str:
-        return f"Warning: {self.text}" if self.is_warning else self.text
 
 
 class Progress(_Event, frozen=True, kw_only=True):

@@ -6,8 +6,8 @@ import numpy as np
 
 from zhuyi.corpus.batches import Example
 from zhuyi.corpus.pairs import Pair
-from zhuyi.corpus.rows import Indices, Rows
-from zhuyi.corpus.store import PairSet, id_type
+from zhuyi.corpus.store.prepared import PairSet, id_type
+from zhuyi.corpus.store.rows import Indices, Rows
 from zhuyi.models.settings import Direction, ModelSettings
 from zhuyi.text.tokenizer import Tokenizer
 

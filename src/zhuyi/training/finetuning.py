@@ -7,13 +7,14 @@ import numpy as np
 
 from zhuyi.config import Architecture, Recipe
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import PathLike
 from zhuyi.models.directions import find_direction
 from zhuyi.models.folder import ModelFolder
-from zhuyi.models.registry import find_model
 from zhuyi.models.settings import Direction
 from zhuyi.models.shapes import expected_shapes, parameter_count
+from zhuyi.models.store.lookup import find_model
 from zhuyi.models.weights import Weights
+from zhuyi.support.files import PathLike
+from zhuyi.support.notices import notify
 from zhuyi.text.languages import Language
 from zhuyi.text.tokenizer import Tokenizer
 from zhuyi.training.budget import Budget
@@ -28,7 +29,7 @@ _USUAL_EPOCHS = 5
 
 
 def start_from_model(job: Job, init: PathLike, data: Data, flops: float) -> Start:
-    model = find_model(init, notify=job.say)
+    model = find_model(init)
     if model.path.resolve() == job.folder.resolve():
         raise ZhuyiError(
             f"--init and -o are both {job.folder}. Choose a new -o, so that the original is kept."
@@ -110,10 +111,10 @@ def _directions(
         if known:
             prefix = known.prefix_ids
         elif len(offered) == job.ways == 1 and not offered[0].prefix_ids:
-            job.say(f"{model.settings.name} will learn {source} to {target} in place of its own languages.")
+            notify(f"{model.settings.name} will learn {source} to {target} in place of its own languages.")
             offered.clear()
         else:
-            job.say(f"{model.settings.name} will learn {source} to {target} as a new direction.")
+            notify(f"{model.settings.name} will learn {source} to {target} as a new direction.")
             prefix = tuple(tokenizers[0].encode(f"translate {source.name} to {target.name}:"))
         direction = measured(data, way, prefix, tokenizers, recipe)
         if known:

@@ -4,11 +4,11 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from zhuyi.files import PathLike
+from zhuyi.support.files import PathLike
 from zhuyi.text.languages import Language
 from zhuyi.training.budget import Budget
 from zhuyi.training.data import DataFiles
-from zhuyi.training.events import Monitor, Note
+from zhuyi.training.events import Monitor
 from zhuyi.training.overrides import Overrides
 from zhuyi.training.team import Team
 from zhuyi.training.word_vectors import BOTH
@@ -43,9 +43,6 @@ class Job:
     @property
     def name(self) -> str:
         return self.folder.resolve().name
-
-    def say(self, text: str, *, is_warning: bool = False) -> None:
-        self.monitor(Note(text, is_warning))
 
     def load(self, model: PathLike, source: Language, target: Language) -> Translator:
         device = "cpu" if self.team.device.type == "cpu" else "auto"

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from torch import Tensor
 
+from zhuyi.support.notices import notify
 from zhuyi.training.checkpoint import Run, write_checkpoint
-from zhuyi.training.events import Monitor, Note, Validation
+from zhuyi.training.events import Monitor, Validation
 from zhuyi.training.examples import Encoder
 from zhuyi.training.learner import Learner
 from zhuyi.training.output import publish, write_records
@@ -51,11 +52,11 @@ class Keeper:
 
     def save_interrupted(self, run: Run, seconds: float) -> None:
         self.save(run, seconds)
-        self.monitor(Note(f"Stopped at step {run.step}. Add --resume to the command to go on."))
+        notify(f"Stopped at step {run.step}. Add --resume to the command to go on.")
         # Off the record, so that a resumed run ends with the very weights of an uninterrupted one.
         if _is_best(self.validator(self.learner.average, run.step, seconds), run):
             self._publish_average(run)
-        self.monitor(Note(f"The best model so far is in {self.folder}."))
+        notify(f"The best model so far is in {self.folder}.")
 
     def _publish_average(self, run: Run) -> None:
         publish(self.folder, run, self.encoder, self.learner.average.state_dict())

@@ -1,7 +1,7 @@
 """A network with its optimisers and its running average: one update at a time."""
 
 import copy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor
@@ -11,6 +11,7 @@ from zhuyi.corpus.batches import Example
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.settings import ModelSettings
 from zhuyi.nn.network import Network
+from zhuyi.support.notices import notify
 from zhuyi.training.memory import fitting_tokens, padded_tokens, pieces
 from zhuyi.training.objective import batch_loss, target_tokens
 from zhuyi.training.optimizers import TABLES, is_of_encoder, make_optimizers, set_rate
@@ -25,11 +26,10 @@ class Learner:
         settings: ModelSettings,
         recipe: Recipe,
         team: Team,
-        say: Callable[[str], None],
         given_rows: Mapping[str, Tensor],  # of each table, those that word vectors filled
     ) -> None:
         self.network = network.train()
-        self._settings, self._recipe, self._team, self._say = settings, recipe, team, say
+        self._settings, self._recipe, self._team = settings, recipe, team
         self._fixed_rows = {name: rows.to(team.device) for name, rows in given_rows.items()}
         self._frozen = self._freeze()
         self.average = copy.deepcopy(network, {id(tensor): tensor for tensor in self._frozen.values()})
@@ -88,7 +88,7 @@ class Learner:
                     ) from None
                 self._most_tokens = padded_tokens(piece) // 2
             torch.cuda.empty_cache()  # only now, when the error has let go of the tensors
-            self._say(f"Out of memory. Steps stay the same, but take {self._most_tokens:,} tokens at a time.")
+            notify(f"Out of memory. Steps stay the same, but take {self._most_tokens:,} tokens at a time.")
         for parameter in self._learning:
             if parameter.grad is None:  # this rank's share was empty
                 parameter.grad = torch.zeros_like(parameter)

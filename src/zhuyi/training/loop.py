@@ -16,8 +16,9 @@ from torch import Tensor
 
 from zhuyi.corpus.batches import Example
 from zhuyi.errors import ZhuyiError
+from zhuyi.support.notices import warn
 from zhuyi.training.checkpoint import Run, read_checkpoint
-from zhuyi.training.events import Monitor, Note, Progress
+from zhuyi.training.events import Monitor, Progress
 from zhuyi.training.keeper import Keeper
 from zhuyi.training.learner import Learner, section
 from zhuyi.training.objective import target_tokens
@@ -221,7 +222,7 @@ class Loop:
                 f"{cause} Lowering it did not help; {folder} keeps the last good weights. "
                 "Train again with a far lower --set learning_rate=..."
             )
-        self.monitor(Note(f"{cause} Going back to step {self.run.step} at {factor:g} times the rate.", True))
+        warn(f"{cause} Going back to step {self.run.step} at {factor:g} times the rate.")
 
     def _validate_and_save(self) -> bool:
         """False if the last step ruined the weights, which are then not saved."""

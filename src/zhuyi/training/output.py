@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import write_atomically
 from zhuyi.models.folder import CARD_FILE, SETTINGS_FILE, WEIGHTS_FILE, write_model
+from zhuyi.support.files import write_atomically
 from zhuyi.training.checkpoint import CHECKPOINT_FILE, Run
 from zhuyi.training.examples import Encoder
 from zhuyi.training.report import model_card, report_page

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from zhuyi.config import Architecture, Recipe, Settings, unknown_setting
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import PathLike
+from zhuyi.support.files import PathLike
 from zhuyi.text.encoding import read_lines
 
 Overrides = dict[str, object]

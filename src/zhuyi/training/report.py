@@ -8,9 +8,9 @@ import msgspec
 
 from zhuyi import __version__
 from zhuyi.config import Architecture
-from zhuyi.models.description import outline
 from zhuyi.models.settings import ModelSettings
 from zhuyi.models.shapes import parameter_count
+from zhuyi.models.store.description import outline
 from zhuyi.training.budget import format_duration
 from zhuyi.training.checkpoint import Run
 from zhuyi.training.events import Progress

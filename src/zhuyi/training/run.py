@@ -13,9 +13,10 @@ import torch
 
 from zhuyi.corpus.pairs import ReadOptions, counted
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import PathLike
-from zhuyi.hardware import thread_count
 from zhuyi.models.folder import holds_model
+from zhuyi.support.files import PathLike
+from zhuyi.support.hardware import thread_count
+from zhuyi.support.notices import listening, notify
 from zhuyi.text.languages import Language, parse_language
 from zhuyi.training.budget import format_duration, read_budget
 from zhuyi.training.checkpoint import CHECKPOINT_FILE, read_checkpoint
@@ -97,7 +98,7 @@ def train(
         weights=list(map(float, weights)),
     )
     languages = parse_language(source), parse_language(target)
-    with assembled(device) as team:
+    with assembled(device) as team, listening(monitor if team.is_leader else lambda note: None):
         job = Job(
             files=files,
             source=languages[0],
@@ -146,7 +147,7 @@ def _taught(job: Job, teacher: PathLike) -> Job:
     """The job with the teacher's translations for its pairs, and a clock that stood still meanwhile."""
     started, languages = monotonic(), (job.source, job.target)
     translator = job.load(teacher, *languages)
-    taught = [teach(translator, text, languages, job.files.options, job.say) for text in job.files.training]
+    taught = [teach(translator, text, languages, job.files.options) for text in job.files.training]
     job.team.highest(0)  # waits for the slowest host
     return replace(job, files=replace(job.files, taught=taught), origin=job.origin + monotonic() - started)
 
@@ -167,7 +168,7 @@ def _run(job: Job, resume: bool) -> TrainingResult:
     result = job.team.from_leader(finish)
     for score in result.scores:
         job.monitor(score)
-    job.say(
+    notify(
         f"Trained for {counted(result.steps, 'step')} in {format_duration(result.seconds)}; "
         f"the learning curves are in {job.folder / REPORT_FILE}.\n"
         f"Try it: zhuyi translate -m {shlex.quote(str(job.folder))} TEXT"

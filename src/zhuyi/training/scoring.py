@@ -9,10 +9,11 @@ from safetensors.torch import load
 from zhuyi.config import Decoding
 from zhuyi.corpus.pairs import Pair
 from zhuyi.evaluation.scores import corpus_scores
-from zhuyi.files import PathLike, write_atomically
 from zhuyi.models.folder import WEIGHTS_FILE, write_settings
 from zhuyi.models.settings import ModelSettings
 from zhuyi.models.shapes import parameter_count
+from zhuyi.support.files import PathLike, write_atomically
+from zhuyi.support.notices import notify, warn
 from zhuyi.training.checkpoint import CHECKPOINT_FILE, Run
 from zhuyi.training.data import Data
 from zhuyi.training.events import Score
@@ -67,7 +68,7 @@ def score_teacher(job: Job, teacher: PathLike, run: Run, data: Data) -> list[Sco
     """On the sentences that the student was scored on, by the same engine."""
     translator = job.load(teacher, data.source, data.target)
     if job.files.validation is None and not data.scored:
-        job.say("These scores only show how closely the student copies. Give --test for human references.")
+        notify("These scores only show how closely the student copies. Give --test for human references.")
     sets = _sets(run, data).items()
     return [
         _score_set(translator, name, [oriented(pair, 0) for pair in pairs], "teacher") for name, pairs in sets
@@ -104,13 +105,13 @@ def _tune(job: Job, run: Run, data: Data, encoder: Encoder) -> None:
     if not (pairs := _tuning_pairs(run, data, usual)):
         return
     ways = [
-        (job.load(job.folder, *data.languages(way)).legs("")[0], [oriented(pair, way) for pair in pairs])
+        (job.load(job.folder, *data.languages(way)).route("")[0], [oriented(pair, way) for pair in pairs])
         for way in range(len(run.directions))
     ]
     decoding, bleu, bleu_before = tune_search(ways, usual)
     write_settings(job.folder, encoder.settings.updated({"decoding": decoding}))
     change = "" if decoding == usual else f", against {bleu_before:.1f} with {usual.length_penalty:g}"
-    job.say(
+    notify(
         f"Search: beam {decoding.beam} with length penalty {decoding.length_penalty:g} gives "
         f"BLEU {bleu:.1f} on the validation pairs{change}."
     )
@@ -123,7 +124,7 @@ def score_before(job: Job, run: Run, data: Data) -> None:
     run.scores_before = _score(job, run, data)
     run.scoring_seconds = time.monotonic() - started
     for score in run.scores_before:
-        job.say(f"Before fine-tuning, {score}")
+        notify(f"Before fine-tuning, {score}")
 
 
 def score_after(job: Job, run: Run, data: Data, encoder: Encoder) -> list[Score]:
@@ -148,9 +149,8 @@ def score_after(job: Job, run: Run, data: Data, encoder: Encoder) -> list[Score]
         run.best = next(event for event in run.validations if event.step == 0)
         scores = compared(run.scores_before)
     if run.fine_tuning and run.best and run.best.step == 0:
-        job.say(
+        warn(
             "Fine-tuning did not improve the validation scores, so the model keeps the weights that it began "
             "with. Try more pairs, more time, or a lower --set learning_rate=...",
-            is_warning=True,
         )
     return scores

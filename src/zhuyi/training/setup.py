@@ -12,6 +12,7 @@ from zhuyi.models.folder import ModelFolder
 from zhuyi.models.weights import Weights
 from zhuyi.nn.kinds import build_network
 from zhuyi.nn.network import Network
+from zhuyi.support.notices import notify, warn
 from zhuyi.training import plan
 from zhuyi.training.budget import Budget, format_duration
 from zhuyi.training.checkpoint import Run, read_checkpoint
@@ -41,7 +42,7 @@ _PREPARING_SHARE = 0.2
 
 def start_run(job: Job) -> tuple[Loop, Data]:
     team, seconds = job.team, job.budget.seconds if job.budget else None
-    loader = Loader(job.files, job.source, job.target, job.monitor)
+    loader = Loader(job.files, job.source, job.target)
     samples = team.from_leader(lambda: loader.affordable(seconds and _PREPARING_SHARE * seconds))
     data = loader.load(samples, fine_tuning=job.init is not None)
     bfloat16 = plan.may_try_bfloat16(job.budget, job.overrides) and is_bfloat16_faster(team.device)
@@ -74,7 +75,7 @@ def _plan_run(job: Job, data: Data, flops: float) -> tuple[Start, Run]:
         else start_from_model(job, job.init, data, together)
     )
     if job.budget is None:
-        job.say(f"No --time or --steps was given, so this run takes {start.budget}.")
+        notify(f"No --time or --steps was given, so this run takes {start.budget}.")
     # Validation should not take more than a few percent of the run.
     tokens = plan.affordable_tokens(start.budget, flops, start.settings.architecture, start.recipe)
     affordable_pairs = round(0.03 * tokens / epoch_tokens(data, job.ways) * len(data.training))
@@ -103,10 +104,9 @@ def _begin(job: Job, loop: Loop, data: Data) -> None:
     flops = training_flops(job.team.device)  # scoring gains nothing from cpu_bfloat16
     loop.closing_seconds = scoring_seconds(run, data, loop.keeper.encoder.settings, flops)
     if run.budget.seconds is not None and loop.seconds + loop.closing_seconds > run.budget.seconds / 2:
-        job.say(
+        warn(
             f"Preparing and scoring take {format_duration(loop.seconds + loop.closing_seconds)}, "
             f"which leaves little of {run.budget} for learning. Give more time.",
-            is_warning=True,
         )
 
 
@@ -120,7 +120,7 @@ def resume_run(job: Job) -> tuple[Loop, Data]:
             )
     _extend(run, job.budget)
     weights = [float(weight) for weight in run.choices.get("--weights", "").split(",") if weight]
-    loader = Loader(replace(job.files, weights=weights), job.source, job.target, job.monitor)
+    loader = Loader(replace(job.files, weights=weights), job.source, job.target)
     data = loader.load(run.samples, fine_tuning=run.fine_tuning)
     if data.fingerprint != run.data_fingerprint:
         raise ZhuyiError(
@@ -142,7 +142,7 @@ def resume_run(job: Job) -> tuple[Loop, Data]:
     loop.restore(tensors)
     flops = training_flops(job.team.device)
     loop.closing_seconds = scoring_seconds(run, data, start.settings, flops)
-    job.say(f"Resuming from step {run.step:,}, after {format_duration(run.seconds)}.")
+    notify(f"Resuming from step {run.step:,}, after {format_duration(run.seconds)}.")
     return loop, data
 
 
@@ -173,7 +173,7 @@ def _make_loop(
     recipe, config, team = run.recipe, encoder.settings.architecture, job.team
     encoded = EncodedPairs(data.training, encoder, recipe.max_length)
     if overlong := len(data.training) - len(encoded.pairs):
-        job.say(
+        notify(
             f"Left out {overlong:,} pairs of over {recipe.max_length} tokens; --set max_length=N keeps them."
         )
     validation = encoder.within(data.validation_sample(run.validation_pairs), recipe.max_length)
@@ -185,10 +185,10 @@ def _make_loop(
     if data.weights and not all(map(len, encoded.pairs.by_store())):
         raise ZhuyiError("One of the corpora has no pairs of its own left. Leave it and its weight out.")
     if len(validation) < len(data.validation):
-        job.say(f"Progress is checked on {len(validation):,} of the validation pairs, to save time.")
+        notify(f"Progress is checked on {len(validation):,} of the validation pairs, to save time.")
     precision = "bfloat16" if uses_bfloat16(team.device, recipe.cpu_bfloat16) else "float32"
-    job.say(f"Network: {describe(config)}, dropout {config.dropout:g}.")
-    job.say(
+    notify(f"Network: {describe(config)}, dropout {config.dropout:g}.")
+    notify(
         f"Recipe: {recipe.optimizer}, {recipe.schedule} schedule, "
         f"learning rate {recipe.learning_rate or 'as in the paper'}, "
         f"weight decay {recipe.weight_decay:g}, "
@@ -197,7 +197,7 @@ def _make_loop(
         f"{f', in each of {team.size} ranks' * (team.size > 1)}."
     )
     network = _network(config, recipe, weights, team.device)
-    learner = Learner(network, encoder.settings, recipe, team, job.say, fixed_rows)
+    learner = Learner(network, encoder.settings, recipe, team, fixed_rows)
     # Fine-tuning judges by loss; it translates a few sentences only to show them.
     validator = Validator(validation, encoder, most_decoded=50 if run.fine_tuning else 1200)
     stream = BatchStream(encoded, encoder, recipe, run.seed, data.weights)

@@ -9,8 +9,8 @@ import numpy as np
 
 from zhuyi.config import Decoding, Recipe
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.bert import PretrainedEncoder, load_encoder
-from zhuyi.models.ctranslate2_format import MAX_POSITIONS
+from zhuyi.models.exporters.ctranslate2_format import MAX_POSITIONS
+from zhuyi.models.importers.bert import PretrainedEncoder, load_encoder
 from zhuyi.models.settings import Direction, ModelSettings, TokenizerFiles
 from zhuyi.models.weights import Weights
 from zhuyi.text.tokenizer import WORD_START, Tokenizer
@@ -44,7 +44,7 @@ def epoch_tokens(data: Data, ways: int) -> float:
 
 
 def start_afresh(job: Job, data: Data, flops: float) -> Start:
-    bert = None if job.encoder is None else load_encoder(job.encoder, job.say)
+    bert = None if job.encoder is None else load_encoder(job.encoder)
     tokens = epoch_tokens(data, job.ways)
     budget = job.budget or default_budget(tokens)
     characters, _ = vocabulary.alphabet(data.texts(1 if bert else None))
@@ -146,7 +146,7 @@ def _word_vectors(
         if path := job.vectors.get(name) or job.vectors.get(BOTH):
             if table not in rows:
                 texts, whose = (data.texts(), "whole") if is_shared else (data.texts(side), name)
-                rows[table] = given_rows(path, tokenizers[side], texts, whose, job.say)
+                rows[table] = given_rows(path, tokenizers[side], texts, whose)
             setting = f"{name}_embedding_width"
             if setting in job.overrides:
                 raise ZhuyiError(f"{setting} is that of the vectors in {path}. Leave the setting out.")

@@ -8,7 +8,7 @@ import numpy as np
 
 from zhuyi.config import Recipe
 from zhuyi.corpus.batches import Example, token_batches
-from zhuyi.corpus.rows import Indices
+from zhuyi.corpus.store.rows import Indices
 from zhuyi.training.examples import EncodedPairs, Encoder
 from zhuyi.training.placeholders import PlaceholderLessons
 from zhuyi.training.variation import vary_typing

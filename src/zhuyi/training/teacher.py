@@ -5,18 +5,19 @@ They are more literal and more regular than a person's, so a far smaller network
 
 import hashlib
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-from zhuyi.caches import digest, locked, mark_used, remove_unused, writable_cache
-from zhuyi.corpus.locating import holds_pairs
 from zhuyi.corpus.pairs import ReadOptions, counted
-from zhuyi.corpus.reading import read_pairs
+from zhuyi.corpus.readers.locating import holds_pairs
+from zhuyi.corpus.readers.reading import read_pairs
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import PathLike, atomic_file, remove_leftovers
-from zhuyi.formats.archives import decompressed
-from zhuyi.journal import Journal
+from zhuyi.parsers.archives import decompressed
+from zhuyi.support.caches import digest, locked, mark_used, remove_unused, writable_cache
+from zhuyi.support.files import PathLike, atomic_file, remove_leftovers
+from zhuyi.support.journal import Journal
+from zhuyi.support.notices import notify
 from zhuyi.text.encoding import can_rewind, iter_lines, open_binary
 from zhuyi.text.languages import Language
 from zhuyi.text.normalise import normalise
@@ -32,12 +33,11 @@ def teach(
     text: PathLike,
     languages: tuple[Language, Language],
     options: ReadOptions,
-    say: Callable[[str], None],
 ) -> Path:
     """Have `teacher` translate `text`, or go on doing so. Returns the prefix of the two aligned files."""
     path = Path(text).expanduser()
     if holds_pairs(path):
-        say(f"{text} holds pairs. Only their sources are used: the teacher gives the translations.")
+        notify(f"{text} holds pairs. Only their sources are used: the teacher gives the translations.")
 
     def sources() -> Iterator[str]:
         return filter(None, map(normalise, _read_sources(path, languages, options)))
@@ -53,15 +53,15 @@ def teach(
         folder.mkdir(exist_ok=True)
         mark_used(folder)
         if all(map(Path.is_file, sides)):
-            say(f"Reusing {teacher.name}'s translations of {text}.")
+            notify(f"Reusing {teacher.name}'s translations of {text}.")
         else:
             for side in sides:
                 remove_leftovers(side)
             journal = Journal(folder / "journal", folder.name, str)
             translations = journal.results(sources(), lambda rest: _translate(teacher, rest))
-            reported = _with_progress(translations, journal.count(), total, teacher.name, say)
+            reported = _with_progress(translations, journal.count(), total, teacher.name)
             if spoiled := total - _write_pairs(zip(sources(), reported, strict=True), sides):
-                say(f"Left out {counted(spoiled, 'line')} that the teacher translated badly.")
+                notify(f"Left out {counted(spoiled, 'line')} that the teacher translated badly.")
             journal.path.unlink()
     return folder / "pairs"
 
@@ -91,19 +91,17 @@ def _translate(teacher: Translator, lines: Iterator[str]) -> Iterator[str]:
         yield "" if is_spoiled else normalise(translation.text)
 
 
-def _with_progress(
-    translations: Iterator[str], had: int, total: int, name: str, say: Callable[[str], None]
-) -> Iterator[str]:
+def _with_progress(translations: Iterator[str], had: int, total: int, name: str) -> Iterator[str]:
     resumed = f", going on after the first {had:,}" if had else ""
-    say(f"{name} is translating {counted(total, 'line')}{resumed}. This does not count against --time.")
+    notify(f"{name} is translating {counted(total, 'line')}{resumed}. This does not count against --time.")
     started = said_at = time.monotonic()
     for done, translation in enumerate(translations, 1):
         yield translation
         if done > had and (now := time.monotonic()) - said_at > _SECONDS_BETWEEN_NOTES:
             left = (now - started) / (done - had) * (total - done)
-            say(f"teacher  {done:,} of {total:,} lines  {format_duration(left)} left")
+            notify(f"teacher  {done:,} of {total:,} lines  {format_duration(left)} left")
             said_at = now
-    say(f"The teacher took {format_duration(time.monotonic() - started)}.")
+    notify(f"The teacher took {format_duration(time.monotonic() - started)}.")
 
 
 def _write_pairs(pairs: Iterator[tuple[str, str]], sides: tuple[Path, Path]) -> int:

@@ -17,7 +17,7 @@ import torch
 from torch import Tensor, distributed
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.hardware import torch_device
+from zhuyi.support.hardware import torch_device
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from zhuyi.config import Decoding
 from zhuyi.engines.protocol import Hypothesis, Request, length_limit
 from zhuyi.evaluation.scores import bleu_scorer
-from zhuyi.translation.leg import Leg
+from zhuyi.translation.one_way import OneWayModel
 
 LENGTH_PENALTIES = (0.6, 1.0, 1.4, 1.8, 2.2, 2.6)
 FEWEST_PAIRS = 100  # the best on fewer is mostly luck
@@ -25,7 +25,9 @@ def best_under(hypotheses: Sequence[Hypothesis], searched_with: float, alpha: fl
     return max(hypotheses, key=lambda h: h.score * (len(h.tokens) + h.finished) ** (searched_with - alpha))
 
 
-def _bleu_by_penalty(leg: Leg, texts: Sequence[tuple[str, str]], usual: Decoding) -> dict[float, float]:
+def _bleu_by_penalty(
+    leg: OneWayModel, texts: Sequence[tuple[str, str]], usual: Decoding
+) -> dict[float, float]:
     """The penalty only ranks the hypotheses that a beam ends with, so one search nearly serves for all."""
     sources, references = zip(*texts, strict=True)
     requests = [Request(ids, length_limit(len(ids), leg.direction)) for ids in map(leg.source_ids, sources)]
@@ -37,7 +39,7 @@ def _bleu_by_penalty(leg: Leg, texts: Sequence[tuple[str, str]], usual: Decoding
     return scores
 
 
-def tune_search(ways: Sequence[tuple[Leg, Sequence[tuple[str, str]]]], usual: Decoding) -> Tuning:
+def tune_search(ways: Sequence[tuple[OneWayModel, Sequence[tuple[str, str]]]], usual: Decoding) -> Tuning:
     """The length penalty with the best BLEU on these pairs, as a mean over the model's directions."""
     each = [_bleu_by_penalty(leg, texts, usual) for leg, texts in ways]
     scores = {alpha: statistics.fmean(way[alpha] for way in each) for alpha in each[0]}

@@ -14,9 +14,9 @@ import sentencepiece
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from zhuyi import __version__
-from zhuyi.caches import built_once, digest, writable_cache
 from zhuyi.errors import ZhuyiError, require_extra
 from zhuyi.models.sentencepiece_file import unigram_model
+from zhuyi.support.caches import built_once, digest, writable_cache
 from zhuyi.text.chinese import HAN
 from zhuyi.text.tokenizer import WORD_START, Tokenizer
 

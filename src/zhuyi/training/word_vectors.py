@@ -2,17 +2,18 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from zhuyi.corpus.store import SIDES
+from zhuyi.corpus.store.prepared import SIDES
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import PathLike
-from zhuyi.formats.vectors import read_vectors
+from zhuyi.parsers.vectors import read_vectors
+from zhuyi.support.files import PathLike
+from zhuyi.support.notices import notify
 from zhuyi.text.chinese import HAN
 from zhuyi.text.languages import Language, find_language
 from zhuyi.text.tokenizer import WORD_START, Tokenizer
@@ -41,9 +42,7 @@ def by_side(vectors: VectorFiles | None, source: Language, target: Language) -> 
     return files
 
 
-def given_rows(
-    path: Path, tokenizer: Tokenizer, texts: Sequence[str], side: str, say: Callable[[str], None]
-) -> GivenRows:
+def given_rows(path: Path, tokenizer: Tokenizer, texts: Sequence[str], side: str) -> GivenRows:
     """A piece gets the vector of its word, or else of that word in lower case. Part of a word gets none."""
     words = {}
     for index, piece in enumerate(tokenizer.pieces):
@@ -62,7 +61,7 @@ def given_rows(
     if len(found) < 2:
         raise ZhuyiError(f"{path} has next to no word of the {side} text. Check its language, and its side.")
     used = Counter(index for ids in tokenizer.encode_many(texts) for index in ids)
-    say(
+    notify(
         f"{path.name} gives vectors of width {vectors.width} to {len(found):,} of {len(tokenizer):,} pieces, "
         f"which make up {sum(used[index] for index in found) / used.total():.1%} of the {side} text's tokens."
     )

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from zhuyi.lazy import lazy_pattern
+from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.edits import Edit, Edited
 from zhuyi.text.sentences import ENDS_IN_CJK, Range, joiner
-from zhuyi.translation.alignment import MOST_ALIGNED_TOKENS, Alignment
-from zhuyi.translation.leg import Leg
-from zhuyi.translation.tasks import Candidate, Task, gather
+from zhuyi.translation.alignment.attention import MOST_ALIGNED_TOKENS, Alignment
+from zhuyi.translation.batching import Candidate, Task, gather
+from zhuyi.translation.one_way import OneWayModel
 
 _FINAL_STOP = lazy_pattern(r"(?r)(?<![.\s])[.。,，;；]?\Z")
 _FIRST_WORD = lazy_pattern(r"\p{Lu}\p{Ll}*(?!\w)")
@@ -22,7 +22,10 @@ _OPENING_WORD = lazy_pattern(
 
 
 def translate_halves(
-    leg: Leg, text: str, halves: tuple[Range, Range], translate: Callable[[str], Task[list[Candidate]]]
+    leg: OneWayModel,
+    text: str,
+    halves: tuple[Range, Range],
+    translate: Callable[[str], Task[list[Candidate]]],
 ) -> Task[Candidate]:
     (_, cut), (start, _) = halves
     # A sentence that ends in a comma is as strange to the model as a long one.
@@ -58,7 +61,7 @@ def _ending_as_clause(candidate: Candidate, source_ending: str) -> Candidate:
     return candidate.edited(Edited(candidate.text, [Edit(*stop.span(), mark)]))
 
 
-def _in_lower_case(leg: Leg, candidate: Candidate) -> Candidate:
+def _in_lower_case(leg: OneWayModel, candidate: Candidate) -> Candidate:
     """Unless the first word is a name or a German noun: more common with its capital, and so a lower id."""
     word = _FIRST_WORD.match(candidate.text)
     if word is None:

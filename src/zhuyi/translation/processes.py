@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from zhuyi.engines.protocol import Engine
-from zhuyi.forks import in_forked_children
 from zhuyi.models.folder import ModelFolder
+from zhuyi.support.forks import in_forked_children
 
 Opener = Callable[[ModelFolder], Engine]
 

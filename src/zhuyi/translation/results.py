@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from zhuyi.text.languages import Language
 from zhuyi.text.markup import Segment
-from zhuyi.translation.alignment import Alignment
+from zhuyi.translation.alignment.attention import Alignment
 
 
 @dataclass(frozen=True)

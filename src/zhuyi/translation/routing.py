@@ -1,6 +1,5 @@
 """From the languages asked for, or the text itself, to the models that will translate it."""
 
-import logging
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -8,20 +7,20 @@ from typing import Any
 
 from zhuyi.engines.protocol import Engine
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import PathLike
-from zhuyi.forks import after_fork
 from zhuyi.models.directions import find_direction, language_pairs
 from zhuyi.models.folder import ModelFolder
-from zhuyi.models.registry import BUILTIN, find_models
+from zhuyi.models.store.lookup import BUILTIN, find_models
+from zhuyi.support.files import PathLike
+from zhuyi.support.forks import after_fork
+from zhuyi.support.notices import notify
 from zhuyi.text.detection import likeliest_languages
 from zhuyi.text.languages import Language
-from zhuyi.translation.leg import Leg
+from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.processes import reusing
 
 LanguagePair = tuple[Language, Language]
 
 _ENGLISH = Language("en")
-_log = logging.getLogger("zhuyi")
 
 
 class Router:
@@ -35,7 +34,7 @@ class Router:
         open_engine: Callable[[ModelFolder], Engine],
     ) -> None:
         self._chooses_models = model is None
-        self.models = find_models(model, source, target, notify=_log.warning)
+        self.models = find_models(model, source, target)
         self._open_engine = open_engine
         self._forget_engines()
         after_fork(self._forget_engines)
@@ -46,7 +45,7 @@ class Router:
 
     def _forget_engines(self) -> None:
         self._engines: dict[Path, Engine] = {}
-        self._legs: dict[LanguagePair, tuple[Leg, ...]] = {}
+        self._legs: dict[LanguagePair, tuple[OneWayModel, ...]] = {}
         self._lock = threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -103,18 +102,18 @@ class Router:
             "builtin" if model.path == BUILTIN else model.settings.name for model in self.models
         )
 
-    def legs(self, source: Language, target: Language) -> tuple[Leg, ...]:
+    def route(self, source: Language, target: Language) -> tuple[OneWayModel, ...]:
         """One, or two where the way leads through English."""
         with self._lock:
             if (source, target) not in self._legs:
                 models = self.models
                 if self._chooses_models and models[0].path == BUILTIN:  # a pulled model may take over
-                    models = find_models(None, source, target, notify=_log.warning, download=False)
+                    models = find_models(None, source, target, download=False)
                 stops = [source, target] if len(models) == 1 else [source, _ENGLISH, target]
                 self._legs[source, target] = tuple(map(self._leg, models, stops, stops[1:]))
             return self._legs[source, target]
 
-    def _leg(self, model: ModelFolder, source: Language, target: Language) -> Leg:
+    def _leg(self, model: ModelFolder, source: Language, target: Language) -> OneWayModel:
         direction = find_direction(model.settings, source, target)
         if direction is None:
             offered = _listed(language_pairs(model.settings))
@@ -124,17 +123,15 @@ class Router:
         _ = model.source_tokenizer, model.target_tokenizer  # a damaged file is reported now, not midway
         if model.path not in self._engines:
             self._engines[model.path] = self._open_engine(model)
-        return Leg(model, self._engines[model.path], direction, source, target)
+        return OneWayModel(model, self._engines[model.path], direction, source, target)
 
-    def hint_at_better_model(self, leg: Leg) -> None:
+    def hint_at_better_model(self, leg: OneWayModel) -> None:
         """Said once, when the built-in model is given work beyond it."""
         if leg.model.path == BUILTIN and self._chooses_models and not self._has_hinted:
             self._has_hinted = True
-            _log.warning(
+            notify(
                 "The built-in model knows short everyday sentences only. "
-                "For other text, run: zhuyi models pull %s-%s",
-                leg.source.code,
-                leg.target.code,
+                f"For other text, run: zhuyi models pull {leg.source.code}-{leg.target.code}"
             )
 
 

@@ -12,14 +12,14 @@ from zhuyi.text.edits import Edit, Edited
 from zhuyi.text.numbers import Number, missing_numbers
 from zhuyi.text.sentences import Range, halve
 from zhuyi.text.spans import Span, blanked, find_spans, merged
-from zhuyi.translation.alignment import MOST_ALIGNED_TOKENS, Alignment
-from zhuyi.translation.checks import check
+from zhuyi.translation.alignment.attention import MOST_ALIGNED_TOKENS, Alignment
+from zhuyi.translation.batching import Candidate, Question, Task, ask
+from zhuyi.translation.checks.findings import check
 from zhuyi.translation.clauses import translate_halves
-from zhuyi.translation.glossary import Glossary
-from zhuyi.translation.leg import Leg
-from zhuyi.translation.protection import protect, protected_spans
-from zhuyi.translation.tasks import Candidate, Question, Task, ask
-from zhuyi.translation.terms import enforce
+from zhuyi.translation.one_way import OneWayModel
+from zhuyi.translation.protection.spans import protect, protected_spans
+from zhuyi.translation.terms.enforcing import enforce
+from zhuyi.translation.terms.glossary import Glossary
 
 _WORD = regex.compile(r"\p{L}+")
 _ALWAYS_SHORT = 10  # tokens
@@ -33,7 +33,7 @@ _LONGEST_UNCHECKED = 0.25
 
 @dataclass(frozen=True)
 class SentenceTranslator:
-    leg: Leg
+    leg: OneWayModel
     options: Decoding
     glossary: Glossary | None
     protects: bool  # False: the model's own words, with no stand-ins and no retries

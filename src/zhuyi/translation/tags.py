@@ -8,11 +8,11 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from itertools import count, pairwise
 
-from zhuyi.lazy import np
+from zhuyi.support.lazy import np
 from zhuyi.text.markup import Atom, Close, Inline, Open, Segment
 from zhuyi.text.sentences import Range
-from zhuyi.translation.alignment import Alignment, Matrix, overlaps, words
-from zhuyi.translation.likeness import Likeness
+from zhuyi.translation.alignment.attention import Alignment, Matrix, overlaps, words
+from zhuyi.translation.alignment.likeness import Likeness
 from zhuyi.translation.results import SegmentTranslation, Translation, TranslationWarning
 
 _FIRST_PRIVATE_CHARACTER = 0xF0000

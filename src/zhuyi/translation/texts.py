@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 import regex
 
 from zhuyi.config import Decoding
-from zhuyi.lazy import lazy_pattern
+from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.edits import Edit, Edited
 from zhuyi.text.normalise import normalise
 from zhuyi.text.sentences import ENDS_IN_CJK, Range, joiner, split_columns, split_lines, split_sentences
 from zhuyi.text.spans import has_prose
-from zhuyi.translation.glossary import Glossary
-from zhuyi.translation.leg import Leg
+from zhuyi.translation.batching import Candidate, Question, gather, run, run_overlapping
+from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.results import Sentence, Translation
 from zhuyi.translation.sentence import SentenceTranslator
-from zhuyi.translation.tasks import Candidate, Question, gather, run, run_overlapping
+from zhuyi.translation.terms.glossary import Glossary
 
 Known = MutableMapping[str, list[Candidate]]  # sentences that were translated already
 
@@ -30,7 +30,7 @@ _LINE_BREAKS = lazy_pattern(r"\s*[\r\n]\s*")
 
 @dataclass(frozen=True)
 class TextTranslator:
-    legs: Sequence[Leg]
+    legs: Sequence[OneWayModel]
     options: Sequence[Decoding]  # for each leg
     glossary: Glossary | None
     memory: Mapping[str, str]

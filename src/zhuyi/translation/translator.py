@@ -8,20 +8,20 @@ from dataclasses import replace
 from functools import partial
 from typing import Unpack, overload
 
-from zhuyi.caches import digest
 from zhuyi.config import Decoding, DecodingOptions
 from zhuyi.engines import open_engine
 from zhuyi.errors import ZhuyiError
-from zhuyi.files import PathLike
+from zhuyi.support.caches import digest
+from zhuyi.support.files import PathLike
 from zhuyi.text.languages import Language, parse_language
 from zhuyi.text.markup import Segment
-from zhuyi.translation.leg import Leg
-from zhuyi.translation.resources import Pairs, PairTable
+from zhuyi.translation.batching import ScoreQuestion
+from zhuyi.translation.memory.resources import Pairs, PairTable
+from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.results import SegmentTranslation, Sentence, Translation
 from zhuyi.translation.routing import LanguagePair, Router
 from zhuyi.translation.streaming import live_windows, windows
 from zhuyi.translation.tags import MarkedText
-from zhuyi.translation.tasks import ScoreQuestion
 from zhuyi.translation.texts import Known, TextTranslator
 
 _MOST_REMEMBERED_SENTENCES = 10_000
@@ -145,15 +145,15 @@ class Translator:
             texts = [marked[index].text for index in indices]
             translations = self._translate(texts, defaultdict(dict), aligns=has_markup, for_document=True)
             for index, found in zip(indices, translations, strict=True):
-                leg, *others = self._router.legs(found.source_language, found.target_language)
+                leg, *others = self._router.route(found.source_language, found.target_language)
                 results[index] = marked[index].marked_up(
                     found, leg.likeness if has_markup and not others else None
                 )
         return [results[index] for index in range(len(segments))]
 
-    def legs(self, text: str) -> tuple[Leg, ...]:
+    def route(self, text: str) -> tuple[OneWayModel, ...]:
         """Internal: the model and direction that would translate `text`; two, going through English."""
-        return self._router.legs(*self._router.choose(self._choices, text))
+        return self._router.route(*self._router.choose(self._choices, text))
 
     def signature(self) -> str:
         """Internal: differs wherever the models or the options could make a translation differ."""
@@ -163,14 +163,14 @@ class Translator:
             self._memory.signature() if self._memory else None,
         )
         for pair in self._choices:
-            legs = self._router.legs(*pair)
+            legs = self._router.route(*pair)
             models = [(leg.model.weights_hash(), leg.engine.name, leg.engine.precision) for leg in legs]
             parts += [list(map(str, pair)), models, self._searches(legs), *tables]
         return digest(*parts)
 
     def score(self, source: str, translation: str) -> float:
         """The mean log-probability that the model gives to the tokens of `translation`; 0 is certain."""
-        leg, *others = self.legs(source)
+        leg, *others = self.route(source)
         if others:
             raise ZhuyiError(
                 "A translation through English has no single score. Load one model for the pair."
@@ -202,11 +202,11 @@ class Translator:
                 self._router.hint_at_better_model(translator.legs[0])
         return [results[index] for index in range(len(texts))]
 
-    def _searches(self, legs: Sequence[Leg]) -> list[Decoding]:
+    def _searches(self, legs: Sequence[OneWayModel]) -> list[Decoding]:
         return [leg.model.settings.decoding.updated(self._decoding) for leg in legs]
 
     def _one_way(self, pair: LanguagePair) -> TextTranslator:
-        legs = self._router.legs(*pair)
+        legs = self._router.route(*pair)
         return TextTranslator(
             legs=legs,
             options=self._searches(legs),
@@ -274,7 +274,7 @@ def load(
     translator = Translator(router, *languages).with_options(
         glossary=glossary, memory=memory, split_sentences=split_sentences, protect=protect, **decoding
     )
-    router.legs(*router.choices(*languages)[0])  # a bad engine or a damaged folder fails here, not later
+    router.route(*router.choices(*languages)[0])  # a bad engine or a damaged folder fails here, not later
     if translator.source and translator.target:
         translator._one_way((translator.source, translator.target))  # and so does a bad glossary
     return translator

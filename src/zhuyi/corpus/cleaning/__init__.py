@@ -1,0 +1,1 @@
+"""Finding the pairs that would teach a model the wrong thing. Start at cleaner.py."""

@@ -1,0 +1,145 @@
+"""Pairs from any corpus, glossary or translation memory. docs/corpora.md lists the formats."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import zip_longest
+from pathlib import Path
+
+from zhuyi.corpus.pairs import Pair, ReadOptions, Request, counted
+from zhuyi.corpus.readers.delimited import read_rows
+from zhuyi.corpus.readers.locating import Input, open_inputs
+from zhuyi.corpus.readers.records import is_json_line, read_json, read_json_lines
+from zhuyi.corpus.readers.sheets import read_sheet_rows
+from zhuyi.corpus.readers.tables import pairs_from_rows
+from zhuyi.errors import ZhuyiError
+from zhuyi.parsers.archives import is_zip, peek
+from zhuyi.support.files import PathLike
+from zhuyi.support.notices import notify
+from zhuyi.text.encoding import decode, iter_lines, read_whole
+from zhuyi.text.languages import Language
+
+_FORMAT_OF_SUFFIX = {
+    ".tmx": "tmx",
+    ".json": "json",
+    **dict.fromkeys((".xlf", ".xliff", ".sdlxliff", ".mqxliff"), "xliff"),
+    **dict.fromkeys((".po", ".pot", ".mo"), "gettext"),
+    **dict.fromkeys((".jsonl", ".ndjson"), "json lines"),
+}
+_XML_ROOT = re.compile(r"\s*(?:<[?!][^>]*>\s*)*+<(?:\w+:)?(\w+)")
+_DETECT_EVERYTHING = ReadOptions()
+
+
+def read_pairs(
+    data: PathLike,
+    source: Language,
+    target: Language,
+    *,
+    options: ReadOptions = _DETECT_EVERYTHING,
+) -> Iterator[Pair]:
+    """Yield every pair of `data`, a file or the prefix of two aligned files; empty and repeated ones too.
+
+    Whatever was guessed or skipped is a notice.
+    """
+    request = Request(source, target, options)
+    with ExitStack() as stack:
+        inputs = open_inputs(Path(data).expanduser(), request, stack)
+        kind = "aligned files" if len(inputs) == 2 else _format(inputs[0])
+        _report_unused_options(kind, inputs[0].name, request)
+        pairs = iter(_read_aligned(inputs, request) if len(inputs) == 2 else _read(inputs[0], kind, request))
+        first = next(pairs, None)
+        if first is None:
+            raise ZhuyiError(f"{data} holds no pairs. Check that this is the right file.")
+        yield first
+        yield from pairs
+
+
+def _format(file: Input) -> str:
+    """By content where that is unmistakable, since files get renamed; otherwise by suffix."""
+    start = peek(file.stream, 1 << 14)
+    if is_zip(start) or start.startswith(b"\xd0\xcf\x11\xe0"):
+        return "spreadsheet"
+    if start.startswith((b"\xde\x12\x04\x95", b"\x95\x04\x12\xde")):
+        return "gettext"
+    text = start.replace(b"\0", b"").decode("ascii", "ignore").lstrip()  # the ASCII of any encoding
+    root = _XML_ROOT.match(text)
+    if root and root[1] in ("tmx", "xliff"):
+        return root[1]
+    if root and text.startswith("<?xml"):
+        raise ZhuyiError(f"{file.name} is XML, but neither TMX nor XLIFF. Export it as one of those, or CSV.")
+    if _FORMAT_OF_SUFFIX.get(file.suffix) == "json lines" and re.match(r"\[\s*{", text):
+        return "json"
+    if file.suffix in _FORMAT_OF_SUFFIX:
+        return _FORMAT_OF_SUFFIX[file.suffix]
+    if re.search(r'^msgid ".*^msgstr', text, re.MULTILINE | re.DOTALL):
+        return "gettext"
+    return "json lines" if text.startswith('{"') and is_json_line(text.partition("\n")[0]) else "text table"
+
+
+def _report_unused_options(kind: str, name: str, request: Request) -> None:
+    applies = {
+        "encoding": kind != "spreadsheet",
+        "columns": kind in ("text table", "spreadsheet", "json", "json lines"),
+        "separator": kind == "text table",
+        "sheet": kind == "spreadsheet",
+    }
+    for option, applicable in applies.items():
+        if getattr(request.options, option) and not applicable:
+            notify(f"--{option} does not apply to {name}.")
+
+
+def _read(file: Input, kind: str, request: Request) -> Iterable[Pair]:
+    name, options = file.name, request.options
+    if kind == "text table":
+        rows = read_rows(_lines(file, request), name=name, suffix=file.suffix, separator=options.separator)
+        return pairs_from_rows(rows, request, name)
+    if kind == "json lines":
+        return read_json_lines(_lines(file, request), request, name)
+    if kind == "json":
+        text = decode(read_whole(file.stream, name=name), name=name, encoding=options.encoding).text
+        return read_json(text, request, name)
+    if kind == "spreadsheet":
+        return pairs_from_rows(
+            read_sheet_rows(read_whole(file.stream, name=name), request, name), request, name
+        )
+    return _read_translators_file(file, kind, request)
+
+
+def _read_translators_file(file: Input, kind: str, request: Request) -> Iterable[Pair]:
+    # Imported here so that reading a glossary table does not load the XML parser.
+    from zhuyi.corpus.readers.memories import pairs_from_units, read_tmx
+    from zhuyi.parsers.po import read_po_units
+    from zhuyi.parsers.xliff import read_xliff_units
+
+    if kind == "tmx":
+        return read_tmx(file, request)
+    data, encoding = read_whole(file.stream, name=file.name), request.options.encoding
+    if kind == "gettext":
+        return pairs_from_units(read_po_units(data, name=file.name, encoding=encoding), request, file.name)
+    if encoding:
+        data = decode(data, name=file.name, encoding=encoding).text.encode("utf-8-sig")
+    return pairs_from_units(read_xliff_units(data, name=file.name), request, file.name)
+
+
+def _lines(file: Input, request: Request) -> Iterator[str]:
+    return iter_lines(file.stream, name=file.name, encoding=request.options.encoding)
+
+
+def _read_aligned(files: list[Input], request: Request) -> Iterator[Pair]:
+    shared = surplus = 0
+    surplus_is_blank, longer = True, 0
+    for source, target in zip_longest(*(_lines(file, request) for file in files)):
+        if source is not None and target is not None:
+            shared += 1
+            yield Pair(source.rstrip("\r\n"), target.rstrip("\r\n"), shared)
+        else:
+            surplus, longer = surplus + 1, int(source is None)
+            surplus_is_blank &= not (source or target).strip()
+    if not surplus_is_blank:
+        counts = [counted(shared + surplus * (side == longer), "line") for side in (0, 1)]
+        raise ZhuyiError(
+            f"{files[0].name} has {counts[0]} but {files[1].name} has {counts[1]}. Aligned files need one "
+            "line each for every pair: look for a line that was lost or broken in two."
+        )
+    if surplus:
+        notify(f"{files[longer].name}: ignored {counted(surplus, 'blank line')} at the end.")

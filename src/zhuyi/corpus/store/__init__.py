@@ -1,0 +1,1 @@
+"""Cleaned corpora on disk, ready to train on. Start at prepared.py."""

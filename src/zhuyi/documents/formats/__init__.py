@@ -1,0 +1,1 @@
+"""The formats. Each has a file, and a row in table.py."""

@@ -1,0 +1,1 @@
+"""A program's messages, and the files that localisers exchange."""

@@ -1,0 +1,253 @@
+"""gettext PO and POT. Existing translations are kept, and new ones are marked fuzzy."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from babel.messages.plurals import DEFAULT_PLURAL, PLURALS
+
+from zhuyi.documents.formats.messages.accelerators import split_accelerator, with_accelerator
+from zhuyi.documents.formats.messages.syntax import Syntax, message
+from zhuyi.documents.segments.draft import Draft, MergeError, Writer, names_language
+from zhuyi.documents.segments.tokens import LINE, Piece, concatenate, newline_of, spell
+from zhuyi.errors import ZhuyiError
+from zhuyi.parsers.charsets import decode_declared
+from zhuyi.parsers.po import Catalogue, Entry, declared_charset, parse_plural_forms, parse_po, quote
+from zhuyi.text.encoding import Decoded
+from zhuyi.text.languages import Language
+
+_POSITIONAL_FORMATS = {"c", "objc", "php", "perl", "awk", "tcl", "java-printf", "javascript", "ruby"}
+_PRINTF_FORMATS = _POSITIONAL_FORMATS | {"python", "lua"}
+_BRACE_FORMATS = {"python-brace", "csharp", "c++", "rust"}
+# GTK's About window shows the translation of this as the translators' names.
+_CREDITS = {"translator-credits", "translator_credits"}
+_USUAL_HEADER = {
+    "MIME-Version": "1.0",
+    "Content-Type": "text/plain; charset=UTF-8",
+    "Content-Transfer-Encoding": "8bit",
+}
+
+
+@dataclass(frozen=True)
+class _Plurals:
+    header: str
+    count: int
+    form_of: Callable[[int], int]
+
+    @classmethod
+    def parse(cls, header: str) -> "_Plurals | None":
+        forms = parse_plural_forms(header)
+        return cls(header, *forms) if forms else None
+
+    @classmethod
+    def of(cls, language: Language | None) -> "_Plurals":
+        keys = [f"{language.code}_{language.region}", language.code] if language else []
+        count, rule = next((PLURALS[key] for key in keys if key in PLURALS), DEFAULT_PLURAL)
+        plurals = cls.parse(f"nplurals={count}; plural={rule};")
+        assert plurals is not None
+        return plurals
+
+    @property
+    def singular(self) -> int | None:
+        """The form for one thing; None in a language that doesn't set it apart."""
+        return self.form_of(1) if self.form_of(1) != self.form_of(5) else None
+
+    @property
+    def singular_is_only_one(self) -> bool:
+        return all(self.form_of(count) != self.singular for count in range(2, 200))
+
+
+def read(data: bytes, draft: Draft) -> Writer:
+    source, catalogue = _parse(data, draft.name, draft.encoding)
+    messages = [entry for entry in catalogue.entries if not entry.is_header and not entry.obsolete]
+    draft.settle_direction([entry.msgid for entry in messages])
+    earlier = _earlier_output(draft)
+    merger = _Merger(catalogue, earlier, draft, newline_of(source.text))
+    pieces = [merger.entry(entry) for entry in catalogue.entries if not entry.is_header]
+    body = concatenate([merger.header, *pieces, *merger.left_over(), catalogue.tail])
+    if not draft.changed:
+        return draft.writer(source, source.text)
+    if source.bom or source.encoding.startswith("utf"):  # gettext reads neither a BOM nor UTF-16
+        source = Decoded(source.text, "utf-8")
+    return draft.writer(source, body, declared_charset(data) or "utf-8")
+
+
+def _parse(data: bytes, name: str, encoding: str | None) -> tuple[Decoded, Catalogue]:
+    decoded = decode_declared(data, declared_charset(data), name=name, encoding=encoding)
+    return decoded, parse_po(decoded.text, name=name, encoding=decoded.encoding)
+
+
+def _earlier_output(draft: Draft) -> Catalogue:
+    try:
+        _, earlier = _parse(draft.previous or b"", draft.previous_name, None)
+    except ZhuyiError as error:
+        raise MergeError(f"The existing output can't be merged into. {error}") from error
+    if draft.is_other_language(language := earlier.header_field("Language")):
+        raise MergeError(
+            f"{draft.previous_name} is a translation into {language}, not {draft.translator.target}."
+        )
+    return earlier
+
+
+def _standing(entry: Entry | None) -> int:
+    """2 for a finished translation, 1 for a draft, 0 for none."""
+    if entry is None or not any(entry.msgstrs):
+        return 0
+    return 1 if "fuzzy" in entry.flags else 2
+
+
+def _is_translators_comment(line: str) -> bool:
+    return bool(re.match(r"\s*#(?![.:,|~])", line))
+
+
+class _Merger:
+    """Chooses each entry's translation from the input, the earlier output and the model."""
+
+    def __init__(self, catalogue: Catalogue, earlier: Catalogue, draft: Draft, newline: str) -> None:
+        self._catalogue, self._earlier_catalogue, self._draft, self._newline = (
+            catalogue,
+            earlier,
+            draft,
+            newline,
+        )
+        by_liveness = sorted(earlier.entries, key=lambda entry: not entry.obsolete)
+        self._earlier = {(entry.context, entry.msgid): entry for entry in by_liveness if not entry.is_header}
+        self._live = {(entry.context, entry.msgid) for entry in catalogue.entries if not entry.obsolete}
+        language = catalogue.header_field("Language")
+        is_other = draft.is_other_language(language)
+        # In the catalogue of the source language, such as en.po, the msgstrs are the text to translate.
+        self._holds_source = is_other and names_language(language, draft.translator.source)
+        translated = [entry for entry in catalogue.entries if _standing(entry) and not entry.is_header]
+        if is_other and translated and not self._holds_source:
+            draft.warn("language", f"the translations already here are in {language}, and were kept")
+        declared = [earlier.header_field("Plural-Forms")]
+        has_plurals = any(entry.plural is not None and not entry.obsolete for entry in translated)
+        if names_language(language, draft.translator.target) or (has_plurals and not self._holds_source):
+            declared.append(catalogue.header_field("Plural-Forms"))
+        self._plurals = next(
+            filter(None, map(_Plurals.parse, declared)), _Plurals.of(draft.translator.target)
+        )
+        draft.changed = bool(earlier.entries)
+
+    def entry(self, entry: Entry) -> Piece:
+        key = entry.context, entry.msgid
+        if entry.obsolete:
+            is_elsewhere = key in self._live or (key in self._earlier and not self._earlier[key].obsolete)
+            return "" if is_elsewhere else self._ended(str(self._earlier.pop(key, entry)))
+        earlier = self._earlier.pop(key, None)
+        own = None if self._holds_source else entry
+        chosen = earlier if _standing(earlier) >= _standing(own) else own
+        count = 1 if entry.plural is None else self._plurals.count
+        forms: list[Piece] = [""] * count
+        fuzzy = entry.msgid not in _CREDITS
+        if chosen and _standing(chosen):
+            self._draft.kept += 1
+            forms = [*chosen.msgstrs, *forms][:count]
+            fuzzy = "fuzzy" in chosen.flags or chosen.plural != entry.plural or len(chosen.msgstrs) != count
+        if not all(forms) and entry.msgid not in _CREDITS:
+            fuzzy = self._draft.changed = True
+            forms = [form or self._translation(entry, index) for index, form in enumerate(forms)]
+        comments = self._comments(entry, earlier, fuzzy)
+        if chosen and not chosen.obsolete and forms == chosen.msgstrs and chosen.plural == entry.plural:
+            return self._ended("".join(comments + entry.original + chosen.translation))
+        self._draft.changed = True
+        keywords = ["msgstr"] if entry.plural is None else [f"msgstr[{index}]" for index in range(count)]
+        return lambda: "".join([*comments, *entry.original, *map(self._field, keywords, map(spell, forms))])
+
+    def _translation(self, entry: Entry, form: int) -> Piece:
+        singular, plural = entry.msgid, entry.plural
+        if self._holds_source:
+            singular, plural = entry.msgstrs[0] or singular, plural and (entry.msgstrs[-1] or plural)
+        # "One file" won't do where the same form also serves 21.
+        omits_count = plural and len(re.findall("[%{]", singular)) < len(re.findall("[%{]", plural))
+        is_singular = form == self._plurals.singular and (
+            self._plurals.singular_is_only_one or not omits_count
+        )
+        text = singular if is_singular or plural is None else plural
+        formats = {flag.strip().removesuffix("-format") for flag in entry.flags}
+        syntax = Syntax(
+            printf=bool(formats & _PRINTF_FORMATS),
+            positional=bool(formats & _POSITIONAL_FORMATS),
+            doubled_braces=bool(formats & _BRACE_FORMATS),
+            icu="java" in formats,
+            doubled_apostrophes="java" in formats,
+        )
+        label, accelerator = split_accelerator(text)
+        piece = message(label, self._draft, entry.line, syntax)
+        if not accelerator:
+            return piece
+        return lambda: text if spell(piece) == label else with_accelerator(spell(piece), accelerator)
+
+    def _comments(self, entry: Entry, earlier: Entry | None, fuzzy: bool) -> list[str]:
+        """The input's comments, with the notes that people added to the output and the right flags."""
+        comments = list(entry.comments)
+        if earlier:
+            known = set(map(str.strip, comments))
+            notes = [line for line in earlier.comments if _is_translators_comment(line)]
+            start = next((index for index, line in enumerate(comments) if line.strip()), len(comments))
+            comments[start:start] = [
+                note.strip() + self._newline for note in notes if note.strip() not in known
+            ]
+        return self._flagged(replace(entry, comments=comments), fuzzy)
+
+    def _flagged(self, entry: Entry, fuzzy: bool) -> list[str]:
+        if fuzzy == ("fuzzy" in entry.flags):
+            return entry.comments
+        flags = ["fuzzy"] * fuzzy + [flag for flag in entry.flags if flag != "fuzzy"]
+        others = [line for line in entry.comments if not line.lstrip().startswith(("#,", "#|"))]
+        return others + [f"#, {', '.join(flags)}{self._newline}"] * bool(flags)
+
+    def _field(self, keyword: str, text: str) -> str:
+        lines = re.findall(r"[^\n]*\n|[^\n]+", text)
+        strings = ["", *lines] if len(lines) > 1 else [text]
+        return f"{keyword} " + "".join(quote(string) + self._newline for string in strings)
+
+    def _ended(self, text: str) -> str:
+        return text if text.endswith(("\n", "\r")) else text + self._newline
+
+    def left_over(self) -> list[str]:
+        """Translations of messages that the input no longer has. They become obsolete, as under msgmerge."""
+        kept = []
+        for entry in sorted(self._earlier.values(), key=lambda entry: entry.line):
+            if entry.obsolete:
+                kept.append(self._ended(str(entry)))
+            elif _standing(entry):
+                notes = [
+                    line for line in entry.comments if _is_translators_comment(line) or line.startswith("#,")
+                ]
+                fields = ["#~ " + line for line in entry.original + entry.translation if line.strip()]
+                kept.append(self._ended("".join([self._newline, *notes, *fields])))
+        return kept
+
+    def header(self) -> str:
+        draft, catalogue = self._draft, self._catalogue
+        entry = self._earlier_catalogue.header or catalogue.header
+        fields: dict[str, str] = {}
+        for line in LINE.findall(entry.msgstrs[0] if entry else ""):
+            fields[line.partition(":")[0].strip().lower()] = line.rstrip("\r\n")
+        old = dict(fields)
+
+        def value_of(name: str) -> str:
+            return fields.get(name.lower(), "").partition(":")[2].strip()
+
+        values = {name: value for name, value in _USUAL_HEADER.items() if value_of(name) in ("", "ENCODING")}
+        charset = draft.charset_label(value_of("Content-Type").partition("charset=")[2])
+        values |= {
+            "Content-Type": f"text/plain; charset={charset}",
+            "Language": _gettext_tag(draft.language_tag(value_of("Language"), "_")),
+            "Plural-Forms": self._plurals.header,
+            "POT-Creation-Date": catalogue.header_field("POT-Creation-Date"),
+        }
+        fields |= {name.lower(): f"{name}: {value}" for name, value in values.items() if value}
+        first = next((each for each in catalogue.entries if not each.is_header), None)
+        gap = "" if first is None or (first.comments and not first.comments[0].strip()) else self._newline
+        if entry and fields == old and "fuzzy" not in entry.flags:
+            return self._ended(str(entry)) + gap
+        comments = self._flagged(entry, fuzzy=False) if entry else []
+        text = "".join(line + "\n" for line in fields.values())
+        return "".join([*comments, self._field("msgid", ""), self._field("msgstr", text), gap])
+
+
+def _gettext_tag(tag: str) -> str:
+    """gettext names Chinese scripts by region."""
+    return {"zh": "zh_CN", "zh_Hans": "zh_CN", "zh_Hant": "zh_TW"}.get(tag, tag)

@@ -1,0 +1,282 @@
+"""HTML. The page is cut into tags and text and never rebuilt, so even faulty markup stays as it was."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from html import escape, unescape
+from itertools import groupby
+from typing import NamedTuple
+
+from zhuyi.documents.formats.start_tags import Attribute, iter_attributes, with_attribute
+from zhuyi.documents.segments.draft import Draft, Writer, names_language
+from zhuyi.documents.segments.tokens import (
+    Mark,
+    Piece,
+    Role,
+    Token,
+    Words,
+    concatenate,
+    count_lines,
+    has_letters,
+    has_role,
+    spell,
+    splice,
+    text_of,
+    unwrap,
+)
+from zhuyi.parsers.charsets import decode_declared
+
+TAG = (
+    r"<(?P<slash>/?)(?P<name>[a-zA-Z][^\s/>]*+)"
+    r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*+(?:>|\Z)"""
+)
+_MARKUP = re.compile(
+    rf"{TAG}"
+    r"|(?P<comment><!--(?:-?>|.*?(?:--!?>|\Z)))"
+    r"|<!\[CDATA\[.*?(?:\]\]>|\Z)|<\?(?:php|=).*?(?:\?>|\Z)|<%.*?(?:%>|\Z)|<[!?][^>]*+>?"
+    r"|\{%.{0,2000}?%\}|\{#\s.{0,2000}?#\}|\{\{[#/].{0,200}?\}\}"
+    r"|(?P<variable>\{\{.{0,500}?\}\}\}?)",
+    re.DOTALL,
+)
+_OPTION_TEXT = re.compile(r"[^<{]++(?=</?(?:option|optgroup|select)\b)", re.IGNORECASE)
+_CHARSET = r"""(?:<meta\s[^>]{0,200}?charset|<\?xml\s[^>]{0,200}?encoding)\s*=\s*["']?([\w.:-]+)"""
+
+
+def _names(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_VOID = _names("area base br col embed hr img input link meta param source track wbr")
+_CODE = _names("code kbd samp var tt math")
+_VERBATIM = _CODE | _names("pre listing")
+_RAW_TEXT = _names("script style textarea xmp iframe noembed noframes")
+_BLOCK = _RAW_TEXT | _names(
+    """
+    address area article aside audio base blockquote body button canvas caption center col colgroup
+    datalist dd desc details dialog dir div dl dt fieldset figcaption figure footer form frame frameset h1
+    h2 h3 h4 h5 h6 head header hgroup hr html legend li link listing main menu meta nav noscript object ol
+    optgroup option p pre search section select summary table tbody td template text tfoot th thead title
+    tr ul video
+    """
+)
+_PHRASING = _names(
+    "a abbr b bdi bdo big cite del dfn em font i ins mark q s small span strike strong sub sup u"
+)
+_STANDALONE = _names("a label")
+
+# The start tags that end an element whose end tag may be left out.
+_ENDED_BY = {
+    "p": _BLOCK - _RAW_TEXT - _names("audio button canvas noscript object option select template video"),
+    "li": _names("li"),
+    "dt": _names("dt dd"),
+    "dd": _names("dt dd"),
+    "td": _names("td th tr tbody tfoot"),
+    "th": _names("td th tr tbody tfoot"),
+    "tr": _names("tr tbody tfoot"),
+    "option": _names("option optgroup"),
+    "head": _names("body"),
+}
+_PROSE_ATTRIBUTES = _names("alt title placeholder aria-label aria-description aria-placeholder")
+_PROSE_META = _names(
+    "description keywords og:title og:description og:image:alt twitter:title twitter:description"
+)
+_RIGHT_TO_LEFT_SCRIPTS = _names("Arab Hebr Nkoo Syrc Thaa")
+
+_KEPT = "kept as it is"  # names the marks inside an element that is not translated
+
+
+class _Element(NamedTuple):
+    name: str
+    translate: bool  # as the `translate` attribute has it
+    verbatim: bool  # inside code
+
+
+class HtmlReader:
+    """Remembers the open elements, so that the scraps of HTML in a Markdown file read as one page."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._open = [_Element("", translate=True, verbatim=False)]
+        self._open_names: Counter[str] = Counter()
+
+    @property
+    def translating(self) -> bool:
+        return self._open[-1].translate and not self._open[-1].verbatim
+
+    def read(self, markup: str, line: int = 1) -> Piece:
+        return self._draft.prose(join_kept(list(self._tokens(markup, line))), line).piece(escape_text)
+
+    def _tokens(self, markup: str, line: int) -> Iterator[Token]:
+        position = 0
+        while position < len(markup):
+            found = _MARKUP.search(markup, position)
+            if raw := markup[position : found.start() if found else None]:
+                indent = raw[: len(raw) - len(raw.lstrip())]
+                yield self.in_context(Words(unwrap(unescape(raw)), raw, line + count_lines(indent)))
+                line += count_lines(raw)
+            if found is None:
+                return
+            position = found.end()
+            name = (found["name"] or "").lower()
+            mark = self._mark(found, line)
+            yield self._with_its_value(mark, found) if name == "option" and not found["slash"] else mark
+            if name in _RAW_TEXT and not found["slash"] and not found[0].endswith("/>"):
+                end = re.compile(rf"</{name}[\s/>]|\Z", re.IGNORECASE).search(markup, position)
+                position = end.start() if end else len(markup)
+                yield Mark(Role.CUT, markup[found.end() : position])
+            line += count_lines(markup[found.start() : position])
+
+    def _with_its_value(self, option: Mark, tag: re.Match[str]) -> Mark:
+        """An option with no `value` sends its text to the server, which expects the source's."""
+        found = _OPTION_TEXT.match(tag.string, tag.end())
+        named = any(attribute.name.lower() == "value" for attribute in iter_attributes(tag[0]))
+        if named or not found or not has_letters(found[0]) or not self.translating:
+            return option
+        value, draft = unwrap(unescape(found[0])).strip(), self._draft
+        return Mark(
+            option.role,
+            lambda: with_attribute(spell(option.raw), "value", value) if draft.changed else tag[0],
+        )
+
+    def in_context(self, token: Token) -> Token:
+        """`token`, or a mark to join to its neighbours where the page says not to translate."""
+        if self.translating or has_role(token, Role.CUT):
+            return token
+        return Mark(Role.WORD, token.raw or "", _KEPT, token.text)
+
+    def mark(self, markup: str, line: int) -> Mark:
+        found = _MARKUP.match(markup)
+        return self._mark(found, line) if found and found[0] == markup else Mark(Role.SPOT, markup)
+
+    def _mark(self, found: re.Match[str], line: int) -> Mark:
+        raw, name = found[0], (found["name"] or "").lower()
+        if found["variable"]:
+            return Mark(Role.WORD, raw, "" if self.translating else _KEPT, raw)
+        if not name:
+            return Mark(Role.SPOT, raw, pinned=True) if found["comment"] else Mark(Role.CUT, raw)
+        piece: Piece = raw
+        if found["slash"]:
+            role, kept = Role.CLOSE, not self.translating
+            self._close(name)
+        else:
+            attributes = {attribute.name.lower(): attribute for attribute in iter_attributes(raw)}
+            element = self._enter(name, attributes)
+            is_empty = name in _VOID or raw.endswith("/>")
+            if not is_empty:
+                self._open.append(element)
+                self._open_names[name] += 1
+            role, kept = Role.SPOT if is_empty else Role.OPEN, not self.translating
+            if element.translate:
+                piece = self._with_attributes_translated(raw, name, attributes, line)
+        if name in _BLOCK:
+            return Mark(Role.CUT, piece)
+        if kept:
+            return Mark(Role.WORD, piece, _KEPT)
+        standalone = name in _STANDALONE or "-" in name  # a custom element is a widget more often than not
+        script = name if name in ("sup", "sub") else ""
+        return Mark(Role.BREAK if name == "br" else role, piece, name, standalone=standalone, script=script)
+
+    def _enter(self, name: str, attributes: dict[str, Attribute]) -> _Element:
+        while True:
+            nearby = (element.name for element in reversed(self._open[-20:]))
+            parent = next((other for other in nearby if other not in _PHRASING | _CODE), "")
+            if name not in _ENDED_BY.get(parent, ()):
+                break
+            self._close(parent)
+        translate = self._open[-1].translate
+        if "translate" in attributes:
+            translate = attributes["translate"].value.lower() != "no"
+        elif "class" in attributes and "notranslate" in attributes["class"].value.split():
+            translate = False
+        return _Element(name, translate, self._open[-1].verbatim or name in _VERBATIM)
+
+    def _close(self, name: str) -> None:
+        while self._open_names[name]:
+            closed = self._open.pop().name
+            self._open_names[closed] -= 1
+            if closed == name:
+                return
+
+    def _with_attributes_translated(
+        self, tag: str, name: str, attributes: dict[str, Attribute], line: int
+    ) -> Piece:
+        values = {key: attribute.value.lower() for key, attribute in attributes.items()}
+        prose = set(_PROSE_ATTRIBUTES)
+        if name == "meta" and {values.get("name"), values.get("property")} & _PROSE_META:
+            prose.add("content")
+        elif name == "input" and values.get("type") in ("button", "submit", "reset") and "name" not in values:
+            prose.add("value")  # with a name, the value is sent to the server
+        elif name in ("option", "optgroup", "track"):
+            prose.add("label")
+        edits = [
+            (
+                attribute.start,
+                attribute.end,
+                self._attribute(attribute, line + count_lines(tag[: attribute.start])),
+            )
+            for key, attribute in attributes.items()
+            if key in prose and not re.search(r"\{%|<[?%]", attribute.spelling)
+        ]
+        piece = splice(tag, edits) if edits else tag
+        if name == "html" or "lang" in values or "xml:lang" in values:
+            return lambda: self._with_language(spell(piece), name == "html", attributes)
+        return piece
+
+    def _attribute(self, attribute: Attribute, line: int) -> Piece:
+        prose = self._draft.prose([Words(unwrap(attribute.value))], line)
+        return lambda: attribute.respell(text_of(prose.tokens)) if prose.changed else attribute.spelling
+
+    def _with_language(self, tag: str, is_root: bool, attributes: dict[str, Attribute]) -> str:
+        source, target = self._draft.translator.source, self._draft.translator.target
+        if not self._draft.changed or target is None:
+            return tag
+        for key in ("lang", "xml:lang"):
+            old = attributes[key].value if key in attributes else ""
+            if names_language(old, source) or (is_root and "{" not in old and (old or key == "lang")):
+                tag = with_attribute(tag, key, self._draft.language_tag(old))
+        direction = "rtl" if target.usual_script in _RIGHT_TO_LEFT_SCRIPTS else "ltr"
+        old_direction = attributes["dir"].value.lower() if "dir" in attributes else "ltr"
+        if is_root and old_direction in ("ltr", "rtl") and old_direction != direction:
+            tag = with_attribute(tag, "dir", direction)
+        return tag
+
+
+def join_kept(tokens: list[Token]) -> Iterator[Token]:
+    """Make one word of each element that is not to be translated, tags and all."""
+    for kept, group in groupby(tokens, lambda token: isinstance(token, Mark) and token.name == _KEPT):
+        if kept:
+            parts = list(group)
+            text = text_of(parts).strip()
+            yield Mark(
+                Role.WORD if text else Role.SPOT, concatenate(part.raw or "" for part in parts), text=text
+            )
+        else:
+            yield from group
+
+
+def escape_text(text: str) -> str:
+    return escape(text, quote=False)
+
+
+def read(data: bytes, draft: Draft) -> Writer:
+    declared = re.search(_CHARSET.encode(), data, re.IGNORECASE)
+    label = declared[1].decode() if declared else "utf-8"
+    source = decode_declared(data, label, name=draft.name, encoding=draft.encoding)
+    page = HtmlReader(draft).read(source.text)
+
+    def with_charset() -> str:
+        markup, count = re.subn(
+            _CHARSET,
+            lambda found: found[0].removesuffix(found[1]) + draft.charset_label(found[1]),
+            spell(page),
+            flags=re.IGNORECASE,
+        )
+        if count or not draft.changed or source.bom or markup.isascii():
+            return markup
+        # Without a declaration, a browser would read the translation as Windows-1252.
+        for start in (r"<head(?:\s[^<>]*)?>", r"<html(?:\s[^<>]*)?>", r"<!doctype html[^<>]*>"):
+            if found := re.search(start, markup, re.IGNORECASE):
+                return f'{markup[: found.end()]}<meta charset="utf-8"/>{markup[found.end() :]}'
+        return markup
+
+    return draft.writer(source, with_charset, label)

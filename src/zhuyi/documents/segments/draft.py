@@ -1,0 +1,177 @@
+"""A document on its way through translation.
+
+Each format is a module with one function, `read(data, draft) -> write`. It hands its prose to the draft,
+and returns a function that makes the output's bytes once that prose has been translated.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from zhuyi.documents.results import FileWarning
+from zhuyi.documents.segments.passages import Passage, find_passages, nest
+from zhuyi.documents.segments.tokens import Piece, Token, spell, write
+from zhuyi.errors import ZhuyiError
+from zhuyi.parsers.charsets import codec_name
+from zhuyi.text.encoding import Decoded
+from zhuyi.text.languages import Language, find_language
+from zhuyi.text.markup import Segment, plain_text
+from zhuyi.translation.results import SegmentTranslation, Translation
+
+Progress = Callable[[int, int], None]  # how much is done, of how much
+Writer = Callable[[], bytes]
+
+_SEGMENTS_PER_CALL = 512
+SAMPLE_CHARACTERS = 5_000
+_NO_WORDS = " .,:;!?。，：；！？…"
+
+
+class DocumentTranslator(Protocol):
+    """What documents need of a translator. `zhuyi.load` returns one."""
+
+    @property
+    def source(self) -> Language | None: ...
+    @property
+    def target(self) -> Language | None: ...
+    def for_text(self, text: str, /) -> "DocumentTranslator": ...
+    def translate_segments(self, segments: Sequence[Segment], /) -> Sequence[SegmentTranslation]: ...
+    def translate_lines(self, lines: Iterable[str], /) -> Iterator[Translation]: ...
+
+
+def directed(translator: DocumentTranslator, texts: Sequence[str]) -> DocumentTranslator:
+    """A translator that goes one way, chosen where need be from a sample spread over `texts`."""
+    if translator.target is not None or not texts:
+        return translator
+    step = sum(map(len, texts)) // SAMPLE_CHARACTERS + 1
+    return translator.for_text("\n".join(texts[::step])[: 2 * SAMPLE_CHARACTERS])
+
+
+def names_language(tag: str | None, language: Language | None) -> bool:
+    """Whether a file's `tag` is `language`. `en-GB` is `en`, but `zh-TW` is not `zh`."""
+    found = find_language(tag.partition("@")[0].partition(".")[0]) if tag else None
+    if found is None or language is None:
+        return False
+    same_region = not found.region or not language.region or found.region == language.region
+    return (found.code, found.usual_script) == (language.code, language.usual_script) and same_region
+
+
+@dataclass
+class Prose:
+    """A stretch of the source, with the passages in it."""
+
+    items: list[Token | Passage]
+
+    @property
+    def changed(self) -> bool:
+        return any(isinstance(item, Passage) and item.changed for item in self.items)
+
+    @property
+    def tokens(self) -> list[Token]:
+        return [
+            token for item in self.items for token in (item.tokens if isinstance(item, Passage) else [item])
+        ]
+
+    def piece(self, escape: Callable[[str], str]) -> Piece:
+        return lambda: write(self.tokens, escape)
+
+
+@dataclass
+class Draft:
+    name: str
+    translator: DocumentTranslator
+    encoding: str | None = None  # as the user named it
+    previous: bytes | None = None  # the output of an earlier run, for the formats that merge
+    previous_name: str = ""
+    passages: list[Passage] = field(default_factory=list)
+    warnings: list[FileWarning] = field(default_factory=list)
+    kept: int = 0
+    changed: bool = False  # until it is, the file keeps even its declared language and encoding
+    output_encoding: str = ""
+
+    def prose(self, tokens: Iterable[Token], line: int, part: str = "") -> Prose:
+        items = list(find_passages(nest(tokens, self.name, line), line, part))
+        self.passages += (item for item in items if isinstance(item, Passage))
+        return Prose(items)
+
+    def unless_untouched(self, original: str, piece: Piece, *, since: int) -> Piece:
+        """`piece` if any of the passages from number `since` on has changed, else `original`."""
+        passages = self.passages[since:]
+        return lambda: spell(piece) if any(passage.changed for passage in passages) else original
+
+    def warn(self, kind: str, message: str, line: int = 0, part: str = "") -> None:
+        self.warnings.append(FileWarning(kind, message, line, part))
+
+    def settle_direction(self, texts: Sequence[str]) -> None:
+        self.translator = directed(self.translator, texts)
+
+    def language_tag(self, old: str = "", separator: str = "-") -> str:
+        """The tag for the output, in place of `old`. One that already names the target stays."""
+        target = self.translator.target
+        if not self.changed or target is None or names_language(old, target):
+            return old
+        return str(target).replace("-", separator)
+
+    def is_other_language(self, tag: str | None) -> bool:
+        target = self.translator.target
+        return bool(
+            tag and target and find_language(tag.partition("@")[0]) and not names_language(tag, target)
+        )
+
+    def translate(self, progress: Progress | None) -> None:
+        by_segment: dict[Segment, list[Passage]] = {}
+        for passage in self.passages:
+            by_segment.setdefault(passage.segment, []).append(passage)
+        segments = list(by_segment)
+        self.settle_direction([plain_text(segment) for segment in segments])
+        for start in range(0, len(segments), _SEGMENTS_PER_CALL):
+            batch = segments[start : start + _SEGMENTS_PER_CALL]
+            for segment, translation in zip(batch, self.translator.translate_segments(batch), strict=True):
+                for passage in by_segment[segment]:
+                    self._accept(passage, translation)
+            if progress:
+                progress(start + len(batch), len(segments))
+
+    def _accept(self, passage: Passage, translation: SegmentTranslation) -> None:
+        for warning in translation.warnings:
+            self.warn(warning.kind, warning.message, passage.line, passage.part)
+        if not plain_text(translation.content).strip(_NO_WORDS):
+            # Taking it would leave a link with nothing to click, or a cue with nothing to read.
+            self.warn(
+                "empty", "left untranslated: the model gave no words for it", passage.line, passage.part
+            )
+            return
+        if moved := passage.accept(translation.content):
+            message = (
+                f"the translation needs {' and '.join(moved)} in another order, which unnumbered "
+                "placeholders can't take; reword it, or name the placeholders"
+            )
+            self.warn("placeholder-order", message, passage.line, passage.part)
+        self.changed |= passage.changed
+
+    def charset_label(self, old: str) -> str:
+        """What the output should declare in place of `old`."""
+        codec = codec_name(old)
+        if not self.changed or (codec and self.output_encoding.startswith(codec)):
+            return old
+        return self.output_encoding.upper().removesuffix("-LE").removesuffix("-BE")
+
+    def writer(self, source: Decoded, piece: Piece, declared: str = "") -> Writer:
+        """Write text in the encoding that its source has or `declared`, or else in UTF-8."""
+
+        def write_bytes() -> bytes:
+            self.output_encoding = source.encoding
+            if self.changed and declared and not source.bom:
+                is_unicode = source.encoding.startswith("utf")
+                codec = codec_name(declared) or "utf-8"
+                self.output_encoding = "utf-8" if is_unicode or codec.startswith("utf") else codec
+            try:
+                return source.bom + spell(piece).encode(self.output_encoding)
+            except UnicodeEncodeError:
+                self.output_encoding, self.changed = "utf-8", True
+                return spell(piece).encode()
+
+        return write_bytes
+
+
+class MergeError(ZhuyiError):
+    """The existing output is not an earlier translation of this kind, so nothing can be kept from it."""

@@ -1,0 +1,210 @@
+"""A model folder as a CTranslate2 model, built from NumPy arrays."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from zhuyi.config import Architecture, Settings
+from zhuyi.models.folder import ModelFolder
+from zhuyi.models.pruning import writable_ids
+from zhuyi.models.settings import ModelSettings
+from zhuyi.models.weights import Weights
+from zhuyi.support.lazy import np
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+# Part of the cache's key: raise it with any change to what `write_ctranslate2` writes.
+CONVERTER_VERSION = 2
+
+# CTranslate2 reads positions from a table, and fails past its end.
+MAX_POSITIONS = 1024
+
+_ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "gelu_tanh": "GELUTanh", "silu": "SWISH"}
+_EXPRESSIBLE = {
+    "kind": ("transformer",),
+    "score": ("scaled_dot", "dot"),
+    "position_mode": ("add",),
+    "norm": ("layer", "rms"),
+    "residual": (True,),
+    "embedding_norm": (False,),
+}
+
+_NEVER = -10_000.0  # an output bias that no logit makes up for, and that float16 can hold
+
+
+class Conversion(Settings, frozen=True, kw_only=True):
+    quantization: str
+    pruned: bool = False  # the decoder knows only `writable_ids`
+    # CTranslate2 speaks in strings. For our engine a token's name is its id, so no text can pass for a
+    # control token. A standalone model has the pieces for names, and needs no help from its caller.
+    standalone: bool = False
+
+
+def setting_in_the_way(config: Architecture) -> str | None:
+    """The setting, if there is one, that CTranslate2 cannot express."""
+    if config.encoder:
+        return "its pretrained encoder"
+    for name, choices in _EXPRESSIBLE.items():
+        if getattr(config, name) not in choices:
+            return f"{name} = {str(getattr(config, name)).lower()}"
+    for side, width in (("source", config.source_width), ("target", config.target_width)):
+        if width != config.d_model:
+            return f"{side}_embedding_width = {width}, which differs from d_model"
+    if config.value_width != config.key_width:
+        return f"d_v = {config.value_width}, which differs from d_k"
+    return None
+
+
+def position_table(config: Architecture, length: int = MAX_POSITIONS) -> NDArray[np.float32]:
+    """`zhuyi.nn.sinusoidal_positions` without torch. CTranslate2's own sinusoid is a different one."""
+    angles = np.arange(length)[:, None] / 10000 ** (np.arange(0, config.d_model, 2) / config.d_model)
+    table = np.stack([np.sin(angles), np.cos(angles)], axis=2 if config.positions == "sinusoidal" else 1)
+    return table.reshape(length, -1).astype(np.float32)
+
+
+def write_ctranslate2(model: ModelFolder, destination: Path, conversion: Conversion) -> None:
+    """Write into the folder `destination`."""
+    settings, weights, config = model.settings, model.weights(), model.settings.architecture
+    source_names = [str(index) for index in range(config.source_vocab_size)]
+    target_names = [str(index) for index in range(config.target_vocab_size)]
+    if conversion.standalone:
+        source_names, target_names = list(model.source_tokenizer.pieces), list(model.target_tokenizer.pieces)
+        bias = weights.setdefault("output_bias", np.zeros(config.target_vocab_size, np.float32))
+        bias[settings.suppressed_ids] = _NEVER
+    rows = writable_ids(model) if conversion.pruned else list(range(config.target_vocab_size))
+    spec = _build_spec(settings, weights, rows)
+    if settings.records_written and not conversion.standalone:
+        source_names += _add_vocabulary_map(spec, settings, destination)
+    spec.register_source_vocabulary(source_names)
+    spec.register_target_vocabulary([target_names[index] for index in rows])
+    spec.config.add_source_eos = conversion.standalone
+    spec.config.unk_token = target_names[settings.target.unknown_id]
+    spec.config.eos_token = target_names[settings.target.end_id]
+    spec.config.bos_token = spec.config.decoder_start_token = target_names[settings.start_id]
+    spec.config.layer_norm_epsilon = settings.architecture.norm_epsilon
+    spec.validate()
+    spec.optimize(quantization=conversion.quantization)
+    spec.save(str(destination))
+
+
+def vocabulary_key(settings: ModelSettings, way: int) -> str:
+    """A second name for the first token of this direction's prefix, or none if it has no prefix.
+
+    Under `use_vmap`, a batch that holds it scores only the tokens that the direction writes. CTranslate2
+    collects those anew for each sentence that holds it, which is slow, so it is given to only one.
+    """
+    return f"way{way}" if settings.directions[way].prefix_ids else ""
+
+
+def _add_vocabulary_map(spec: Any, settings: ModelSettings, destination: Path) -> list[str]:
+    """Returns the names of the rows that it adds to the source's embeddings."""
+    lines, copied = [], {}
+    for way, direction in enumerate(settings.directions):
+        key = vocabulary_key(settings, way)
+        lines.append(f"{key}\t{' '.join(map(str, direction.written_ids))}")  # with no key, for every batch
+        if key:
+            copied[key] = direction.prefix_ids[0]
+    (destination / "vmap.txt").write_bytes("\n".join(lines).encode())
+    table = spec.encoder.embeddings[0]
+    table.weight = np.concatenate([table.weight, table.weight[list(copied.values())]])
+    return list(copied)
+
+
+def _build_spec(settings: ModelSettings, weights: Weights, target_rows: list[int]) -> Any:
+    from ctranslate2 import specs
+
+    config = settings.architecture
+    shape = {
+        "num_heads": config.heads,
+        "head_dim": config.key_width,
+        "pre_norm": config.norm_position == "pre",
+        "activation": specs.Activation[_ACTIVATIONS[config.activation]],
+        "relative_attention_bias": config.positions == "relative",
+        "ffn_glu": config.gated,
+        "rms_norm": config.norm == "rms",
+    }
+    if config.positions == "rotary":
+        shape |= {"rotary_dim": 0, "rotary_interleave": True}  # 0: all of d_k
+    alignment_layer = settings.alignment_layer % config.decoder_layers
+    _put_heads_first(weights, f"decoder.layers.{alignment_layer}.cross_attention", settings)
+    encoder = specs.TransformerEncoderSpec(config.encoder_layers, **shape)
+    decoder = specs.TransformerDecoderSpec(
+        config.decoder_layers,
+        alignment_layer=alignment_layer,
+        alignment_heads=len(settings.alignment_heads) or config.heads,
+        **shape,
+    )
+    # Quantising overwrites the arrays that it is given, so a matrix with several uses is copied for each.
+    embedding = weights["embedding.weight"]
+    encoder.embeddings[0].weight = weights.get("source_embedding.weight", embedding).copy()
+    decoder.embeddings.weight = embedding[target_rows]
+    decoder.projection.weight = weights.get("output.weight", embedding)[target_rows]
+    if "output_bias" in weights:
+        decoder.projection.bias = weights["output_bias"][target_rows]
+    if config.scale_output:
+        decoder.scale_outputs = np.float32(config.d_model**-0.5)
+    _fill_stack(encoder, "encoder", config, weights)
+    _fill_stack(decoder, "decoder", config, weights)
+    return specs.TransformerSpec(encoder, decoder)
+
+
+def _put_heads_first(weights: Weights, attention: str, settings: ModelSettings) -> None:
+    """CTranslate2 reports the mean of a layer's first heads. The order of heads changes nothing else."""
+    config, chosen = settings.architecture, settings.alignment_heads
+    order = [*chosen, *(head for head in range(config.heads) if head not in chosen)]
+    features = np.arange(config.heads * config.key_width).reshape(config.heads, -1)[order].ravel()
+    for projection in ("query", "key", "value"):
+        for name in weights.keys() & {f"{attention}.{projection}.weight", f"{attention}.{projection}.bias"}:
+            weights[name] = weights[name][features]
+    weights[f"{attention}.output.weight"] = weights[f"{attention}.output.weight"].take(features, axis=1)
+
+
+def _positions(side: str, config: Architecture, weights: Weights) -> NDArray[np.float32]:
+    if config.positions == "none":
+        return np.zeros((MAX_POSITIONS, config.d_model), np.float32)
+    if config.positions != "learned":
+        return position_table(config)
+    table = weights[f"{'source' if side == 'encoder' else 'target'}_input.positions.weight"]
+    rows: NDArray[np.float32] = table[np.arange(MAX_POSITIONS).clip(max=len(table) - 1)]
+    return rows * np.float32(config.d_model**0.5 if config.scale_embeddings else 1)
+
+
+def _fill_stack(stack: Any, side: str, config: Architecture, weights: Weights) -> None:
+    def fill_norm(spec: Any, name: str) -> None:
+        spec.gamma = weights[f"{name}.norm.weight"]
+        if config.norm == "layer":
+            spec.beta = weights[f"{name}.norm.bias"]
+
+    def fill_linear(spec: Any, name: str, *stacked: str) -> None:
+        spec.weight = np.concatenate([weights[f"{name}.{part}.weight"] for part in stacked])
+        if f"{name}.{stacked[0]}.bias" in weights:
+            spec.bias = np.concatenate([weights[f"{name}.{part}.bias"] for part in stacked])
+
+    def fill_attention(spec: Any, name: str, *groups: tuple[str, ...]) -> None:
+        fill_norm(spec.layer_norm, f"{name}_residual")
+        for linear, stacked in zip(spec.linear, groups, strict=True):
+            fill_linear(linear, name, *stacked)
+        spec.queries_scale = np.float32(config.key_width**-0.5 if config.score == "scaled_dot" else 1)
+
+    stack.scale_embeddings = config.scale_embeddings
+    if config.positions not in ("relative", "rotary"):
+        stack.position_encodings.encodings = _positions(side, config, weights)
+    if config.norm_position == "pre":
+        fill_norm(stack.layer_norm, side)
+    for index, layer in enumerate(stack.layer):
+        name = f"{side}.layers.{index}"
+        fill_attention(layer.self_attention, f"{name}.self_attention", ("query", "key", "value"), ("output",))
+        if config.positions == "relative":
+            layer.self_attention.relative_attention_bias = weights[f"{side}.relative_positions.weight"]
+            layer.self_attention.relative_attention_max_distance = np.int32(config.relative_max_distance)
+        if side == "decoder":
+            fill_attention(
+                layer.attention, f"{name}.cross_attention", ("query",), ("key", "value"), ("output",)
+            )
+        fill_norm(layer.ffn.layer_norm, f"{name}.feed_forward_residual")
+        fill_linear(layer.ffn.linear_0, f"{name}.feed_forward", "expand")
+        fill_linear(layer.ffn.linear_1, f"{name}.feed_forward", "contract")
+        if config.gated:
+            fill_linear(layer.ffn.linear_0_noact, f"{name}.feed_forward", "gate")

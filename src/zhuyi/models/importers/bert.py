@@ -1,0 +1,172 @@
+"""A BERT checkpoint as our encoder (Devlin et al., 2019): its settings, weight names and WordPiece."""
+
+import re
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import NamedTuple
+
+import numpy as np
+
+from zhuyi.config import Architecture
+from zhuyi.errors import ZhuyiError, require_extra
+from zhuyi.models.importers.checkpoint import CONFIG_FILE, Checkpoint, numbered_pieces
+from zhuyi.models.importers.families import gather_files
+from zhuyi.models.settings import TokenizerFiles
+from zhuyi.models.shapes import expected_shapes
+from zhuyi.models.store import hub
+from zhuyi.models.store.installer import download
+from zhuyi.models.store.lookup import is_checkpoint, is_hub_id
+from zhuyi.models.weights import Weights
+from zhuyi.support.caches import built_once, digest, writable_cache
+from zhuyi.support.files import PathLike
+from zhuyi.text.wordpiece import WordPiece, our_spelling
+
+NEEDED_FILES = (("vocab.txt", "tokenizer.json"),)
+OPTIONAL_FILES = ("tokenizer_config.json",)
+
+# Ours: config.json's.
+_CONFIG_NAMES = {
+    "source_vocab_size": "vocab_size",
+    "target_vocab_size": "vocab_size",
+    "encoder_layers": "num_hidden_layers",
+    "d_model": "hidden_size",
+    "d_ff": "intermediate_size",
+    "heads": "num_attention_heads",
+    "max_positions": "max_position_embeddings",
+}
+_LAYER_NAMES = {
+    "self_attention.query": "attention.self.query",
+    "self_attention.key": "attention.self.key",
+    "self_attention.value": "attention.self.value",
+    "self_attention.output": "attention.output.dense",
+    "self_attention_residual.norm": "attention.output.LayerNorm",
+    "feed_forward.expand": "intermediate.dense",
+    "feed_forward.contract": "output.dense",
+    "feed_forward_residual.norm": "output.LayerNorm",
+}
+
+
+class PretrainedEncoder(NamedTuple):
+    name: str
+    architecture: Architecture
+    weights: Weights  # named as in a whole network of ours
+    tokenizer: WordPiece
+    files: TokenizerFiles
+    first_id: int  # [CLS], which BERT always read first
+
+
+def load_encoder(model: PathLike) -> PretrainedEncoder:
+    """From a Hugging Face folder or id."""
+    require_extra("train", "tokenizers", "A BERT encoder")
+    checkpoint = _obtain(model)
+    _reader(checkpoint)
+    with checkpoint.reading(CONFIG_FILE):
+        architecture = _architecture(checkpoint)
+    tokenizer, special = _tokenizer(checkpoint, architecture.source_vocab_size)
+    files = TokenizerFiles(
+        kind="wordpiece",
+        model="source.wordpiece.json",
+        vocabulary="source_vocabulary.json",
+        unknown_id=special["[UNK]"],
+        end_id=special["[SEP]"],
+        control_ids=tuple(sorted(tokenizer.control_ids)),
+    )
+    weights = _weights(checkpoint, architecture)
+    return PretrainedEncoder(checkpoint.origin, architecture, weights, tokenizer, files, special["[CLS]"])
+
+
+def _reader(checkpoint: Checkpoint) -> ModuleType:
+    """This module, if it can read the checkpoint."""
+    kind = checkpoint.config.get("model_type")
+    if kind != "bert":
+        raise ZhuyiError(
+            f"--encoder takes a BERT, such as google-bert/bert-base-uncased, but {checkpoint.origin} is of "
+            f"type {kind!r}. A whole translation model goes with --init."
+        )
+    if (positions := checkpoint.config.get("position_embedding_type", "absolute")) != "absolute":
+        raise checkpoint.unsupported(f"its {positions} positions")
+    return sys.modules[__name__]
+
+
+def _obtain(model: PathLike) -> Checkpoint:
+    path, name = Path(model).expanduser(), str(model)
+    if is_checkpoint(path):
+        return Checkpoint(path, path.resolve().name)
+    if not is_hub_id(model):
+        raise ZhuyiError(f"--encoder {model} is neither a Hugging Face folder nor an id such as owner/name.")
+    if snapshot := hub.cached_snapshot(name):
+        cached = Checkpoint(snapshot, name)
+        if gather_files(cached, cached.has, _reader) is None:
+            return cached
+    place = writable_cache("encoders") / digest(name.lower())
+    return Checkpoint(built_once(place, lambda new: download(Checkpoint(new, name), _reader)), name)
+
+
+def _architecture(checkpoint: Checkpoint) -> Architecture:
+    config = checkpoint.config
+    return Architecture().updated(
+        {
+            **{ours: config[theirs] for ours, theirs in _CONFIG_NAMES.items()},
+            "activation": checkpoint.activation(config.get("hidden_act", "gelu")),
+            "norm_epsilon": config.get("layer_norm_eps", 1e-12),
+            "dropout": config.get("hidden_dropout_prob", 0.1),
+            "positions": "learned",
+            "scale_embeddings": False,
+            "embedding_norm": True,
+            "attention_bias": True,
+        }
+    )
+
+
+def _weights(checkpoint: Checkpoint, architecture: Architecture) -> Weights:
+    # The first checkpoints call a norm's weight and bias gamma and beta.
+    tensors = {
+        name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): array
+        for name, array in checkpoint.tensors().items()
+    }
+    modules = {
+        "source_embedding": "embeddings.word_embeddings",
+        "source_input.positions": "embeddings.position_embeddings",
+        "source_input.norm": "embeddings.LayerNorm",
+    }
+    for index in range(architecture.encoder_layers):
+        for ours, theirs in _LAYER_NAMES.items():
+            modules[f"encoder.layers.{index}.{ours}"] = f"encoder.layer.{index}.{theirs}"
+    weights = {}
+    with checkpoint.reading("the weights"):
+        for name, shape in expected_shapes(architecture.updated({"share_embeddings": False})).items():
+            module, _, part = name.rpartition(".")
+            if module in modules:
+                weights[name] = tensors[f"{modules[module]}.{part}"].astype(np.float32)
+                if weights[name].shape != shape:
+                    raise ValueError(f"{modules[module]}.{part} does not fit its {CONFIG_FILE}")
+        # BERT also adds a vector that says which of two sentences a token is in. Here it is always the first.
+        weights["source_input.positions.weight"] += tensors["embeddings.token_type_embeddings.weight"][0]
+    return weights
+
+
+def _tokenizer(checkpoint: Checkpoint, size: int) -> tuple[WordPiece, dict[str, int]]:
+    import tokenizers
+
+    options = checkpoint.read_json("tokenizer_config.json", optional=True)
+    name = "vocab.txt" if checkpoint.has("vocab.txt") else "tokenizer.json"
+    with checkpoint.reading(name):
+        if name == "vocab.txt":
+            lines = re.split(r"\r?\n", checkpoint.read_bytes(name).decode("utf-8-sig").rstrip("\r\n"))
+            ids = {piece: index for index, piece in enumerate(lines)}
+        else:
+            ids = checkpoint.read_json(name)["model"]["vocab"]
+        pieces, unused = numbered_pieces(ids, size)
+        special = {piece: ids[piece] for piece in ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")}
+    model = tokenizers.Tokenizer(tokenizers.models.WordPiece(ids, unk_token="[UNK]"))
+    model.normalizer = tokenizers.normalizers.BertNormalizer(
+        handle_chinese_chars=options.get("tokenize_chinese_chars", True),
+        strip_accents=options.get("strip_accents"),
+        lowercase=options.get("do_lower_case", True),
+    )
+    model.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
+    spelled = list(map(our_spelling, pieces))
+    return WordPiece(
+        model.to_str().encode(), spelled, special["[UNK]"], unused | {*special.values()}
+    ), special

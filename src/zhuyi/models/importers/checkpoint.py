@@ -1,0 +1,211 @@
+"""A model in Hugging Face's layout, as the Marian and T5 adapters read it."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import safetensors
+from numpy.typing import NDArray
+
+from zhuyi.config import Architecture
+from zhuyi.errors import ZhuyiError
+from zhuyi.models.importers.torch_pickle import numbers, read_torch_pickle
+from zhuyi.models.settings import ModelSettings
+from zhuyi.models.shapes import expected_shapes
+from zhuyi.models.weights import Weights
+from zhuyi.text.languages import Language
+from zhuyi.text.tokenizer import Tokenizer
+
+CONFIG_FILE = "config.json"
+WEIGHT_FILES = (  # in order of preference
+    "model.safetensors",
+    "model.safetensors.index.json",
+    "pytorch_model.bin",
+    "pytorch_model.bin.index.json",
+)
+
+# Hugging Face's names for activations. The first for each of ours is the one that is exported.
+ACTIVATIONS = {
+    "relu": "relu",
+    "gelu": "gelu",
+    "gelu_new": "gelu_tanh",
+    "gelu_pytorch_tanh": "gelu_tanh",
+    "swish": "silu",
+    "silu": "silu",
+}
+
+# These models learned from single sentences, and begin to drop clauses well before their position limit.
+LONGEST_SOURCE = 200
+
+
+class Imported(NamedTuple):
+    settings: ModelSettings
+    weights: Weights
+    tokenizers: tuple[Tokenizer, Tokenizer]
+
+
+@dataclass
+class Checkpoint:
+    path: Path
+    origin: str  # its Hugging Face id, or its folder's name
+    source: Language | None = None  # what the user asked for; used only where the files name no languages
+    target: Language | None = None
+
+    @property
+    def name(self) -> str:
+        return self.origin.rpartition("/")[2]
+
+    @contextmanager
+    def reading(self, name: str) -> Iterator[Path]:
+        """Turns whatever goes wrong while the file `name` is being used into one message."""
+        try:
+            yield self.path / name
+        except FileNotFoundError:
+            raise ZhuyiError(f"{self.origin} has no {name}. Fetch or save the whole model again.") from None
+        except (
+            OSError,
+            ValueError,
+            LookupError,
+            TypeError,
+            AttributeError,
+            RuntimeError,
+            safetensors.SafetensorError,
+        ) as error:
+            reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+            raise ZhuyiError(
+                f"Could not use {name} of {self.origin}: {reason}. Fetch or save the model again."
+            ) from None
+
+    def has(self, name: str) -> bool:
+        return (self.path / name).is_file()
+
+    def read_bytes(self, name: str) -> bytes:
+        with self.reading(name) as file:
+            _check_is_content(file)
+            return file.read_bytes()
+
+    def read_json(self, name: str, *, optional: bool = False) -> dict[str, Any]:
+        if optional and not self.has(name):
+            return {}
+        with self.reading(name):
+            content = json.loads(self.read_bytes(name))
+            if not isinstance(content, dict):
+                raise ValueError("it is not a JSON object")
+        return content
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        return {key: value for key, value in self.read_json(CONFIG_FILE).items() if value is not None}
+
+    @cached_property
+    def card(self) -> str:
+        return (self.path / "README.md").read_text("utf-8-sig", "replace") if self.has("README.md") else ""
+
+    def unsupported(self, setting: str) -> ZhuyiError:
+        return ZhuyiError(f"Zhuyi cannot run {self.origin}, because of {setting}. Choose another model.")
+
+    def activation(self, name: str) -> str:
+        if name not in ACTIVATIONS:
+            raise self.unsupported(f"its activation, {name}")
+        return ACTIVATIONS[name]
+
+    def shard_names(self, name: str) -> list[str]:
+        """The files that hold the tensors of `name`, one of WEIGHT_FILES."""
+        if not name.endswith(".json"):
+            return [name]
+        with self.reading(name):
+            shards = sorted(set(self.read_json(name)["weight_map"].values()))
+            if not all(re.fullmatch(r"\w[\w.-]*", shard) for shard in shards):
+                raise ValueError("it names a file outside the model's folder")
+        return shards
+
+    def tensors(self) -> Weights:
+        """All the weights, under Hugging Face's names."""
+        name = next(filter(self.has, WEIGHT_FILES), None)
+        if name is None:
+            raise ZhuyiError(
+                f"{self.origin} has no weights: neither model.safetensors nor pytorch_model.bin is there. "
+                "Fetch one of them too."
+            )
+        tensors: Weights = {}
+        for shard in self.shard_names(name):
+            with self.reading(shard) as file:
+                _check_is_content(file)
+                tensors |= _read_safetensors(file) if "safetensors" in name else read_torch_pickle(file)
+        return tensors
+
+    def take(self, tensors: Weights, *names: str) -> NDArray[Any]:
+        """The first there of several names for a matrix. Tied weights are saved under any of theirs."""
+        for name in names:
+            if name in tensors:
+                return tensors[name]
+        raise ZhuyiError(
+            f"The weights of {self.origin} lack {names[0]}. It must be a whole encoder-decoder model."
+        )
+
+    def renamed(
+        self, tensors: Weights, names: Mapping[str, str], handled: str, found: Weights, network: Architecture
+    ) -> Weights:
+        """`found`, and the tensors that `names` lists (ours: theirs). All others must match `handled`."""
+        weights = found | {ours: self.take(tensors, theirs) for ours, theirs in names.items()}
+        for name in sorted(tensors.keys() - names.values()):
+            if not re.fullmatch(handled, name):
+                raise self.unsupported(f"a tensor that its architecture has no place for, {name}")
+        for name, shape in expected_shapes(network).items():
+            if weights[name].shape != shape:
+                raise ZhuyiError(
+                    f"The weights of {self.origin} do not fit its {CONFIG_FILE}: {names.get(name, name)} is "
+                    f"{weights[name].shape}, not {shape}. Take both files from the same model."
+                )
+        return {
+            name: array if array.dtype == np.float16 else array.astype(np.float32, copy=False)
+            for name, array in weights.items()
+        }
+
+
+def embedding_weights(source: NDArray[Any], target: NDArray[Any], output: NDArray[Any]) -> Weights:
+    """The three tables under our names, each stored once. Their numbers say what is tied; configs can lie."""
+    weights = {"embedding.weight": target}
+    for name, table in (("source_embedding.weight", source), ("output.weight", output)):
+        if table is not target and not np.array_equal(table, target):
+            weights[name] = table
+    return weights
+
+
+def embedding_settings(weights: Weights) -> dict[str, object]:
+    target = weights["embedding.weight"]
+    return {
+        "source_vocab_size": len(weights.get("source_embedding.weight", target)),
+        "target_vocab_size": len(target),
+        "share_embeddings": "source_embedding.weight" not in weights,
+        "tie_output": "output.weight" not in weights,
+    }
+
+
+def numbered_pieces(ids: Mapping[str, int], size: int) -> tuple[list[str], set[int]]:
+    """A piece for each of an embedding's `size` rows, and the rows that `ids` gives none."""
+    if not 0 <= min(ids.values()) <= max(ids.values()) < size:
+        raise ValueError(f"it numbers pieces up to {max(ids.values())}, but the weights have {size} rows")
+    by_id = {index: piece for piece, index in ids.items()}
+    return [by_id.get(index, f"<unused_{index}>") for index in range(size)], set(range(size)) - by_id.keys()
+
+
+def _check_is_content(file: Path) -> None:
+    with file.open("rb") as opened:
+        start = opened.read(64)
+    if not start:
+        raise ValueError("it is empty")
+    if start.startswith(b"version https://git-lfs"):
+        raise ValueError("it is only a Git LFS pointer, as in a clone made without `git lfs pull`")
+
+
+def _read_safetensors(file: Path) -> Weights:
+    # The NumPy loader cannot read bfloat16.
+    tensors = safetensors.deserialize(file.read_bytes())  # type: ignore[no-untyped-call]
+    return {name: numbers(saved["data"], saved["dtype"]).reshape(saved["shape"]) for name, saved in tensors}

@@ -1,0 +1,1 @@
+"""The models on this machine and on the hub: finding, pulling and removing them."""

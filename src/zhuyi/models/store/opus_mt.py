@@ -1,0 +1,76 @@
+"""Which of OPUS-MT's models translate a pair of languages, and pulling them."""
+
+from zhuyi.errors import ZhuyiError
+from zhuyi.models.directions import find_direction
+from zhuyi.models.folder import ModelFolder
+from zhuyi.models.store import hub
+from zhuyi.models.store.catalogue import ENGLISH, best_model, installed_models, is_general
+from zhuyi.models.store.installer import is_whole, pull_model
+from zhuyi.text.languages import Language
+
+PUBLISHER = "Helsinki-NLP"
+
+# Large pairs that OPUS-MT publishes under another name, or only within a family's model.
+_OTHER_NAMES = {
+    ("en", "ja"): "opus-tatoeba-en-ja",
+    ("en", "pl"): "opus-mt-en-zlw",
+    ("pt", "en"): "opus-mt-ROMANCE-en",
+    ("ro", "en"): "opus-mt-ROMANCE-en",
+}
+
+
+def _repositories(source: Language, target: Language) -> list[str]:
+    pair = f"{source.code}-{target.code}"
+    names = [f"opus-mt-{pair}", f"opus-mt-tc-big-{pair}", _OTHER_NAMES.get((source.code, target.code))]
+    return [f"{PUBLISHER}/{name}" for name in names if name]
+
+
+def pull_pair(source: Language, target: Language) -> list[ModelFolder]:
+    """Install the model for this direction or, if there is none, the two that lead through English."""
+    if source.code == target.code:
+        raise ZhuyiError(f"--from and --to are both {source.name}. Give two different languages.")
+    dedicated = [model for model in installed_models() if not is_general(model) and is_whole(model.path)]
+    absences: list[hub.NotServed] = []
+
+    def locate(read: Language, written: Language) -> ModelFolder | str | None:
+        """An installed model, or the id of one that can be downloaded."""
+        if model := best_model(dedicated, read, written):
+            return model
+        for name in _repositories(read, written):
+            try:
+                hub.check_served(name)
+            except hub.NotServed as absence:
+                absences.append(absence)
+            else:
+                return name
+        return None
+
+    routes = [[(source, target)]]
+    if ENGLISH.code not in (source.code, target.code):
+        routes.append([(source, ENGLISH), (ENGLISH, target)])
+    for legs in routes:
+        # Both legs are found before either is downloaded, since one alone is of no use.
+        found = [model for leg in legs if (model := locate(*leg))]
+        if len(found) == len(legs):
+            return [_installed(model, *leg) for model, leg in zip(found, legs, strict=True)]
+    pair = f"{source.name} to {target.name}"
+    if all(absence.certain for absence in absences):
+        ways = ", directly or through English" if len(routes) > 1 else ""
+        raise ZhuyiError(
+            f"OPUS-MT has no model of its own for {pair}{ways}. Name one that covers the pair with -m, "
+            "such as a model for the language's family, or make one with: zhuyi train"
+        )
+    raise ZhuyiError(
+        f"Could not download a model for {pair}: {hub.server_name()} answered 404 when asked for "
+        f"{_repositories(source, target)[0]} and its alternatives, and may not carry them. {hub.OTHER_ROUTES}"
+    )
+
+
+def _installed(found: ModelFolder | str, source: Language, target: Language) -> ModelFolder:
+    model = pull_model(found, (source, target)) if isinstance(found, str) else found
+    if find_direction(model.settings, source, target) is None:
+        raise ZhuyiError(
+            f"{model.settings.name} is installed, but does not translate {source} to {target}. "
+            f"To see what it does, run: zhuyi models info {model.settings.name}"
+        )
+    return model

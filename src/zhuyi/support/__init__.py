@@ -1,0 +1,1 @@
+"""What any part may need: files, caches, locks, hardware, limits and notices."""

@@ -1,0 +1,1 @@
+"""Signs that a translation went wrong."""

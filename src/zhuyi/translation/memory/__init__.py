@@ -1,0 +1,1 @@
+"""Translations that a person has already made."""

@@ -1,0 +1,190 @@
+"""One model, one way: where text becomes token ids for the engine, and its hypotheses become text."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
+from typing import Any
+
+from zhuyi.config import Decoding
+from zhuyi.engines.protocol import Engine, Hypothesis, Request, length_limit
+from zhuyi.errors import ZhuyiError
+from zhuyi.models.exporters.ctranslate2_format import MAX_POSITIONS
+from zhuyi.models.folder import ModelFolder
+from zhuyi.models.settings import Direction
+from zhuyi.models.shapes import parameter_count
+from zhuyi.support.lazy import np
+from zhuyi.text.chinese import full_width_punctuation, to_script
+from zhuyi.text.edits import Edited
+from zhuyi.text.languages import Language
+from zhuyi.text.normalise import normalise
+from zhuyi.text.tokenizer import WORD_START
+from zhuyi.translation.alignment.attention import Alignment
+from zhuyi.translation.alignment.likeness import Likeness
+from zhuyi.translation.batching import Candidate, Question, ScoreQuestion
+from zhuyi.translation.results import TranslationWarning
+
+_REMEMBERED_TEXTS = 4000
+_MOST_QUICK_PARAMETERS = 10_000_000
+_UNWRITABLE = TranslationWarning(
+    "unwritable", "A character is missing, because the model's vocabulary lacks it."
+)
+
+
+class OneWayModel:
+    def __init__(
+        self, model: ModelFolder, engine: Engine, direction: Direction, source: Language, target: Language
+    ) -> None:
+        self.model = model
+        self.engine = engine
+        self.direction = direction
+        self.source = source
+        self.target = target
+        # A model that knows one Chinese script is given that script, and its output converted if need be.
+        scripts_read = {
+            read.script for read in direction.source_languages if read.code == source.code == "zh"
+        }
+        self._script_read = scripts_read.pop() if len(scripts_read) == 1 else ""
+        self._script_written = direction.target_language.script if target.code == "zh" else ""
+        self._converts = target.code == "zh" and target.script not in ("", self._script_written)
+
+    @cached_property
+    def reads_letters(self) -> bool:
+        """False for a model of a toy task on digits, which must be shown text that has no words."""
+        pieces = self.model.source_tokenizer.pieces
+        return any(piece.lstrip(WORD_START).isalpha() for piece in pieces)
+
+    @property
+    def is_home_grown(self) -> bool:
+        """Trained by Zhuyi: taught placeholders, with measured sentence lengths, and most likely small."""
+        return bool(self.model.settings.placeholders)
+
+    @cached_property
+    def outruns_checks(self) -> bool:
+        """So quick that its workers would idle for much of the time, while Python reads their answers."""
+        is_small = parameter_count(self.model.settings.architecture) <= _MOST_QUICK_PARAMETERS
+        return is_small and self.engine.workers > 1
+
+    @cached_property
+    def likeness(self) -> Likeness | None:
+        if not self.model.settings.architecture.share_embeddings:
+            return None
+        # Long training draws together all the words of one kind, such as the articles.
+        return Likeness(self.model, chance=0.1 if self.is_home_grown else 0.25)
+
+    def readable(self, text: str) -> str:
+        """`text` as the model's training data was written."""
+        return to_script(normalise(text), self._script_read) if self._script_read else normalise(text)
+
+    def token_count(self, text: str) -> int:
+        return len(self._text_ids(text))
+
+    @cached_property
+    def _text_ids(self) -> Callable[[str], list[int]]:
+        """A sentence is measured several times before it is translated."""
+        return lru_cache(_REMEMBERED_TEXTS)(
+            lambda text: self.model.source_tokenizer.encode(self.readable(text))
+        )
+
+    def source_ids(self, text: str) -> list[int]:
+        """All that the encoder reads."""
+        return [*self.direction.prefix_ids, *self._text_ids(text), self.model.settings.source.end_id]
+
+    def target_ids(self, text: str) -> list[int]:
+        text = to_script(normalise(text), self._script_written) if self._script_written else normalise(text)
+        return self.model.target_tokenizer.encode(text)
+
+    def answer(self, questions: Sequence[Question | ScoreQuestion]) -> list[Any]:
+        """Each distinct question is put to the engine once, together with all of its kind."""
+        searches: dict[tuple[Decoding, bool], list[Question]] = defaultdict(list)
+        scorings = []
+        for question in dict.fromkeys(questions):
+            if isinstance(question, Question):
+                searches[question.options, question.aligned].append(question)
+            else:
+                scorings.append(question)
+        answers: dict[Question | ScoreQuestion, Any] = dict(zip(scorings, self._score(scorings), strict=True))
+        groups = sorted(searches.values(), key=len)
+        decodings = [
+            partial(
+                self.engine.decode, list(map(self._request, group)), first.options, attention=first.aligned
+            )
+            for group in groups
+            for first in group[:1]
+        ]
+        # A group of one or two sentences would leave the fast engine's other workers idle.
+        results = (
+            _side_by_side(decodings) if self.engine.name == "ctranslate2" else [run() for run in decodings]
+        )
+        for group, found in zip(groups, results, strict=True):
+            for question, hypotheses in zip(group, found, strict=True):
+                answers[question] = [
+                    self.candidate(question.text, _with_mean_score(hypothesis, question.options))
+                    for hypothesis in hypotheses
+                ]
+        return [answers[question] for question in questions]
+
+    def _request(self, question: Question) -> Request:
+        source = self.source_ids(question.text)
+        prefix = self.target_ids(question.prefix)[: MAX_POSITIONS - 1] if question.prefix else []
+        limit = length_limit(len(source), self.direction)
+        return Request(source, limit if len(prefix) < limit else len(prefix) + 1, prefix)
+
+    def _score(self, questions: list[ScoreQuestion]) -> list[list[float]]:
+        sources = [self.source_ids(question.text) for question in questions]
+        targets = [self.target_ids(question.translation) for question in questions]
+        if any(len(ids) >= MAX_POSITIONS for ids in sources + targets):
+            raise ZhuyiError(
+                f"Texts of over {MAX_POSITIONS} tokens cannot be scored. Score a sentence at a time."
+            )
+        return self.engine.score(sources, targets) if questions else []
+
+    def candidate(self, source: str, hypothesis: Hypothesis) -> Candidate:
+        written = text = self.model.target_tokenizer.decode(hypothesis.tokens)
+        for placeholder in self.model.settings.placeholders:
+            if placeholder in written and placeholder not in source:
+                written = " ".join(written.replace(placeholder, "").split())
+        if self.target.code == "zh":
+            written = full_width_punctuation(
+                to_script(written, self.target.script) if self._converts else written
+            )
+        warnings = (_UNWRITABLE,) if self.model.settings.target.unknown_id in hypothesis.tokens else ()
+        if hypothesis.attention is None:
+            return Candidate(written, hypothesis.score, hypothesis.finished, warnings=warnings)
+        readable = self.readable(source)
+        _, offsets = self.model.target_tokenizer.decode_with_offsets(hypothesis.tokens)
+        _, source_offsets = self.model.source_tokenizer.encode_with_offsets(readable)
+        first = len(self.direction.prefix_ids)
+        weights = np.zeros((len(offsets), len(source_offsets)), np.float32)
+        if hypothesis.attention.size:
+            weights[:] = hypothesis.attention[:, first : first + len(source_offsets)]
+        alignment = Alignment(
+            _without_spaces(source_offsets, readable), _without_spaces(offsets, text), weights
+        )
+        candidate = Candidate(text, hypothesis.score, hypothesis.finished, alignment, warnings)
+        return candidate.edited(Edited.between(text, written)).for_source(Edited.between(source, readable))
+
+
+def _side_by_side(calls: Sequence[Callable[[], Any]]) -> list[Any]:
+    """The last runs in this thread, where Ctrl-C can stop it."""
+    if len(calls) <= 1:
+        return [call() for call in calls]
+    with ThreadPoolExecutor(len(calls) - 1) as pool:
+        others = [pool.submit(copy_context().run, call) for call in calls[:-1]]
+        last = calls[-1]()
+        return [*(other.result() for other in others), last]
+
+
+def _with_mean_score(hypothesis: Hypothesis, options: Decoding) -> Hypothesis:
+    """From log P / length^alpha, by which it was ranked, to log P / length."""
+    if options.length_penalty == 1:
+        return hypothesis
+    length = max(1, len(hypothesis.tokens) + hypothesis.finished)
+    return replace(hypothesis, score=hypothesis.score * length ** (options.length_penalty - 1))
+
+
+def _without_spaces(offsets: Sequence[tuple[int, int]], text: str) -> list[tuple[int, int]]:
+    """A piece that starts a word holds the space before it."""
+    return [(start + (start < end and text[start] == " "), end) for start, end in offsets]

@@ -1,0 +1,1 @@
+"""Text that must come out unchanged: addresses, code, long numbers."""

@@ -1,0 +1,1 @@
+"""Glossaries, and making a model use their terms."""
