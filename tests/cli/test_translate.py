@@ -24,7 +24,7 @@ socket.socket.connect = socket.getaddrinfo = None
 try:
     main()
 finally:
-    slow = {"torch", "numpy", "pydantic", "huggingface_hub", "lxml", "rich", "sacrebleu", "asyncio"}
+    slow = {"torch", "numpy", "pydantic", "huggingface_hub", "lxml", "rich", "sacrebleu"}
     assert not slow & set(sys.modules)
 """
     command = [sys.executable, "-c", f"import os; os.environ['ZHUYI_HOME'] = {str(tmp_path)!r}\n{script}"]

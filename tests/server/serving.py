@@ -121,6 +121,7 @@ class WatchedEngine:
         self._engine = open_engine(model, threads=1)
         self._tokenizer = model.source_tokenizer
         self.name, self.precision, self.score = self._engine.name, self._engine.precision, self._engine.score
+        self.overlaps_calls, self.network = self._engine.overlaps_calls, self._engine.network
         self.batches = []
         self.fails_on = None
         self._may_run = threading.Event()

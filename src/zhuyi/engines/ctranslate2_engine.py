@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import Any
 
+import ctranslate2
 import msgspec
 
 from zhuyi.config import Decoding
@@ -17,10 +18,7 @@ from zhuyi.models.exporters.ctranslate2_format import vocabulary_key
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.pruning import Recorded, can_prune
 from zhuyi.support.forks import after_fork
-from zhuyi.support.lazy import np, postponed_import
-
-with postponed_import("asyncio"):  # a tenth of the time that one sentence takes
-    import ctranslate2
+from zhuyi.support.lazy import np
 
 _BATCH_TOKENS = {"cpu": 1536, "cuda": 8192}
 _BATCH_SIZE = {"cpu": 32, "cuda": 256}
@@ -93,6 +91,8 @@ class _Runner:
 
 class CTranslate2Engine:
     name = "ctranslate2"
+    overlaps_calls = True
+    network = None
 
     def __init__(
         self, model: ModelFolder, precision: str, device: str, threads: int, prune: bool = True

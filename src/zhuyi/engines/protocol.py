@@ -15,6 +15,8 @@ from zhuyi.support.lazy import np
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from zhuyi.nn.network import Network
+
 
 @dataclass(frozen=True)
 class Request:
@@ -32,9 +34,16 @@ class Hypothesis:
 
 
 class Engine(Protocol):
-    name: str
+    """Callers ask what an engine can do, never which one it is."""
+
+    name: str  # for people, and for telling whose results were saved
     precision: str
     workers: int  # how many batches of one caller it runs side by side
+    overlaps_calls: bool  # whether calls from several threads share the workers, and so end sooner
+
+    @property
+    def network(self) -> Network | None:
+        """The torch network that it runs, if it runs one. Others may read it, but not alter it."""
 
     def decode(
         self, requests: Sequence[Request], options: Decoding, *, attention: bool = False

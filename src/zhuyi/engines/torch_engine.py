@@ -49,6 +49,7 @@ def _diagonal(written: int, read: int) -> Tensor:
 class TorchEngine:
     name = "torch"
     workers = 1
+    overlaps_calls = False  # one call already uses all the threads
 
     def __init__(self, network: Network, settings: ModelSettings, prune: bool = True) -> None:
         self.network = network

@@ -41,7 +41,7 @@ def shared_engine(model: ModelFolder) -> TorchEngine:
 
 def _network_of(leg: OneWayModel) -> Network:
     """The translator's own, if it has one in float32 on the CPU: a second copy would double the memory."""
-    if isinstance(leg.engine, TorchEngine):
+    if leg.engine.network is not None:
         weight = leg.engine.network.output_weight
         if weight.dtype == torch.float32 and weight.is_cpu:
             return leg.engine.network

@@ -52,6 +52,8 @@ class SharedEngine:
     def __init__(self, engine: Engine, threads: int) -> None:
         self.name = engine.name
         self.precision = engine.precision
+        self.overlaps_calls = engine.overlaps_calls
+        self.network = engine.network
         self._engine = engine
         self._least_tokens = self._round_tokens = _LEAST_TOKENS_PER_THREAD * threads
         self._calls: deque[_Call] = deque()
@@ -60,7 +62,7 @@ class SharedEngine:
         self._rounds_running = 0
         self._worth_a_second_round = _SENTENCES_OF_A_GOOD_BATCH * threads
         # CTranslate2 shares a round among its workers. A second round keeps busy those that finish early.
-        at_once = 2 if engine.name == "ctranslate2" and threads > 1 else 1
+        at_once = 2 if engine.overlaps_calls and threads > 1 else 1
         self._threads = [threading.Thread(target=self._serve, daemon=True) for _ in range(at_once)]
         for thread in self._threads:
             thread.start()

@@ -115,9 +115,7 @@ class OneWayModel:
             for first in group[:1]
         ]
         # A group of one or two sentences would leave the fast engine's other workers idle.
-        results = (
-            _side_by_side(decodings) if self.engine.name == "ctranslate2" else [run() for run in decodings]
-        )
+        results = _side_by_side(decodings) if self.engine.overlaps_calls else [run() for run in decodings]
         for group, found in zip(groups, results, strict=True):
             for question, hypotheses in zip(group, found, strict=True):
                 answers[question] = [
