@@ -1,4 +1,4 @@
-"""The rows of the tables in docs/experiments.md: python experiments/table.py
+"""The rows of the tables in docs/reference/experiments.md: python experiments/table.py
 
 Each arm is shown at the learning rate whose first seed had the best validation BLEU.
 """

@@ -1,4 +1,4 @@
-"""What model.json records. docs/model-folder.md describes each field.
+"""What model.json records. docs/reference/model-folder.md describes each field.
 
 A saved folder must open in every later release: a new field needs a default that means "as before",
 and any other change needs a new FORMAT with a migration.

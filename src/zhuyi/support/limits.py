@@ -1,4 +1,4 @@
-"""Bounds on what is read, set well above real use. docs/limits.md lists them."""
+"""Bounds on what is read, set well above real use. docs/reference/limits.md lists them."""
 
 from zhuyi.errors import ZhuyiError
 
