@@ -1,6 +1,6 @@
 """The built-in model's scores each way, on tidy sources and on sources without their final punctuation.
 
-python benchmarks/builtin_quality.py DATA/tatoeba/test.tsv
+python benchmarks/builtin_quality.py
 """
 
 import argparse
@@ -8,13 +8,16 @@ import tempfile
 from pathlib import Path
 
 import regex
+from harness.corpora import TATOEBA
 
 import zhuyi
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("pairs", type=Path, help="a TSV file of English and Chinese")
+    parser.add_argument(
+        "pairs", type=Path, nargs="?", default=TATOEBA / "test.tsv", help="a TSV file of English and Chinese"
+    )
     pairs = [line.split("\t")[:2] for line in parser.parse_args().pairs.read_text("utf-8").splitlines()]
     print("| Direction | BLEU | chrF | BLEU without final punctuation |\n|---|---|---|---|")
     for source, target, rows in (("en", "zh", pairs), ("zh", "en", [pair[::-1] for pair in pairs])):

@@ -1,4 +1,4 @@
-"""Time and memory from a large corpus to the first step: python benchmarks/large_corpus.py MULTI30K/train
+"""Time and memory from a large corpus to the first step: python benchmarks/large_corpus.py
 
 A generated pair is a real one with a random word put before each side, so nearly all of them differ.
 """
@@ -10,7 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from processes import ZHUYI, measure
+from harness.corpora import MULTI30K
+from harness.processes import ZHUYI, measure
 
 # The least that prepares pairs in memory: no cleaning and no holding out, and the vocabulary is given.
 _BARE = """
@@ -34,7 +35,13 @@ def generate(real: Path, count: int, prefix: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("real", type=Path, help="the prefix of aligned .en and .de files")
+    parser.add_argument(
+        "real",
+        type=Path,
+        nargs="?",
+        default=MULTI30K / "train",
+        help="the prefix of aligned .en and .de files",
+    )
     parser.add_argument("--pairs", type=int, default=5_000_000)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:

@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from processes import ZHUYI, bare_command, measure
+from harness.processes import ZHUYI, bare_command, measure
 
 from zhuyi.support.hardware import thread_count
 

@@ -1,6 +1,6 @@
 """t5-small on the WMT sample: do greedy translations equal those of `transformers`, and what is the BLEU?
 
-python benchmarks/pretrained_agreement.py DATA
+python benchmarks/pretrained_agreement.py
 """
 
 import argparse
@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import sacrebleu
+from harness.corpora import DATA
 from translation_speed import T5, T5_PREFIX, transformers_system
 
 import zhuyi
@@ -16,7 +17,7 @@ import zhuyi
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path, help="holds wmt14/sample.{en,de}")
+    parser.add_argument("data", type=Path, nargs="?", default=DATA, help="holds wmt14/sample.{en,de}")
     parser.add_argument("--engines", nargs="*", default=["ctranslate2", "torch"])
     options = parser.parse_args()
     texts, references = (

@@ -1,6 +1,6 @@
 """What protecting text and enforcing a glossary do to t5-small's BLEU on the WMT sample.
 
-    python benchmarks/protection_and_glossary.py DATA/wmt14/sample
+    python benchmarks/protection_and_glossary.py
 
 The peer is the same model unaided: no stand-ins, no retries, no glossary.
 """
@@ -11,12 +11,13 @@ from pathlib import Path
 
 import regex
 import sacrebleu
+from harness.corpora import WMT_SAMPLE
 
 import zhuyi
 from zhuyi.text.spans import find_spans
 from zhuyi.translation.terms.glossary import Glossary
 
-DATA = Path(__file__).parent / "data"
+LABELS = Path(__file__).parent / "data"
 SPANS = [
     "{name}",
     "%s",
@@ -44,8 +45,13 @@ def report_spans(name: str, results: list[zhuyi.Translation]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("prefix", help="PREFIX.en and PREFIX.de are the sentences and their references")
-    parser.add_argument("--terms", type=Path, default=DATA / "news-terms.tsv")
+    parser.add_argument(
+        "prefix",
+        nargs="?",
+        default=WMT_SAMPLE,
+        help="PREFIX.en and PREFIX.de are the sentences and their references",
+    )
+    parser.add_argument("--terms", type=Path, default=LABELS / "news-terms.tsv")
     options = parser.parse_args()
     sources, references = (
         Path(f"{options.prefix}.{code}").read_text("utf-8").splitlines() for code in ("en", "de")
@@ -63,7 +69,7 @@ def main() -> None:
     # News has few spans, so these everyday sentences get one in the place of each tagged phrase.
     made_up = [
         regex.sub("<b>.*</b>", SPANS[index % len(SPANS)], regex.sub("<i>.*</i>", "{other}", row[0]))
-        for index, row in enumerate(table(DATA / "tagged.tsv"))
+        for index, row in enumerate(table(LABELS / "tagged.tsv"))
     ]
     report_spans("Made-up, unaided", translator.with_options(protect=False).translate_detailed(made_up))
     report_spans("Made-up, protected", translator.translate_detailed(made_up))

@@ -1,6 +1,6 @@
 """Time and memory for a file and for one ten times as long, all of whose sentences are distinct.
 
-    python benchmarks/scaling.py DATA/tatoeba/train.tsv
+    python benchmarks/scaling.py
 
 Each is a whole `zhuyi translate` process with the built-in model. The time of a one-sentence file is taken
 off both, since starting up would flatter the ratio. The peer is a bare CTranslate2 script on the plain text.
@@ -16,7 +16,8 @@ from pathlib import Path
 
 import docx
 import polib
-from processes import ZHUYI, Cost, bare_command, measure
+from harness.corpora import TATOEBA
+from harness.processes import ZHUYI, Cost, bare_command, measure
 
 from zhuyi.support.hardware import thread_count
 
@@ -88,7 +89,13 @@ def report(name: str, run: Callable[[Path], Cost], scratch: Path, kind: str, sen
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("pairs", type=Path, help="a TSV file whose first column is English")
+    parser.add_argument(
+        "pairs",
+        type=Path,
+        nargs="?",
+        default=TATOEBA / "train.tsv",
+        help="a TSV file whose first column is English",
+    )
     parser.add_argument("--lines", type=int, default=20_000, help="of the longer plain text")
     parser.add_argument("--segments", type=int, default=4000, help="of the longer documents")
     parser.add_argument("--formats", nargs="+", default=[*TEXT_FORMATS, "docx"])

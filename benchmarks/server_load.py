@@ -1,6 +1,6 @@
 """`zhuyi serve` under load, beside the same sentences through the Python API.
 
-    python benchmarks/server_load.py DATA/tatoeba/train.tsv
+    python benchmarks/server_load.py
 
 Throughput: every request is a different sentence, and only replies with status 200 count. The systems take
 turns, and each one's median counts. The clients run on the same cores as the server.
@@ -26,6 +26,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 import psutil
+from harness.corpora import TATOEBA
 
 import zhuyi
 from zhuyi.corpus.readers.reading import read_pairs
@@ -262,7 +263,9 @@ def beside_a_document(port: int, translator: zhuyi.Translator, sentences: list[s
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("pairs", help="a corpus, whose source side is used")
+    parser.add_argument(
+        "pairs", nargs="?", default=TATOEBA / "train.tsv", help="a corpus, whose source side is used"
+    )
     parser.add_argument("--model", default="builtin")
     parser.add_argument("--from", dest="source", type=parse_language, default="en")
     parser.add_argument("--to", dest="target", type=parse_language, default="zh")

@@ -1,6 +1,6 @@
 """BLEU after an hour, scored as papers on Multi30k do: lowercased, and normalised and tokenised by Moses.
 
-    python benchmarks/training_hour.py DATA/multi30k
+    python benchmarks/training_hour.py
 
 The peer is a published figure: 41.02, for Transformer-Tiny on GPUs (Wu et al., 2021).
 """
@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import sacrebleu
-from multi30k import kept, lines, parser, zhuyi_after
+from harness.multi30k import kept, lines, parser, zhuyi_after
 
 import zhuyi
 

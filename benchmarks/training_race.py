@@ -1,6 +1,6 @@
 """BLEU after ten minutes beside Eole, and how soon Zhuyi has Eole's BLEU. It takes over an hour.
 
-    python benchmarks/training_race.py DATA/multi30k
+    python benchmarks/training_race.py
 
 Zhuyi has its defaults. Eole has the whole time for each of several sizes and learning rates, and the one
 that is best on the validation pairs counts.
@@ -8,8 +8,8 @@ that is best on the validation pairs counts.
 
 from functools import partial
 
-from eole_peer import Eole, Shape
-from multi30k import Result, bleu_scores, kept, parser, zhuyi_after
+from harness.eole_peer import Eole, Shape
+from harness.multi30k import Result, bleu_scores, kept, parser, zhuyi_after
 
 TRIES = [
     (Shape(96, 256, 2, 2), 5e-3),

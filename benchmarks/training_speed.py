@@ -1,6 +1,6 @@
 """Target tokens a second beside Eole, optimiser included: the same shape, vocabulary size, batch and dropout.
 
-    python benchmarks/training_speed.py DATA/multi30k
+    python benchmarks/training_speed.py
 
 The trainers take turns, and each one's median counts. Zhuyi also runs without its sampled softmax.
 """
@@ -8,8 +8,8 @@ The trainers take turns, and each one's median counts. Zhuyi also runs without i
 import statistics
 from collections import defaultdict
 
-from eole_peer import DROPOUT, VOCABULARY, Eole, Shape
-from multi30k import parser, train_zhuyi
+from harness.eole_peer import DROPOUT, VOCABULARY, Eole, Shape
+from harness.multi30k import parser, train_zhuyi
 
 SHAPE = Shape(160, 448, 3, 2)
 STEPS = 60

@@ -1,8 +1,8 @@
 """Translation speed beside `transformers` and a bare CTranslate2 loop: same weights, beam and threads.
 
-    python benchmarks/translation_speed.py DATA            # every third sentence, five rounds
-    python benchmarks/translation_speed.py DATA --every 1  # the whole WMT sample
-    python benchmarks/translation_speed.py DATA --only builtin
+    python benchmarks/translation_speed.py            # every third sentence, five rounds
+    python benchmarks/translation_speed.py --every 1  # the whole WMT sample
+    python benchmarks/translation_speed.py --only builtin
 
 Models are loaded and warmed first. The systems then take turns, and each one's median time counts.
 The bare loop runs at several batch sizes, and its best is the one compared with. For pretrained models it
@@ -25,7 +25,8 @@ import sentencepiece
 import torch
 import transformers
 from ctranslate2.converters import TransformersConverter
-from processes import export
+from harness.corpora import DATA
+from harness.processes import export
 
 import zhuyi
 from zhuyi.engines import open_engine
@@ -175,7 +176,13 @@ def race_opus_mt(texts: list[str], files: Path, scratch: Path, options: argparse
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path, help="holds wmt14/sample.*, opus-mt/en-zh and tatoeba/test.tsv")
+    parser.add_argument(
+        "data",
+        type=Path,
+        nargs="?",
+        default=DATA,
+        help="holds wmt14/sample.*, opus-mt/en-zh and tatoeba/test.tsv",
+    )
     parser.add_argument("--every", type=int, default=3, help="take every nth sentence")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--threads", type=int, default=thread_count())

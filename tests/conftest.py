@@ -16,15 +16,17 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
-SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+TEST_DATA = Path(os.environ.get("ZHUYI_TEST_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
 
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of real corpora and translators' files that lies beside the checkout."""
-    if not SHARED.is_dir():
-        pytest.skip("../shared/data is absent")
-    return SHARED
+    """The folder of real corpora and translators' files that CONTRIBUTING.md describes."""
+    if TEST_DATA.is_dir():
+        return TEST_DATA.resolve()
+    if os.environ.get("ZHUYI_TEST_DATA"):
+        pytest.fail(f"ZHUYI_TEST_DATA names {TEST_DATA}, which is not a folder.")
+    pytest.skip("no real corpora: set ZHUYI_TEST_DATA, as CONTRIBUTING.md describes")
 
 
 @pytest.fixture(scope="session", autouse=True)

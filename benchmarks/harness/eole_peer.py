@@ -1,4 +1,4 @@
-"""Training and running Eole, from an environment of its own: benchmarks/peers.txt tells how.
+"""Training and running Eole, from an environment of its own: benchmarks/harness/peers.txt tells how.
 
 Eole has no time budget, so trial runs find its faster precision and its speed, and it is then given the steps
 that fill the time. Neither those runs nor its vocabulary count against it.

@@ -10,9 +10,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import sacrebleu
-from processes import ZHUYI
 
 import zhuyi
+from harness.corpora import MULTI30K
+from harness.processes import ZHUYI
 from zhuyi.support.hardware import thread_count
 
 Result = dict[str, float]
@@ -20,8 +21,14 @@ Result = dict[str, float]
 
 def parser(description: str) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
-    options.add_argument("data", type=Path, help="holds train, val and test2016, each as .en and .de")
-    options.add_argument("--peers", type=Path, default=Path("peers/bin/python"), help="see peers.txt")
+    options.add_argument(
+        "data",
+        type=Path,
+        nargs="?",
+        default=MULTI30K,
+        help="holds train, val and test2016, each as .en and .de",
+    )
+    options.add_argument("--peers", type=Path, default=Path("peers/bin/python"), help="see harness/peers.txt")
     options.add_argument("--work", type=Path, default=Path("benchmarks-work"), help="for models and results")
     options.add_argument("--threads", type=int, default=thread_count())
     return options

@@ -1,0 +1,1 @@
+"""What the benchmarks share: their data, timing a process, and the peers."""
