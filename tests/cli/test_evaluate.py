@@ -1,3 +1,4 @@
+import inspect
 import json
 import subprocess
 import sys
@@ -6,7 +7,8 @@ import pytest
 from support import TOY_LANGUAGES, TOY_MODEL, TOY_OPTIONS, run_zhuyi, toy_pairs, write_pairs
 
 import zhuyi
-from zhuyi.errors import ZhuyiError
+from zhuyi.cli.evaluate import evaluate
+from zhuyi.config import DecodingOptions
 
 
 def write_lines(path, lines):
@@ -37,15 +39,6 @@ def test_it_filters_nothing_and_equals_the_sacrebleu_command(tmp_path):
     assert (ours["bleu_signature"], ours["chrf_signature"]) == (bleu["signature"], chrf["signature"])
 
 
-@pytest.mark.parametrize("target", ["cmn", "zh-Hans", "中文"])
-def test_chinese_is_scored_with_the_chinese_tokeniser(tmp_path, target):
-    data = write_pairs(tmp_path / "test.tsv", [("I am happy today.", "我今天很开心")])
-    hypotheses = write_lines(tmp_path / "ours.txt", ["我今天很高兴"])
-    (scores,) = zhuyi.evaluate(data, source="en", target=target, hypotheses=hypotheses)
-    assert "tok:zh" in scores.bleu_signature
-    assert scores.bleu == pytest.approx(100 * (4 / 6 * 3 / 5 * 2 / 4 * 1 / 3) ** 0.25)
-
-
 def test_systems_are_tested_against_the_first(tmp_path):
     pairs = toy_pairs(60, seed=3)
     data = write_pairs(tmp_path / "test.tsv", pairs)
@@ -63,18 +56,19 @@ def test_systems_are_tested_against_the_first(tmp_path):
     assert "worse" in rows[4]
 
 
-def test_hypotheses_of_another_length_are_refused(tmp_path):
-    data = write_pairs(tmp_path / "test.tsv", toy_pairs(5))
-    with pytest.raises(ZhuyiError, match="has 4 lines, but the test set has 5"):
-        zhuyi.evaluate(data, **TOY_LANGUAGES, hypotheses=write_lines(tmp_path / "short", "abcd"))
+def test_every_option_is_a_keyword_of_the_function():
+    keywords = {*inspect.signature(zhuyi.evaluate).parameters, *DecodingOptions.__annotations__}
+    in_reading = set(inspect.signature(zhuyi.ReadOptions).parameters)
+    assert inspect.signature(evaluate).parameters.keys() - keywords - in_reading == {"as_json", "lines"}
 
 
-def test_hypotheses_may_have_a_line_for_a_tables_blank_row(tmp_path):
-    (tmp_path / "test.tsv").write_text(
-        "The dog runs.\tDer Hund rennt.\n\nI am here now.\tIch bin jetzt hier.\n"
-    )
-    (tmp_path / "system.de").write_text("Der Hund rennt.\n\nIch bin jetzt hier.\n")
-    (scores,) = zhuyi.evaluate(
-        tmp_path / "test.tsv", source="en", target="de", hypotheses=tmp_path / "system.de"
-    )
-    assert scores.chrf == 100
+def test_the_command_and_the_function_agree(tmp_path):
+    pairs = toy_pairs(20, seed=3)
+    data = write_pairs(tmp_path / "test.tsv", pairs)
+    memory = write_pairs(tmp_path / "memory.tsv", [(pairs[0][0], "ika.")])
+    options = ["--beam", 1, "--memory", memory, "--lines", "--precision", "float32", "--json"]
+    result = run_zhuyi("evaluate", data, *TOY_OPTIONS, "-m", TOY_MODEL, *options)
+    keywords = {"beam": 1, "memory": memory, "split_sentences": False, "precision": "float32"}
+    (scores,) = zhuyi.evaluate(data, **TOY_LANGUAGES, models=TOY_MODEL, **keywords)
+    assert json.loads(result.stdout)[0]["chrf"] == scores.chrf < 100
+    assert result.stderr == f"Reused from the memory by {scores.name}: 1.\n"

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -62,6 +62,11 @@ ProtectOption = Annotated[
         "--protect/--no-protect", help="Guard addresses, code and numbers, and retry faulty output."
     ),
 ]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Those that the user gave. The others are left to the model's own settings."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def note(text: str) -> None:

@@ -3,13 +3,12 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from zhuyi.cli import console
 from zhuyi.cli.data import ColumnsOption, EncodingOption, SeparatorOption, SheetOption
-from zhuyi.errors import ZhuyiError
 
 if TYPE_CHECKING:
     from zhuyi.evaluation import Scores
@@ -47,16 +46,15 @@ def evaluate(
     """Score models or files of translations with BLEU and chrF, and test their differences."""
     import zhuyi
 
-    search = {"beam": beam, "length_penalty": length_penalty}
-    decoding: dict[str, Any] = {name: value for name, value in search.items() if value is not None}
-    if hypotheses and not models and (glossary or memory or decoding):
-        raise ZhuyiError("--glossary, --memory and the search options need a model to apply to. Add -m.")
-    names: list[str | None] = [*models] if models else [] if hypotheses else [None]
-    translators = [
-        zhuyi.load(
-            name,
+    with console.progress_bar("Translating") as progress:
+        systems = zhuyi.evaluate(
+            data,
             source=source,
             target=target,
+            models=models or (),
+            hypotheses=hypotheses or (),
+            reading=zhuyi.ReadOptions(encoding, columns, separator, sheet),
+            progress=progress,
             engine=engine,
             precision=precision,
             device=device,
@@ -66,23 +64,8 @@ def evaluate(
             memory=memory,
             split_sentences=not lines,
             protect=protect,
-            **decoding,
+            **console.given(beam=beam, length_penalty=length_penalty),
         )
-        for name in names
-    ]
-    reading = zhuyi.ReadOptions(encoding, columns, separator, sheet)
-    with console.progress_bar("Translating") as progress:
-        systems = zhuyi.evaluate(
-            data,
-            source=source,
-            target=target,
-            models=translators,
-            hypotheses=hypotheses or (),
-            reading=reading,
-            progress=progress,
-        )
-    for translator in translators if memory else ():
-        console.note(f"Reused from the memory by {translator.name}: {translator.memory_matches:,}.")
     print(
         json.dumps(list(map(asdict, systems)), ensure_ascii=False, indent=2) if as_json else _table(systems)
     )
