@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from zhuyi.errors import ZhuyiError as ZhuyiError
     from zhuyi.evaluation import evaluate as evaluate
     from zhuyi.inspection import inspect as inspect
+    from zhuyi.inspection import load_parts as load_parts
     from zhuyi.training import train as train
     from zhuyi.translation import Translation as Translation
     from zhuyi.translation import Translator as Translator
@@ -26,6 +27,7 @@ _HOMES = {
     "evaluate": "zhuyi.evaluation",
     "inspect": "zhuyi.inspection",
     "load": "zhuyi.translation",
+    "load_parts": "zhuyi.inspection",
     "train": "zhuyi.training",
 }
 __all__ = list(_HOMES)

@@ -39,7 +39,7 @@ def shared_engine(model: ModelFolder) -> TorchEngine:
         return _engines[key]
 
 
-def _network_of(leg: OneWayModel) -> Network:
+def network_of(leg: OneWayModel) -> Network:
     """The translator's own, if it has one in float32 on the CPU: a second copy would double the memory."""
     if leg.engine.network is not None:
         weight = leg.engine.network.output_weight
@@ -68,7 +68,7 @@ class Tracer:
 
     def __init__(self, leg: OneWayModel, disabled_heads: Sequence[Head]) -> None:
         self._model = leg.model
-        self._network = _network_of(leg)
+        self._network = network_of(leg)
         self._disabled: dict[str, list[int]] = defaultdict(list)
         for kind, layer, head in disabled_heads:
             self._disabled[f"{sublayer_path(kind, layer)}.heads"].append(head)
