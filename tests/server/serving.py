@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from zhuyi.engines import open_engine
-from zhuyi.server import running
-from zhuyi.server.catalog import Catalog
+from zhuyi.server import listener
 from zhuyi.server.options import ServerOptions
-from zhuyi.server.service import Service
+from zhuyi.server.service.served_models import Catalog
+from zhuyi.server.service.service import Service
 
 TO_CHINESE = {"source": "en", "target": "zh"}
 TO_ENGLISH = {"source": "zh", "target": "en"}
@@ -164,14 +164,14 @@ def serving(*models, threads=1, **options):
         engines.append(WatchedEngine(model))
         return engines[-1]
 
-    with running.bind("127.0.0.1", 0) as listener:
-        server = Server(listener.getsockname()[1])
+    with listener.bind("127.0.0.1", 0) as bound:
+        server = Server(bound.getsockname()[1])
         server.engines = engines
         server.service = Service(
             Catalog(list(map(str, models)), open_watched, threads), ServerOptions(**options)
         )
-        uvicorn = running.http_server(server.service)
-        thread = threading.Thread(target=uvicorn.run, args=([listener],), daemon=True)
+        uvicorn = listener.http_server(server.service)
+        thread = threading.Thread(target=uvicorn.run, args=([bound],), daemon=True)
         thread.start()
         try:
             yield server

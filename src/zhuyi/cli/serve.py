@@ -64,13 +64,13 @@ def serve(
 
     from zhuyi.engines import open_engine
     from zhuyi.models.store.lookup import BUILTIN
-    from zhuyi.server import running
-    from zhuyi.server.catalog import Catalog
-    from zhuyi.server.service import Service
+    from zhuyi.server import listener
+    from zhuyi.server.service.served_models import Catalog
+    from zhuyi.server.service.service import Service
     from zhuyi.support.hardware import thread_count
 
-    with running.bind(host, port) as listener:
-        is_local = running.is_local(listener)
+    with listener.bind(host, port) as bound:
+        is_local = listener.is_local(bound)
         own_names = [] if ":" in host else [host] if is_local else [host, socket.gethostname()]
         options = ServerOptions(
             api_key=api_key,
@@ -85,12 +85,12 @@ def serve(
         )
         catalog = Catalog(models or (), opener, thread_count(threads), {} if beam is None else {"beam": beam})
         service = Service(catalog, options)
-        server = running.http_server(service)
+        server = listener.http_server(service)
         names = ("builtin" if model.path == BUILTIN else model.settings.name for model in catalog.models)
         console.note(f"Models: {', '.join(names)}.")
         if not models and len(catalog.models) == 1:
             console.note("The built-in model knows short everyday sentences only. See: zhuyi models pull -h")
         if not is_local and api_key is None:
             console.note("Anyone who can reach this machine can use it. To limit that, add --api-key.")
-        console.note(f"Serving at {running.url_of(listener)} (the API is at /docs). Ctrl-C stops it.")
-        running.run(server, service, listener)
+        console.note(f"Serving at {listener.url_of(bound)} (the API is at /docs). Ctrl-C stops it.")
+        listener.run(server, service, bound)

@@ -11,11 +11,11 @@ from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 
 from zhuyi import __version__
-from zhuyi.server.guard import Errors, Guard
-from zhuyi.server.openapi import description_of
-from zhuyi.server.replies import error_reply, json_reply
-from zhuyi.server.routes import router
-from zhuyi.server.service import Service
+from zhuyi.server.http.guard import Errors, Guard
+from zhuyi.server.http.openapi import description_of
+from zhuyi.server.http.replies import error_reply, json_reply
+from zhuyi.server.protocols.libretranslate.routes import router
+from zhuyi.server.service.service import Service
 
 _STATIC = Path(__file__).parent / "static"
 # The Windows registry may call these plain text, and a browser then refuses them.

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from fastapi import FastAPI
 
-from zhuyi.server import schemas
+from zhuyi.server.protocols.libretranslate import schemas
 
 _REFERENCE = "#/components/schemas/{name}"
 _FORM = "application/x-www-form-urlencoded"

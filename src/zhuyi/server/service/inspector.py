@@ -13,10 +13,10 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from pathlib import Path
 
 from zhuyi.errors import ZhuyiError, require_extra
-from zhuyi.server.catalog import Catalog
-from zhuyi.server.detecting import detect
-from zhuyi.server.replies import Refusal
-from zhuyi.server.schemas import InspectParameters
+from zhuyi.server.http.replies import Refusal
+from zhuyi.server.protocols.libretranslate.schemas import InspectParameters
+from zhuyi.server.service.detection import detect
+from zhuyi.server.service.served_models import Catalog
 from zhuyi.text.languages import Language
 
 

@@ -6,15 +6,15 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
 from zhuyi.documents import EXTENSIONS
-from zhuyi.server import schemas
-from zhuyi.server.detecting import detection_of
-from zhuyi.server.downloads import plain_name, translated_name
-from zhuyi.server.openapi import described
+from zhuyi.server.http.openapi import described
+from zhuyi.server.http.replies import Refusal, json_reply
 from zhuyi.server.options import MAX_INSPECTED_CHARACTERS
-from zhuyi.server.reading import check_lengths
-from zhuyi.server.replies import Refusal, json_reply
-from zhuyi.server.service import Service
-from zhuyi.server.translating import translate_document, translate_texts
+from zhuyi.server.protocols.libretranslate import schemas
+from zhuyi.server.protocols.libretranslate.answers import translate_document, translate_texts
+from zhuyi.server.protocols.libretranslate.parameters import check_lengths
+from zhuyi.server.service.detection import detection_of
+from zhuyi.server.service.downloads import plain_name, translated_name
+from zhuyi.server.service.service import Service
 from zhuyi.text.languages import Language
 
 router = APIRouter(default_response_class=Response)

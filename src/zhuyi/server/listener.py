@@ -12,7 +12,7 @@ import uvicorn
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.server.app import create_app
-from zhuyi.server.service import Service
+from zhuyi.server.service.service import Service
 
 _SWITCH_SECONDS = 0.0005
 _MOST_HEAD_BYTES = 500_000  # some clients put the whole text in the query string

@@ -11,10 +11,10 @@ import msgspec
 from starlette.requests import Request
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.server.bodies import Bodies, too_large
-from zhuyi.server.forms import Fields, Upload, multipart_fields, url_fields
+from zhuyi.server.http.bodies import Bodies, too_large
+from zhuyi.server.http.forms import Fields, Upload, multipart_fields, url_fields
+from zhuyi.server.http.replies import Refusal
 from zhuyi.server.options import MAX_BATCH_TEXTS, ServerOptions
-from zhuyi.server.replies import Refusal
 from zhuyi.support.limits import MEGABYTE
 
 Parameters = TypeVar("Parameters", bound=msgspec.Struct)

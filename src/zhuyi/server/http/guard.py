@@ -10,7 +10,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.server.replies import Refusal, error_reply, log_failure
+from zhuyi.server.http.replies import Refusal, error_reply, log_failure
 
 _HEADERS = {
     "Cache-Control": "no-store",

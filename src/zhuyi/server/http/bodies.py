@@ -5,7 +5,7 @@ import asyncio
 from starlette.requests import Request
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.server.replies import Refusal
+from zhuyi.server.http.replies import Refusal
 from zhuyi.support.limits import MEGABYTE
 
 

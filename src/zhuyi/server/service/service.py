@@ -1,11 +1,11 @@
 """The parts that live as long as the server does."""
 
-from zhuyi.server.catalog import Catalog
-from zhuyi.server.downloads import Downloads
-from zhuyi.server.inspector import Inspector
 from zhuyi.server.options import ServerOptions
-from zhuyi.server.reading import Reader
-from zhuyi.server.work import Lane
+from zhuyi.server.protocols.libretranslate.parameters import Reader
+from zhuyi.server.service.downloads import Downloads
+from zhuyi.server.service.inspector import Inspector
+from zhuyi.server.service.queues import Lane
+from zhuyi.server.service.served_models import Catalog
 
 
 class Service:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 
-from zhuyi.server.replies import Refusal
+from zhuyi.server.http.replies import Refusal
 
 Result = TypeVar("Result")
 

@@ -10,7 +10,7 @@ from starlette.responses import Response
 
 from zhuyi.documents import EXTENSIONS
 from zhuyi.errors import ZhuyiError
-from zhuyi.server.replies import Refusal
+from zhuyi.server.http.replies import Refusal
 from zhuyi.text.languages import Language
 
 _UNFIT_FOR_A_NAME = regex.compile(r'[\p{Cc}\p{Cs}\p{Bidi_Control}"*:<>?|]')

@@ -4,7 +4,7 @@ import math
 import threading
 from collections.abc import Sequence
 
-from zhuyi.server.schemas import Detection
+from zhuyi.server.protocols.libretranslate.schemas import Detection
 from zhuyi.text.chinese import script_of
 from zhuyi.text.detection import doubt, is_detectable, likeliest_languages, script_share
 from zhuyi.text.languages import Language

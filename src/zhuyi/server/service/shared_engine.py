@@ -21,7 +21,7 @@ from starlette.requests import ClientDisconnect
 
 from zhuyi.config import Decoding
 from zhuyi.engines.protocol import Engine, Hypothesis, Request
-from zhuyi.server.work import client_gone
+from zhuyi.server.service.queues import client_gone
 
 _ROUND_SECONDS = 0.1
 _LEAST_TOKENS_PER_THREAD = 192  # on a slow model a round runs longer, rather than lose the gain of batching

@@ -16,9 +16,9 @@ from zhuyi.models.directions import find_direction, language_pairs
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.store.catalogue import ENGLISH, best_model, installed_models
 from zhuyi.models.store.lookup import BUILTIN, find_model
-from zhuyi.server.batching import SharedEngine
-from zhuyi.server.detecting import is_auto
-from zhuyi.server.replies import Refusal
+from zhuyi.server.http.replies import Refusal
+from zhuyi.server.service.detection import is_auto
+from zhuyi.server.service.shared_engine import SharedEngine
 from zhuyi.text.languages import Language, find_language
 from zhuyi.translation import Translator
 from zhuyi.translation.one_way import OneWayModel

@@ -8,10 +8,8 @@ import regex
 
 from zhuyi.documents import DocumentTranslator, FileResult, translate_bytes, translate_html
 from zhuyi.errors import ZhuyiError
-from zhuyi.server.catalog import Catalog
-from zhuyi.server.detecting import detect, detection_of, is_auto
 from zhuyi.server.options import MAX_ALTERNATIVES
-from zhuyi.server.schemas import (
+from zhuyi.server.protocols.libretranslate.schemas import (
     Caution,
     FileParameters,
     SentenceDetails,
@@ -19,7 +17,9 @@ from zhuyi.server.schemas import (
     TranslateParameters,
     Word,
 )
-from zhuyi.server.translators import KeepingWarnings, SameLanguage, Undecided
+from zhuyi.server.service.detection import detect, detection_of, is_auto
+from zhuyi.server.service.document_translators import KeepingWarnings, SameLanguage, Undecided
+from zhuyi.server.service.served_models import Catalog
 from zhuyi.text.languages import Language
 from zhuyi.text.normalise import normalise
 from zhuyi.translation import Sentence, Translation, TranslationWarning, Translator

@@ -6,7 +6,7 @@ import traceback
 import msgspec
 from starlette.responses import Response
 
-from zhuyi.server.schemas import Error
+from zhuyi.server.protocols.libretranslate.schemas import Error
 
 _log = logging.getLogger("zhuyi")
 

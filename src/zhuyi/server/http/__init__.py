@@ -1,0 +1,1 @@
+"""HTTP as any protocol needs it: receiving bodies, guarding against other sites, replying, describing."""

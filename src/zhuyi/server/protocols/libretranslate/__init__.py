@@ -1,0 +1,1 @@
+"""LibreTranslate's API, with our additions: glossaries, warnings, word alignments and the inspector."""
