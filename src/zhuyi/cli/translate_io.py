@@ -14,7 +14,7 @@ from zhuyi.cli.console import note, progress_bar
 from zhuyi.errors import ZhuyiError
 from zhuyi.support.files import atomic_file
 from zhuyi.translation import Translation, Translator
-from zhuyi.translation.streaming import Line
+from zhuyi.translation.results import Line
 
 if TYPE_CHECKING:
     from zhuyi.documents import FileResult

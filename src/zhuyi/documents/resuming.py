@@ -10,7 +10,7 @@ from zhuyi.support.files import CannotWrite, is_device, remove_leftovers, short_
 from zhuyi.support.journal import Journal
 from zhuyi.support.notices import notify
 from zhuyi.translation import Translator
-from zhuyi.translation.streaming import Line
+from zhuyi.translation.results import Line
 
 
 @contextmanager

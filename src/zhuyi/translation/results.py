@@ -1,6 +1,7 @@
 """What translating returns."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from zhuyi.text.languages import Language
 from zhuyi.text.markup import Segment
@@ -52,3 +53,14 @@ class Translation:
 class SegmentTranslation:
     content: Segment
     warnings: tuple[TranslationWarning, ...] = ()
+
+
+class Line(NamedTuple):
+    """What is written for one line of input."""
+
+    text: str
+    warnings: tuple[TranslationWarning, ...]
+
+    @classmethod
+    def of(cls, translation: Translation) -> "Line":
+        return cls(translation.text, tuple(translation.warnings))

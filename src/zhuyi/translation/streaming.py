@@ -3,24 +3,10 @@
 import queue
 import threading
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
-
-from zhuyi.translation.results import Translation, TranslationWarning
 
 _WINDOW_LINES = 1000
 _WINDOW_CHARACTERS = 200_000
 _FIRST_WINDOW_LINES = 128  # so that a slow model shows progress soon
-
-
-class Line(NamedTuple):
-    """What is written for one line of input."""
-
-    text: str
-    warnings: tuple[TranslationWarning, ...]
-
-    @classmethod
-    def of(cls, translation: Translation) -> "Line":
-        return cls(translation.text, tuple(translation.warnings))
 
 
 def windows(lines: Iterable[str]) -> Iterator[list[str]]:

@@ -13,7 +13,7 @@ from zhuyi.documents.segments.tokens import has_letters
 from zhuyi.support.journal import Journal
 from zhuyi.text.encoding import TextReader, split_lines
 from zhuyi.translation import Translation
-from zhuyi.translation.streaming import Line
+from zhuyi.translation.results import Line
 
 _SPOOL_BYTES = 1 << 22
 _MOST_SAMPLE_LINES = 10_000
