@@ -13,13 +13,12 @@ from zhuyi.inspection.checks import (
     checked_text,
 )
 from zhuyi.inspection.heads import checked_heads
-from zhuyi.inspection.result import Inspection, Tokens
-from zhuyi.inspection.steps import steps_of
-from zhuyi.inspection.words import words_of
+from zhuyi.inspection.result import Inspection
+from zhuyi.inspection.steps import step_of
+from zhuyi.inspection.tokens import tokens_of
 from zhuyi.models.settings import ModelSettings
 from zhuyi.support.files import PathLike
 from zhuyi.text.languages import Language, parse_language
-from zhuyi.text.tokenizer import Tokenizer
 from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.routing import Router
 from zhuyi.translation.translator import Translator
@@ -47,27 +46,31 @@ def inspect(
     from zhuyi.inspection.tracing import Tracer  # imports torch, which bad input need not wait for
 
     translator = _translator_for(translator, model, source, target)
-    leg = _only_leg(translator, sentence)
-    one_way = translator._one_way((leg.source, leg.target))
-    check_one_sentence(text, leg.source, splits=one_way.splits)
-    settings, decoding = leg.model.settings, one_way.options[0]
+    one_way = _only_model(translator, sentence)
+    pipeline = translator._one_way((one_way.source, one_way.target))
+    check_one_sentence(text, one_way.source, splits=pipeline.splits)
+    settings, decoding = one_way.model.settings, pipeline.options[0]
     heads = checked_heads(disabled_heads, settings.architecture)
     given = checked_prefix(prefix_ids, settings)
-    source_ids = checked_length(leg.source_ids(sentence), MAX_SOURCE_TOKENS, "text")
-    tracer = Tracer(leg, heads)
+    source_ids = checked_length(one_way.source_ids(sentence), MAX_SOURCE_TOKENS, "text")
+    tracer = Tracer(one_way, heads)
     if translation is None:
-        limit = min(max(length_limit(len(source_ids), leg.direction), len(given) + 1), MAX_TARGET_TOKENS)
+        limit = min(max(length_limit(len(source_ids), one_way.direction), len(given) + 1), MAX_TARGET_TOKENS)
         found = tracer.search(Request(source_ids, limit, given), decoding)
-        written = leg.candidate(sentence, found).text
+        written = one_way.candidate(sentence, found).text
         target_ids = [*found.tokens, settings.target.end_id] if found.finished else found.tokens
     elif given:
         raise ZhuyiError("A given translation fixes every token. Leave out either it or prefix_ids.")
     else:
         written = checked_text(translation, "translation")
-        given = [*leg.target_ids(written), settings.target.end_id]
+        given = [*one_way.target_ids(written), settings.target.end_id]
         target_ids = checked_length(given, MAX_TARGET_TOKENS, "translation")
     shifted = [settings.start_id, *target_ids[:-1]]
     tensors = tracer.record(source_ids, shifted)
+    steps = (
+        step_of(logits, taken, position, position < len(given), one_way.model)
+        for position, (logits, taken) in enumerate(zip(tensors["logits"], target_ids, strict=True))
+    )
     notes = list(_token_notes(source_ids, target_ids, settings))
     if not (given or heads or decoding.sample) and (usual := translator.translate(sentence)) != written:
         notes.append(
@@ -78,16 +81,16 @@ def inspect(
         model=settings.name,
         architecture=settings.architecture,
         decoding=decoding,
-        source_language=str(leg.source),
-        target_language=str(leg.target),
+        source_language=str(one_way.source),
+        target_language=str(one_way.target),
         source=sentence,
         translation=written,
         scored=translation is not None,
-        prompt_length=len(leg.direction.prefix_ids),
-        encoder_input=_tokens(source_ids, leg.model.source_tokenizer),
-        decoder_input=_tokens(shifted, leg.model.target_tokenizer),
-        decoder_output=_tokens(target_ids, leg.model.target_tokenizer),
-        steps=steps_of(tensors["logits"], target_ids, len(given), leg.model),
+        prompt_length=len(one_way.direction.prefix_ids),
+        encoder_input=tokens_of(source_ids, one_way.model.source_tokenizer),
+        decoder_input=tokens_of(shifted, one_way.model.target_tokenizer),
+        decoder_output=tokens_of(target_ids, one_way.model.target_tokenizer),
+        steps=tuple(steps),
         disabled_heads=heads,
         notes=tuple(notes),
         tensors=tensors,
@@ -112,18 +115,14 @@ def _translator_for(
     return translator.with_options(source=source, target=target)
 
 
-def _only_leg(translator: Translator, sentence: str) -> OneWayModel:
-    leg, *others = translator.route(sentence)
+def _only_model(translator: Translator, sentence: str) -> OneWayModel:
+    one_way, *others = translator.route(sentence)
     if others:
         raise ZhuyiError(
-            f"{leg.source.name} to {others[0].target.name} goes through English, by two models, and the "
-            f"inspector looks inside one. Inspect {leg.source} to en, and then en to {others[0].target}."
+            f"{one_way.source.name} to {others[0].target.name} goes through English, by two models, and the "
+            f"inspector looks inside one. Inspect {one_way.source} to en, and then en to {others[0].target}."
         )
-    return leg
-
-
-def _tokens(ids: Sequence[int], tokenizer: Tokenizer) -> Tokens:
-    return Tokens(tuple(ids), tuple(tokenizer.pieces[index] for index in ids), words_of(ids, tokenizer))
+    return one_way
 
 
 def _token_notes(source_ids: list[int], target_ids: list[int], settings: ModelSettings) -> Iterator[str]:

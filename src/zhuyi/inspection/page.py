@@ -4,12 +4,13 @@ import base64
 import hashlib
 import html
 import json
+import posixpath
 import re
 from functools import cache
 from importlib.resources import files
 from string import Template
 
-_IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+\.js)";\n', re.MULTILINE)
+_IMPORT = re.compile(r'^import \{[^}]*\} from "([\w./-]+\.js)";\n', re.MULTILINE)
 _EXPORT = re.compile(r"^export ", re.MULTILINE)
 
 
@@ -26,7 +27,7 @@ def _script() -> str:
     def include(name: str) -> None:
         if name not in sources:
             for imported in _IMPORT.findall(_static(name)):
-                include(imported)
+                include(posixpath.normpath(posixpath.join(posixpath.dirname(name), imported)))
             sources[name] = _EXPORT.sub("", _IMPORT.sub("", _static(name)))
 
     include("main.js")

@@ -17,14 +17,7 @@ from zhuyi.inspection import packing, page, svg
 from zhuyi.inspection.departures import Departure, departures_of
 from zhuyi.inspection.heads import KIND_NAMES, Head, checked_head, layers_and_heads, sublayer_path
 from zhuyi.inspection.steps import Step
-from zhuyi.inspection.words import Word, find_tokens
-
-
-@dataclass(frozen=True)
-class Tokens:
-    ids: tuple[int, ...]
-    tokens: tuple[str, ...]
-    words: tuple[Word, ...]
+from zhuyi.inspection.tokens import Tokens, find_tokens
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """What the decoder weighed at each step."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,19 +28,9 @@ class Step:
     candidates: tuple[NextToken, ...]  # the likeliest, best first
 
 
-def steps_of(
-    logits: NDArray[np.float32], target_ids: Sequence[int], given: int, model: ModelFolder
-) -> tuple[Step, ...]:
-    """From `logits` [T, V] and the T tokens that were written, of which the first `given` were fixed."""
-    return tuple(
-        _step(row.astype(np.float64), taken, position, position < given, model)
-        for position, (row, taken) in enumerate(zip(logits, target_ids, strict=True))
-    )
-
-
-def _step(logits: NDArray[np.float64], taken: int, position: int, given: bool, model: ModelFolder) -> Step:
-    shifted = logits - logits.max()
-    log_probabilities = shifted - np.log(np.exp(shifted).sum())
+def step_of(logits: NDArray[np.float32], taken: int, position: int, given: bool, model: ModelFolder) -> Step:
+    """From the `logits` [V] at one position of the translation, and the token that was written there."""
+    log_probabilities = logits - np.logaddexp.reduce(logits, dtype=np.float64)
     allowed = np.ones(len(logits), bool)
     allowed[model.settings.suppressed_ids] = False
     allowed[model.settings.target.end_id] = position > 0
@@ -50,9 +39,6 @@ def _step(logits: NDArray[np.float64], taken: int, position: int, given: bool, m
         piece, probability = model.target_tokenizer.pieces[index], np.exp(log_probabilities[index])
         return NextToken(index, piece, float(logits[index]), float(probability), bool(allowed[index]))
 
-    count = min(_CANDIDATES, len(logits))
-    likeliest = sorted(np.argpartition(-logits, count - 1)[:count].tolist(), key=lambda i: (-logits[i], i))
+    candidates = tuple(map(described, np.argsort(-logits, kind="stable")[:_CANDIDATES].tolist()))
     rank = 1 + int((logits[allowed] > logits[taken]).sum())
-    return Step(
-        described(taken), rank, given, float(log_probabilities[taken]), tuple(map(described, likeliest))
-    )
+    return Step(described(taken), rank, given, float(log_probabilities[taken]), candidates)

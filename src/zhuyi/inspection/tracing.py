@@ -1,9 +1,11 @@
 """Running the network under an observer. This is the only part of the inspector that needs torch."""
 
-import threading
-from collections import OrderedDict, defaultdict
+import copy
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import cast
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,58 +19,35 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.inspection.heads import Head, sublayer_path
 from zhuyi.models.folder import ModelFolder
 from zhuyi.nn import Observer
-from zhuyi.nn.layout import Layout
-from zhuyi.nn.network import DecoderState, Network
+from zhuyi.nn.network import Network
 from zhuyi.nn.positions import RelativePositions
 from zhuyi.translation.one_way import OneWayModel
-
-_MOST_NETWORKS = 4
-_engines: OrderedDict[object, TorchEngine] = OrderedDict()
-_lock = threading.Lock()
 
 
 def shared_engine(model: ModelFolder) -> TorchEngine:
     """The model in float32 on the CPU, loaded once. Nothing ever alters it, so threads can share it."""
-    key = model.path, model.weights_hash(), model.settings
-    with _lock:
-        if key not in _engines:
-            _engines[key] = TorchEngine.open(model, "float32", "cpu", None)
-            if len(_engines) > _MOST_NETWORKS:
-                _engines.popitem(last=False)
-        _engines.move_to_end(key)
-        return _engines[key]
+    return _opened(model.path, version=(model.weights_hash(), model.settings))
 
 
-def network_of(leg: OneWayModel) -> Network:
+@lru_cache(maxsize=4)
+def _opened(path: Path, version: object) -> TorchEngine:
+    return TorchEngine.open(ModelFolder(path), "float32", "cpu", None)
+
+
+def network_of(one_way: OneWayModel) -> Network:
     """The translator's own, if it has one in float32 on the CPU: a second copy would double the memory."""
-    if leg.engine.network is not None:
-        weight = leg.engine.network.output_weight
-        if weight.dtype == torch.float32 and weight.is_cpu:
-            return leg.engine.network
-    return shared_engine(leg.model).network
-
-
-class _ObservedNetwork:
-    """As much of a network as a search uses, with an observer on each call."""
-
-    def __init__(self, network: Network, observer: Observer) -> None:
-        self.output_weight = network.output_weight
-        self._network = network
-        self._observer = observer
-
-    def encode(self, source: Tensor, source_mask: Tensor, *, layout: Layout) -> DecoderState:
-        return self._network.encode(source, source_mask, layout=layout, observer=self._observer)
-
-    def step(self, target: Tensor, state: DecoderState) -> tuple[Tensor, DecoderState]:
-        return self._network.step(target, state, observer=self._observer)
+    network = one_way.engine.network
+    if network is not None and network.output_weight.dtype == torch.float32 and network.output_weight.is_cpu:
+        return network
+    return shared_engine(one_way.model).network
 
 
 class Tracer:
     """One caller's view of a shared network, in which some heads may be switched off."""
 
-    def __init__(self, leg: OneWayModel, disabled_heads: Sequence[Head]) -> None:
-        self._model = leg.model
-        self._network = network_of(leg)
+    def __init__(self, one_way: OneWayModel, disabled_heads: Sequence[Head]) -> None:
+        self._model = one_way.model
+        self._network = network_of(one_way)
         self._disabled: dict[str, list[int]] = defaultdict(list)
         for kind, layer, head in disabled_heads:
             self._disabled[f"{sublayer_path(kind, layer)}.heads"].append(head)
@@ -80,7 +59,9 @@ class Tracer:
         return tensor.index_fill(1, torch.tensor(self._disabled[name]), 0)
 
     def search(self, request: Request, decoding: Decoding) -> Hypothesis:
-        network = cast(Network, _ObservedNetwork(self._network, Observer(self._silenced)))
+        network: Any = copy.copy(self._network)  # the same weights, with an observer on each call
+        network.encode = partial(self._network.encode, observer=Observer(self._silenced))
+        network.step = partial(self._network.step, observer=Observer(self._silenced))
         (hypotheses,) = TorchEngine(network, self._model.settings).decode([request], decoding)
         if not hypotheses:
             raise self._not_finite()

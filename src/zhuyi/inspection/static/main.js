@@ -4,12 +4,12 @@ import { unpack } from "./arrays.js";
 import { largestAt, redraw } from "./dom.js";
 import { controls, experiment, precision, summary } from "./frame.js";
 import { openingSelection } from "./opening.js";
-import { attentionStage } from "./stage-attention.js";
-import { headStage } from "./stage-head.js";
-import { inputStage } from "./stage-input.js";
-import { layerStage } from "./stage-layer.js";
-import { outputStage } from "./stage-output.js";
-import { statesStage } from "./stage-states.js";
+import { attentionStage } from "./stages/attention.js";
+import { headStage } from "./stages/head.js";
+import { inputStage } from "./stages/input.js";
+import { layerStage } from "./stages/layer.js";
+import { outputStage } from "./stages/output.js";
+import { statesStage } from "./stages/states.js";
 import { Trace, stackOf } from "./trace.js";
 
 const SELECTION = ["kind", "layer", "head", "token"];

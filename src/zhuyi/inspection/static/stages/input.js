@@ -1,9 +1,9 @@
 // Stage 1: tokens, embeddings, positions and their sum.
 
-import { bare, choices, el, number, piece, quoted, withTip } from "./dom.js";
-import { formulas, math, scoreFormula, stageOpening } from "./formula.js";
-import { colourKey, fullColourAt, matrix, pixels, signed, vectorRow } from "./strips.js";
-import { stackOf } from "./trace.js";
+import { bare, choices, el, number, piece, quoted, withTip } from "../dom.js";
+import { formulas, math, scoreFormula, stageOpening } from "../formula.js";
+import { colourKey, fullColourAt, matrix, pixels, signed, vectorRow } from "../strips.js";
+import { stackOf } from "../trace.js";
 
 const WAVES = "a pattern of waves, different for every position, is ";
 const ORDER = {

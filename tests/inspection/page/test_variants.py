@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pytest
 from browser_support import *  # noqa: F403
+from inspection.page.test_saved import CELLS, assert_printed, assert_vectors, choose, show  # noqa: F401
 from inspection.reference import attention_path
-from inspection.test_page import CELLS, assert_printed, assert_vectors, choose, show  # noqa: F401
 from support import CHOICES, random_model, register_bilinear
 
 import zhuyi

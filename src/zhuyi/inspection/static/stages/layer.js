@@ -1,9 +1,9 @@
 // Stage 4: the heads joined and projected, the residual sum and its norm, and the feed-forward layer.
 
-import { el, number, range } from "./dom.js";
-import { formulas, math, positionName, stageOpening } from "./formula.js";
-import { colourKey, fullColourAt, headColour, strip, vectorRow } from "./strips.js";
-import { KINDS, stackOf } from "./trace.js";
+import { el, number, range } from "../dom.js";
+import { formulas, math, positionName, stageOpening } from "../formula.js";
+import { colourKey, fullColourAt, headColour, strip, vectorRow } from "../strips.js";
+import { KINDS, stackOf } from "../trace.js";
 
 const ACTIVATION_NAMES = { gelu: "GELU", gelu_tanh: "GELU_tanh", silu: "SiLU" };
 

@@ -1,9 +1,9 @@
 // Stage 3: one token in one head, from its query to the weighted sum of the values.
 
-import { bare, el, largestAt, meter, number, quoted, range, total } from "./dom.js";
-import { formulas, math, positionName, scoreFormula, stageOpening } from "./formula.js";
-import { colourKey, fullColourAt, headColour, strip, vectorRow } from "./strips.js";
-import { KINDS, attentionPath } from "./trace.js";
+import { bare, el, largestAt, meter, number, quoted, range, total } from "../dom.js";
+import { formulas, math, positionName, scoreFormula, stageOpening } from "../formula.js";
+import { colourKey, fullColourAt, headColour, strip, vectorRow } from "../strips.js";
+import { KINDS, attentionPath } from "../trace.js";
 
 function projection(model, name, input, matrixName) {
   return `${name} = ${input} W^${matrixName}${model.attention_bias ? ` \\mark{+ b^${matrixName}}` : ""}`;

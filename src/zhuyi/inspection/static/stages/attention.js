@@ -1,10 +1,10 @@
 // Stage 2: every head at a glance, one head's heatmap, lines between words, and the heads that link two words.
 
-import { bare, choices, el, menu, meter, number, quoted, range, svg, total } from "./dom.js";
-import { formulas, stageOpening } from "./formula.js";
-import { heatmap, saveHeatmap } from "./heatmap.js";
-import { headColour, pixels } from "./strips.js";
-import { KINDS } from "./trace.js";
+import { bare, choices, el, menu, meter, number, quoted, range, svg, total } from "../dom.js";
+import { formulas, stageOpening } from "../formula.js";
+import { heatmap, saveHeatmap } from "../heatmap.js";
+import { headColour, pixels } from "../strips.js";
+import { KINDS } from "../trace.js";
 
 const KIND_EXPLANATIONS = {
   encoder: "Each source token asks every source token, itself included, how much it matters.",

@@ -1,10 +1,10 @@
 // Stage 4 of the networks that have no Transformer layers: the RNN, and attention alone.
 
-import { el } from "./dom.js";
-import { formulas, math, positionName, stageOpening } from "./formula.js";
-import { concatenation } from "./stage-layer.js";
-import { colourKey, vectorRow } from "./strips.js";
-import { stackOf } from "./trace.js";
+import { el } from "../dom.js";
+import { formulas, math, positionName, stageOpening } from "../formula.js";
+import { concatenation } from "./layer.js";
+import { colourKey, vectorRow } from "../strips.js";
+import { stackOf } from "../trace.js";
 
 function recurrence(model) {
   const cell = model.cell.toUpperCase();

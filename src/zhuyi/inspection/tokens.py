@@ -1,4 +1,4 @@
-"""From tokens to words, because people ask about words and a word may be several tokens."""
+"""Tokens, and the words that they spell: people ask about words, and a word may be several tokens."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -23,7 +23,18 @@ class Word:
     end: int
 
 
-def words_of(ids: Sequence[int], tokenizer: Tokenizer) -> tuple[Word, ...]:
+@dataclass(frozen=True)
+class Tokens:
+    ids: tuple[int, ...]
+    tokens: tuple[str, ...]
+    words: tuple[Word, ...]
+
+
+def tokens_of(ids: Sequence[int], tokenizer: Tokenizer) -> Tokens:
+    return Tokens(tuple(ids), tuple(tokenizer.pieces[index] for index in ids), _words(ids, tokenizer))
+
+
+def _words(ids: Sequence[int], tokenizer: Tokenizer) -> tuple[Word, ...]:
     """Every token belongs to one word. A token that is no text, such as the end, is a word of its own."""
     text, offsets = tokenizer.decode_with_offsets(ids)
     word_ends = {found.end() for found in _WORD.finditer(text)}

@@ -1,18 +1,13 @@
 """The inspector's numbers are the model's own."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from inspection.reference import Reference, attention_path, softmax
-from support import CHOICES, TOY_MODEL, random_model, toy_pairs
+from support import TOY_MODEL, random_model, toy_pairs
 
 import zhuyi
-from zhuyi.config import Architecture
-from zhuyi.inspection.departures import departures_of
-from zhuyi.models.folder import ModelFolder, write_model
-from zhuyi.models.shapes import expected_shapes
 
 SENTENCE = "red cat sees old dog."
 CROSS_HEADS = [("cross", 0, 0), ("cross", 0, 1)]
@@ -117,29 +112,6 @@ def test_links_sum_over_one_words_tokens_and_average_over_the_others(variant):
     assert expected[links[0].layer, links[0].head] == expected.max()
 
 
-def test_every_setting_that_changes_a_formula_is_named():
-    assert departures_of(Architecture()) == ()
-    for changes in CHOICES.values():
-        named = {departure.setting for departure in departures_of(Architecture().updated(changes))}
-        numbers = {name for name, value in changes.items() if type(value) is int and "embedding" not in name}
-        paper = {name for name, value in changes.items() if value == getattr(Architecture(), name)}
-        assert named - {"size"} == changes.keys() - numbers - paper - {"cell"}
-        assert ("size" in named) == bool({"d_k", "heads", "kind"} & changes.keys())
-
-
-def test_a_40_token_sentence_on_the_base_model_gives_a_page_under_5_mb(tmp_path):
-    """Random weights are the worst case, because noise does not compress."""
-    toy, dice = ModelFolder(TOY_MODEL), np.random.default_rng(0)
-    base = Architecture(source_vocab_size=446, target_vocab_size=446)
-    weights = {
-        name: (dice.random(shape, np.float32) - 0.5) / 4 + name.endswith("norm.weight")
-        for name, shape in expected_shapes(base).items()
-    }
-    write_model(
-        tmp_path, toy.settings.updated({"architecture": base}), weights, (toy.source_tokenizer,) * 2, ""
-    )
-    inspection = zhuyi.inspect("red cat sees old dog " * 8, model=tmp_path, translation="kuri ika " * 30)
-    assert (len(inspection.encoder_input.ids), len(inspection.steps), inspection.departures) == (41, 61, ())
-    assert len(inspection.html().encode()) < 5_000_000
-    assert json.loads(inspection.to_json())["arrays"]["levels"] >= 31
-    (tmp_path / "model.safetensors").unlink()
+def test_a_model_that_is_trained_again_is_loaded_again(tmp_path):
+    scores = [zhuyi.inspect(SENTENCE, model=random_model(tmp_path, seed=seed).path).score for seed in (0, 1)]
+    assert scores[0] != scores[1]

@@ -1,8 +1,8 @@
 // Stage 5: the translation, a token at a time.
 
-import { bare, choices, el, meter, number, percent, piece, quoted, scrollToStage, total } from "./dom.js";
-import { formulas, math, stageOpening } from "./formula.js";
-import { vectorRow } from "./strips.js";
+import { bare, choices, el, meter, number, percent, piece, quoted, scrollToStage, total } from "../dom.js";
+import { formulas, math, stageOpening } from "../formula.js";
+import { vectorRow } from "../strips.js";
 
 /** Why the token of this step was taken, where that needs saying. */
 function reason({ beam, data: { decoding, scored } }, { taken, rank, given, candidates }) {
