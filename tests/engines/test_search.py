@@ -4,7 +4,10 @@ import itertools
 import math
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
+import ctranslate2
 import numpy as np
 import pytest
 import torch
@@ -120,6 +123,27 @@ def test_a_seed_repeats_its_samples_whatever_the_threads_and_the_batch(twelve_to
     assert tokens(engine.decode(requests, options)) == first
     assert tokens(engine.decode(requests[:1:-1], options)) == first[:1:-1]
     assert tokens(engine.decode(requests, options.updated({"seed": 8}))) != first
+
+
+def test_seeded_sampling_loads_the_model_once(twelve_tokens, monkeypatch):
+    monkeypatch.setattr(ctranslate2, "Translator", load := Mock(wraps=ctranslate2.Translator))
+    engine = engine_for(twelve_tokens, "ctranslate2", threads=2)
+    requests, options = random_requests(20, 12), Decoding(sample=True, seed=7)
+    alone = [engine.decode([request], options)[0] for request in requests]
+    assert tokens(engine.decode(requests, options)) == tokens(alone)
+    assert load.call_count == 1
+
+
+def test_seeded_and_unseeded_callers_do_not_disturb_each_other(twelve_tokens):
+    engine, requests = engine_for(twelve_tokens, "ctranslate2", threads=1), random_requests(10, 12)
+
+    def sample(seed):
+        return str(tokens(engine.decode(requests, Decoding(sample=True, seed=seed))))
+
+    with ThreadPoolExecutor(4) as threads:
+        drawn = list(threads.map(sample, [7, None] * 20))
+    assert set(drawn[::2]) == {sample(7)}
+    assert len(set(drawn[1::2])) == 20
 
 
 @pytest.mark.parametrize("name", ENGINES)

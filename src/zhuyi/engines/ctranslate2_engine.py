@@ -1,9 +1,10 @@
 """The fast engine. It never imports torch."""
 
 import math
-import random
 import threading
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import Any
 
@@ -24,8 +25,19 @@ _BATCH_TOKENS = {"cpu": 1536, "cuda": 8192}
 _BATCH_SIZE = {"cpu": 32, "cuda": 256}
 _MOST_CPU_WORKERS = 8
 
-# CTranslate2 has one seed for the whole process.
 _SEED_LOCK = threading.Lock()
+_NO_SEED = 2**32 - 1  # CTranslate2's default: each worker takes a seed of its own from the system
+
+
+@contextmanager
+def _drawing(seed: int) -> Iterator[None]:
+    """Every worker's generator starts afresh from `seed`. A process has one seed, so samplers take turns."""
+    with _SEED_LOCK:
+        ctranslate2.set_random_seed(seed)
+        try:
+            yield
+        finally:
+            ctranslate2.set_random_seed(_NO_SEED)
 
 
 def _names(ids: Sequence[int]) -> list[str]:
@@ -50,18 +62,24 @@ class _Runner:
     def __init__(
         self, model: ModelFolder, precision: str, device: tuple[str, int], threads: int, pruned: bool
     ) -> None:
-        self._precision = precision
-        self._device, self._device_index = device
         # Batches side by side, a thread each, beat one batch spread over all the threads.
-        self.workers = min(threads, _MOST_CPU_WORKERS) if self._device == "cpu" else 1
-        quantization = "int8" if precision.startswith("int8") else "float32"
-        self._path = converted(model, quantization, pruned=pruned)
+        self.workers = min(threads, _MOST_CPU_WORKERS) if device[0] == "cpu" else 1
+        convert = partial(converted, model, "int8" if "int8" in precision else "float32", pruned=pruned)
+        load = partial(
+            ctranslate2.Translator,
+            device=device[0],
+            device_index=device[1],
+            compute_type=precision,
+            inter_threads=self.workers,
+            intra_threads=threads // self.workers,
+            max_queued_batches=self.workers,  # what is queued must finish before Ctrl-C can end the process
+        )
+        self._path = convert()
         try:
-            self.translator = self.load(self.workers, threads // self.workers)
+            self.translator = load(str(self._path))
         except (RuntimeError, ValueError, MemoryError):  # a damaged copy
-            self._path = converted(model, quantization, pruned=pruned, rebuild=True)
-            self.translator = self.load(self.workers, threads // self.workers)
-
+            self._path = convert(rebuild=True)
+            self.translator = load(str(self._path))
         after_fork(self._abandon)
 
     def _abandon(self) -> None:
@@ -76,17 +94,6 @@ class _Runner:
         file = self._path / "target_vocabulary.json"
         file = file if file.exists() else self._path / "shared_vocabulary.json"
         return frozenset(msgspec.json.decode(file.read_bytes(), type=list[int], strict=False))
-
-    def load(self, workers: int, threads_each: int) -> Any:
-        return ctranslate2.Translator(
-            str(self._path),
-            device=self._device,
-            device_index=self._device_index,
-            compute_type=self._precision,
-            inter_threads=workers,
-            intra_threads=threads_each,
-            max_queued_batches=workers,  # what is queued must finish before Ctrl-C can end the process
-        )
 
 
 class CTranslate2Engine:
@@ -122,25 +129,24 @@ class CTranslate2Engine:
     def decode(
         self, requests: Sequence[Request], options: Decoding, *, attention: bool = False
     ) -> list[list[Hypothesis]]:
-        shares: dict[tuple[_Runner, frozenset[int] | None], dict[int, Request]] = {}
+        shares: dict[tuple[_Runner, frozenset[int] | None], list[int]] = defaultdict(list)
         for index, request in enumerate(requests):
-            needs_whole = (
-                self._pruned and request.prefix and not self._usual.target_ids.issuperset(request.prefix)
-            )
-            shares.setdefault((self._whole if needs_whole else self._usual, self._written(request)), {})[
-                index
-            ] = request
+            shares[self._runner_for(request), self._written(request)].append(index)
         results: dict[int, Any] = {}
         for (runner, _), share in shares.items():
-            results.update(
-                zip(share, self._search(runner, list(share.values()), options, attention), strict=True)
-            )
+            searched = self._search(runner, [requests[index] for index in share], options, attention)
+            results.update(zip(share, searched, strict=True))
         found = [
             self._hypotheses(results[index], options.n_best, attention) for index in range(len(requests))
         ]
         if attention and options.width > 1 and not options.sample and len(requests) > 1:
             self._mend_first_attention(requests, found)
         return found
+
+    def _runner_for(self, request: Request) -> _Runner:
+        if self._pruned and request.prefix and not self._usual.target_ids.issuperset(request.prefix):
+            return self._whole
+        return self._usual
 
     def _written(self, request: Request) -> frozenset[int] | None:
         return self._recorded.enough_for(request.source, request.prefix) if self._recorded else None
@@ -161,15 +167,18 @@ class CTranslate2Engine:
     def _search(
         self, runner: _Runner, requests: list[Request], options: Decoding, attention: bool
     ) -> list[Any]:
-        if options.top_k and options.top_k >= len(
-            self._written(requests[0]) or runner.target_ids
-        ):  # CTranslate2 would refuse it
-            options = options.updated({"top_k": 0})
-        if options.sample and options.seed is not None:
-            return [
-                self._sample_seeded(runner, request, options, options.seed, attention) for request in requests
-            ]
-        return self._search_in_batches(runner, requests, options, attention, mix_limits=not options.sample)
+        if options.top_k and options.top_k >= len(self._written(requests[0]) or runner.target_ids):
+            options = options.updated({"top_k": 0})  # CTranslate2 would refuse it
+        if not options.sample:
+            return self._search_in_batches(runner, requests, options, attention, mix_limits=True)
+        if options.seed is None:
+            with _drawing(_NO_SEED):
+                return self._search_in_batches(runner, requests, options, attention, mix_limits=False)
+        results = []
+        for request in requests:  # one by one, since a batch would share one stream of random numbers
+            with _drawing(sampling_seed(options.seed, request)):
+                results.append(self._submit(runner.translator, [request], options, attention)[0].result())
+        return results
 
     def _search_in_batches(
         self, runner: _Runner, requests: list[Request], options: Decoding, attention: bool, mix_limits: bool
@@ -224,18 +233,6 @@ class CTranslate2Engine:
         for batch in length_sorted_batches(lengths, limits, _BATCH_TOKENS[self._device], size):
             pending.update(zip(batch, submit(batch), strict=True))
         return [pending[index].result() for index in range(len(lengths))]
-
-    def _sample_seeded(
-        self, runner: _Runner, request: Request, options: Decoding, seed: int, attention: bool
-    ) -> Any:
-        # A worker thread reads the seed once, when it first draws; only a new worker starts afresh.
-        with _SEED_LOCK:
-            ctranslate2.set_random_seed(sampling_seed(seed, request))
-            try:
-                worker = runner.load(workers=1, threads_each=1)
-                return self._submit(worker, [request], options, attention)[0].result()
-            finally:
-                ctranslate2.set_random_seed(random.SystemRandom().getrandbits(31))
 
     def _submit(self, translator: Any, batch: list[Request], options: Decoding, attention: bool) -> list[Any]:
         search: dict[str, float] = {"beam_size": options.width}
