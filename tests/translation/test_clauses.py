@@ -4,8 +4,8 @@ import pytest
 
 import zhuyi
 from zhuyi.text.sentences import halve
+from zhuyi.translation.assembly.clauses import translate_halves
 from zhuyi.translation.batching import Candidate, Question, ask, run
-from zhuyi.translation.clauses import translate_halves
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from zhuyi.support.notices import notify
 from zhuyi.text.encoding import read_lines
 from zhuyi.text.languages import Language, parse_language
 from zhuyi.translation import Translator, load
-from zhuyi.translation.memory.resources import Pairs
+from zhuyi.translation.resources import Pairs
 
 
 def evaluate(

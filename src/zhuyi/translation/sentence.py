@@ -13,9 +13,9 @@ from zhuyi.text.numbers import Number, missing_numbers
 from zhuyi.text.sentences import Range, halve
 from zhuyi.text.spans import Span, blanked, find_spans, merged
 from zhuyi.translation.alignment.attention import MOST_ALIGNED_TOKENS, Alignment
+from zhuyi.translation.assembly.clauses import translate_halves
 from zhuyi.translation.batching import Candidate, Question, Task, ask
 from zhuyi.translation.checks.findings import check
-from zhuyi.translation.clauses import translate_halves
 from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.protection.spans import protect, protected_spans
 from zhuyi.translation.terms.enforcing import enforce

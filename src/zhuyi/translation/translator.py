@@ -15,14 +15,14 @@ from zhuyi.support.caches import digest
 from zhuyi.support.files import PathLike
 from zhuyi.text.languages import Language, parse_language
 from zhuyi.text.markup import Segment
+from zhuyi.translation.assembly.tags import MarkedText
 from zhuyi.translation.batching import ScoreQuestion
-from zhuyi.translation.memory.resources import Pairs, PairTable
 from zhuyi.translation.one_way import OneWayModel
+from zhuyi.translation.passage import Known, PassageTranslator
+from zhuyi.translation.resources import Pairs, PairTable
 from zhuyi.translation.results import SegmentTranslation, Sentence, Translation
 from zhuyi.translation.routing import LanguagePair, Router
 from zhuyi.translation.streaming import live_windows, windows
-from zhuyi.translation.tags import MarkedText
-from zhuyi.translation.texts import Known, TextTranslator
 
 _MOST_REMEMBERED_SENTENCES = 10_000
 
@@ -205,9 +205,9 @@ class Translator:
     def _searches(self, legs: Sequence[OneWayModel]) -> list[Decoding]:
         return [leg.model.settings.decoding.updated(self._decoding) for leg in legs]
 
-    def _one_way(self, pair: LanguagePair) -> TextTranslator:
+    def _one_way(self, pair: LanguagePair) -> PassageTranslator:
         legs = self._router.route(*pair)
-        return TextTranslator(
+        return PassageTranslator(
             legs=legs,
             options=self._searches(legs),
             glossary=self._glossary.as_glossary(*pair) if self._glossary else None,

@@ -29,7 +29,7 @@ _LINE_BREAKS = lazy_pattern(r"\s*[\r\n]\s*")
 
 
 @dataclass(frozen=True)
-class TextTranslator:
+class PassageTranslator:
     legs: Sequence[OneWayModel]
     options: Sequence[Decoding]  # for each leg
     glossary: Glossary | None

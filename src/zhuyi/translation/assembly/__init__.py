@@ -1,0 +1,1 @@
+"""Putting translated pieces together: clauses into a sentence, sentences into a text, and its tags back."""
