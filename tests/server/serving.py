@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 from zhuyi.engines import open_engine
 from zhuyi.server import listener
 from zhuyi.server.options import ServerOptions
-from zhuyi.server.service.served_models import Catalog
+from zhuyi.server.service.served_models import ServedModels
 from zhuyi.server.service.service import Service
 
 TO_CHINESE = {"source": "en", "target": "zh"}
@@ -153,7 +153,7 @@ class Server(Client):
 
     @property
     def queued_calls(self):
-        return len(self.service.catalog._engines[0]._calls)
+        return len(self.service.models._engines[0]._calls)
 
 
 @contextmanager
@@ -168,7 +168,7 @@ def serving(*models, threads=1, **options):
         server = Server(bound.getsockname()[1])
         server.engines = engines
         server.service = Service(
-            Catalog(list(map(str, models)), open_watched, threads), ServerOptions(**options)
+            ServedModels(list(map(str, models)), open_watched, threads), ServerOptions(**options)
         )
         uvicorn = listener.http_server(server.service)
         thread = threading.Thread(target=uvicorn.run, args=([bound],), daemon=True)

@@ -57,7 +57,7 @@ def serve(
     prune: console.PruneOption = True,
 ) -> None:
     """Serve a web page and LibreTranslate's API."""
-    for module in ("fastapi", "uvicorn", "python_multipart"):
+    for module in ("fastapi", "uvicorn", "python_multipart", "fastapi_swagger"):
         require_extra("serve", module, "The server")
     import socket
     from functools import partial
@@ -65,7 +65,7 @@ def serve(
     from zhuyi.engines import open_engine
     from zhuyi.models.store.lookup import BUILTIN
     from zhuyi.server import listener
-    from zhuyi.server.service.served_models import Catalog
+    from zhuyi.server.service.served_models import ServedModels
     from zhuyi.server.service.service import Service
     from zhuyi.support.hardware import thread_count
 
@@ -83,12 +83,14 @@ def serve(
         opener = partial(
             open_engine, engine=engine, precision=precision, device=device, threads=threads, prune=prune
         )
-        catalog = Catalog(models or (), opener, thread_count(threads), {} if beam is None else {"beam": beam})
-        service = Service(catalog, options)
+        served = ServedModels(
+            models or (), opener, thread_count(threads), {} if beam is None else {"beam": beam}
+        )
+        service = Service(served, options)
         server = listener.http_server(service)
-        names = ("builtin" if model.path == BUILTIN else model.settings.name for model in catalog.models)
+        names = ("builtin" if model.path == BUILTIN else model.settings.name for model in served.models)
         console.note(f"Models: {', '.join(names)}.")
-        if not models and len(catalog.models) == 1:
+        if not models and len(served.models) == 1:
             console.note("The built-in model knows short everyday sentences only. See: zhuyi models pull -h")
         if not is_local and api_key is None:
             console.note("Anyone who can reach this machine can use it. To limit that, add --api-key.")

@@ -11,15 +11,17 @@ from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 
 from zhuyi import __version__
-from zhuyi.server.http.guard import Errors, Guard
+from zhuyi.server.http.guard import CONTENT_POLICY, Errors, Guard
 from zhuyi.server.http.openapi import description_of
-from zhuyi.server.http.replies import error_reply, json_reply
-from zhuyi.server.protocols.libretranslate.routes import router
+from zhuyi.server.http.replies import Error, json_reply
+from zhuyi.server.protocols.libretranslate import routes as libretranslate
 from zhuyi.server.service.service import Service
 
+PROTOCOLS = (libretranslate.router,)
 _STATIC = Path(__file__).parent / "static"
 # The Windows registry may call these plain text, and a browser then refuses them.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_DOCS_POLICY = f"{CONTENT_POLICY}; img-src 'self' data:"  # Swagger UI's style sheet holds its icons
 _SUMMARY = "LibreTranslate's API, with glossaries, warnings, word alignments and the attention inspector."
 
 
@@ -35,18 +37,18 @@ def create_app(service: Service) -> FastAPI:
             expose_headers=["Retry-After", "Content-Disposition"],
         )
         middleware.insert(1, sharing)
-    # FastAPI's own documentation pages load their scripts from the internet, so ours replace them.
     app = FastAPI(
         title="Zhuyi",
         version=__version__,
         description=_SUMMARY,
-        openapi_url=None,
+        openapi_url=None,  # which also turns off FastAPI's own pages: they load scripts from the internet
         telemetry={"tracing": False, "logs": False},  # its traces would hold query strings
         middleware=middleware,
         exception_handlers={HTTPException: _no_such_route},
     )
     app.state.service = service
-    app.include_router(router)
+    for router in PROTOCOLS:
+        app.include_router(router)
 
     @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
     async def page() -> Response:
@@ -54,7 +56,7 @@ def create_app(service: Service) -> FastAPI:
 
     @app.get("/docs", include_in_schema=False)
     async def docs() -> Response:
-        return FileResponse(_STATIC / "docs.html")
+        return FileResponse(_STATIC / "docs/swagger.html", headers={"Content-Security-Policy": _DOCS_POLICY})
 
     @app.get("/spec", include_in_schema=False)  # LibreTranslate's name for it
     @app.get("/openapi.json", include_in_schema=False)
@@ -67,11 +69,11 @@ def create_app(service: Service) -> FastAPI:
 
     for extension, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, extension)
+    app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     app.mount("/static", StaticFiles(directory=_STATIC))
     return app
 
 
 async def _no_such_route(request: Request, error: HTTPException) -> Response:
-    reply = error_reply(error.status_code, f"{error.detail}. /docs lists the routes and their methods.")
-    reply.headers.update(error.headers or {})
-    return reply
+    message = f"{error.detail}. /docs lists the routes and their methods."
+    return json_reply(Error(message), error.status_code, error.headers)

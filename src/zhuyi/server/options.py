@@ -55,6 +55,17 @@ class ServerOptions:
         return self.spare_bytes + max(self.text_body_bytes, self.file_bytes + MEGABYTE)
 
 
+def check_lengths(texts: Sequence[str], limit: int) -> None:
+    if len(texts) > MAX_BATCH_TEXTS:
+        raise ZhuyiError(
+            f"Invalid request: {len(texts):,} texts exceed the limit of {MAX_BATCH_TEXTS:,}. Send fewer."
+        )
+    if (longest := max(map(len, texts))) > limit:
+        raise ZhuyiError(
+            f"Invalid request: {longest:,} characters exceed the text limit of {limit:,}. Send less at once."
+        )
+
+
 def _is_origin(text: str) -> bool:
     try:
         parts = urlsplit(text)

@@ -1,6 +1,7 @@
 """Receiving a request's body, within limits of size and time."""
 
 import asyncio
+from collections.abc import AsyncGenerator
 
 from starlette.requests import Request
 
@@ -21,26 +22,27 @@ class Bodies:
         self._stall_seconds = stall_seconds
         self.held_bytes = 0
 
-    async def read(self, request: Request, limit: int, *, slack: int = 0) -> bytes:
+    async def chunks(self, request: Request, limit: int, slack: int = 0) -> AsyncGenerator[bytes, None]:
         """Refused unread if it declares too large a size, and cut off if it reaches one.
 
-        `slack` is room beyond `limit` for the form that a file comes in.
+        `slack` is room beyond `limit` for the form that a file comes in. The caller must close the generator.
         """
         if int(request.headers.get("content-length", 0)) > limit + slack:
             raise too_large(limit)
-        body = bytearray()
+        stream, size = request.stream(), 0
         try:
-            async with asyncio.timeout(self._stall_seconds) as patience:
-                async for chunk in request.stream():
-                    if len(body) + len(chunk) > limit + slack:
-                        raise too_large(limit)
-                    if self.held_bytes + len(chunk) > self._most_bytes:
-                        raise Refusal(429, "The server is busy with other uploads. Try again in a moment.", 5)
-                    body += chunk
-                    self.held_bytes += len(chunk)
-                    patience.reschedule(asyncio.get_running_loop().time() + self._stall_seconds)
+            while True:
+                async with asyncio.timeout(self._stall_seconds):
+                    if (chunk := await anext(stream, None)) is None:
+                        return
+                size += len(chunk)
+                self.held_bytes += len(chunk)
+                if size > limit + slack:
+                    raise too_large(limit)
+                if self.held_bytes > self._most_bytes:
+                    raise Refusal(429, "The server is busy with other uploads. Try again in a moment.", 5)
+                yield chunk
         except TimeoutError:
             raise Refusal(408, "The request's body stopped arriving. Send it again.") from None
         finally:
-            self.held_bytes -= len(body)
-        return bytes(body)
+            self.held_bytes -= size

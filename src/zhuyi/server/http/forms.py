@@ -1,20 +1,18 @@
-"""The fields of a query string or a form.
+"""The fields of a query string or a form. What is not UTF-8 is refused, never guessed at."""
 
-Starlette's own parsers read as Latin-1 whatever is unescaped or not UTF-8, which would garble
-`curl -d q=你好` without a word, and they write uploads to disk.
-"""
-
+import sys
+from collections.abc import AsyncGenerator
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
-from python_multipart.multipart import MultipartParser, parse_options_header
+from starlette.datastructures import Headers
+from starlette.formparsers import MultiPartException, MultiPartParser
 
 from zhuyi.errors import ZhuyiError
 
 _MOST_FIELDS = 100
 _NOT_UTF_8 = "Invalid request: the parameters are not in UTF-8. Encode them so."
 _TOO_MANY = f"Invalid request: it has over {_MOST_FIELDS} parameters. Write & in a text as %26."
-_BROKEN = "Invalid request: the multipart form is broken or cut short. Check its boundary."
 
 
 class Upload(NamedTuple):
@@ -26,6 +24,7 @@ Fields = list[tuple[str, str | Upload]]
 
 
 def url_fields(encoded: bytes) -> Fields:
+    """Not by Starlette, which reads unescaped bytes as Latin-1 and so would garble `curl -d q=你好`."""
     try:
         return [*parse_qsl(encoded.decode(), errors="strict", max_num_fields=_MOST_FIELDS)]
     except UnicodeDecodeError:
@@ -34,58 +33,34 @@ def url_fields(encoded: bytes) -> Fields:
         raise ZhuyiError(_TOO_MANY) from None
 
 
-def multipart_fields(body: bytes, content_type: str) -> Fields:
+class _StrictParser(MultiPartParser):
+    spool_max_size = 0  # no size moves an upload from memory to disk
+    is_complete = False
+
+    def on_part_end(self) -> None:
+        self._current_part.data.decode()  # Starlette would fall back to Latin-1
+        super().on_part_end()
+
+    def on_end(self) -> None:
+        self.is_complete = True
+
+
+async def multipart_fields(headers: Headers, body: AsyncGenerator[bytes, None]) -> Fields:
+    # The body as a whole is bounded, so its parts need not be.
+    parser = _StrictParser(
+        headers, body, max_files=_MOST_FIELDS, max_fields=_MOST_FIELDS, max_part_size=sys.maxsize
+    )
     try:
-        return _Multipart().read(body, parse_options_header(content_type)[1][b"boundary"])
+        form = await parser.parse()
     except UnicodeDecodeError:
         raise ZhuyiError(_NOT_UTF_8) from None
-    except (ValueError, KeyError):
-        raise ZhuyiError(_BROKEN) from None
-
-
-class _Multipart:
-    """Gathers the pieces that the parser reports."""
-
-    def __init__(self) -> None:
-        self._fields: Fields = []
-        self._header_name, self._header_value, self._content = bytearray(), bytearray(), bytearray()
-        self._disposition = b""
-        self._is_complete = False
-
-    def read(self, body: bytes, boundary: bytes) -> Fields:
-        MultipartParser(
-            boundary,
-            {
-                "on_header_field": lambda data, start, end: self._header_name.extend(data[start:end]),
-                "on_header_value": lambda data, start, end: self._header_value.extend(data[start:end]),
-                "on_header_end": self._end_header,
-                "on_part_data": lambda data, start, end: self._content.extend(data[start:end]),
-                "on_part_end": self._end_part,
-                "on_end": self._end,
-            },
-        ).write(body)
-        if not self._is_complete:
-            raise ZhuyiError(_BROKEN)
-        return self._fields
-
-    def _end_header(self) -> None:
-        if self._header_name.lower() == b"content-disposition":
-            self._disposition = bytes(self._header_value)
-        self._header_name.clear()
-        self._header_value.clear()
-
-    def _end_part(self) -> None:
-        if len(self._fields) == _MOST_FIELDS:
-            raise ZhuyiError(_TOO_MANY)
-        options = parse_options_header(self._disposition)[1]
-        name = options[b"name"].decode()
-        if b"filename" in options:
-            upload = Upload(options[b"filename"].decode(errors="replace"), bytes(self._content))
-            self._fields.append((name, upload))
-        else:
-            self._fields.append((name, self._content.decode()))
-        self._content.clear()
-        self._disposition = b""
-
-    def _end(self) -> None:
-        self._is_complete = True
+    except MultiPartException as error:
+        raise ZhuyiError(f"Invalid request: {error.message} Check the form's boundary and parts.") from None
+    fields = [
+        (name, value if isinstance(value, str) else Upload(value.filename or "", await value.read()))
+        for name, value in form.multi_items()
+    ]
+    await form.close()
+    if not parser.is_complete:
+        raise ZhuyiError("Invalid request: the multipart form is cut short. Check its last boundary.")
+    return fields

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.requests import ClientDisconnect
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from zhuyi.errors import ZhuyiError
-from zhuyi.server.http.replies import Refusal, error_reply, log_failure
+from zhuyi.server.http.replies import Refusal, as_refusal
 
+CONTENT_POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'"
 _HEADERS = {
     "Cache-Control": "no-store",
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'",
+    "Content-Security-Policy": CONTENT_POLICY,
     "Referrer-Policy": "same-origin",  # under no-referrer, our own forms would come from the origin `null`
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
@@ -34,9 +33,6 @@ class Guard:
         self._origins = set(origins)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await self._app(scope, receive, send)
-
         async def send_protected(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
@@ -45,7 +41,7 @@ class Guard:
             await send(message)
 
         objection = self._objection(Headers(scope=scope))
-        return await (error_reply(403, objection) if objection else self._app)(scope, receive, send_protected)
+        await (Refusal(403, objection).reply() if objection else self._app)(scope, receive, send_protected)
 
     def _objection(self, headers: Headers) -> str | None:
         host, origin = headers.get("host", "localhost").lower(), headers.get("origin", "").lower()
@@ -74,21 +70,8 @@ class Errors:
         try:
             await self._app(scope, receive, send)
         except Exception as error:
-            if scope["type"] != "http":
-                raise
-            await _reply_to(error, Headers(scope=scope))(scope, receive, send)
-
-
-def _reply_to(error: Exception, headers: Headers) -> Response:
-    if isinstance(error, ClientDisconnect):
-        return Response(status_code=499)  # which nobody is left to read
-    if isinstance(error, ZhuyiError):
-        error = Refusal(400, str(error))
-    if not isinstance(error, Refusal):
-        log_failure(error)
-        error = Refusal(500, "The server failed on this request. Its log says where.")
-    reply = error_reply(error.status, str(error))
-    if headers.get("sec-fetch-dest") == "document":  # a browser's tab, which a person reads
-        reply = PlainTextResponse(str(error), error.status)
-    reply.headers.update(error.headers)
-    return reply
+            refusal = as_refusal(error)
+            reply = refusal.reply()
+            if Headers(scope=scope).get("sec-fetch-dest") == "document":  # a tab, which a person reads
+                reply = PlainTextResponse(str(refusal), refusal.status, refusal.headers)
+            await reply(scope, receive, send)

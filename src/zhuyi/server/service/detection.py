@@ -3,8 +3,8 @@
 import math
 import threading
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from zhuyi.server.protocols.libretranslate.schemas import Detection
 from zhuyi.text.chinese import script_of
 from zhuyi.text.detection import doubt, is_detectable, likeliest_languages, script_share
 from zhuyi.text.languages import Language
@@ -15,8 +15,9 @@ _SAMPLE_CHARACTERS = 2000
 _lock = threading.Lock()
 
 
-def is_auto(source: str) -> bool:
-    return source.strip().lower() == "auto"
+class Detection(NamedTuple):
+    language: Language
+    confidence: float  # from 0 to 1
 
 
 def detect(text: str, candidates: Sequence[Language]) -> Language:
@@ -32,16 +33,15 @@ def detection_of(texts: Sequence[str], candidates: Sequence[Language]) -> Detect
     share = max(_SAMPLE_CHARACTERS // len(texts), 40)
     sample = "\n".join(text.strip()[:share] for text in texts)[:_SAMPLE_CHARACTERS]
     language = detect(sample, candidates)
-    return Detection(_confidence(sample, language), str(language))
+    return Detection(language, _confidence(sample, language))
 
 
 def _confidence(text: str, language: Language) -> float:
-    """From 0 to 100. It falls with writing in other scripts, and as any other language that the detector
-    knows, served or not, is likelier."""
+    """It falls with writing in other scripts, and as any other language, served or not, is likelier."""
     prose = blanked(text, find_spans(text), " ")
     share = script_share([prose], language)
     with _lock:
         if share and is_detectable(language):
             # The detector's own way to turn its scores into probabilities: a temperature of sqrt(bytes).
             share *= math.exp(-doubt(prose, language) / math.sqrt(len(prose.encode())))
-    return float(round(100 * share))
+    return share

@@ -10,35 +10,46 @@ import os
 import signal
 import threading
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from pathlib import Path
+from typing import Any, NamedTuple
 
 from zhuyi.errors import ZhuyiError, require_extra
 from zhuyi.server.http.replies import Refusal
-from zhuyi.server.protocols.libretranslate.schemas import InspectParameters
+from zhuyi.server.options import MAX_INSPECTED_CHARACTERS, check_lengths
 from zhuyi.server.service.detection import detect
-from zhuyi.server.service.served_models import Catalog
+from zhuyi.server.service.served_models import ServedModels
 from zhuyi.text.languages import Language
+
+
+class LivePage(NamedTuple):
+    """Where the page asks for new numbers, and with what key."""
+
+    url: str
+    api_key: str | None
 
 
 class Inspector:
     """For one thread at a time."""
 
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, models: ServedModels) -> None:
         self.is_installed = importlib.util.find_spec("torch") is not None
-        self._catalog = catalog
+        self._models = models
         self._process: ProcessPoolExecutor | None = None
 
-    def run(self, asked: InspectParameters, live_url: str | None) -> tuple[str, str]:
-        """With `live_url` the page and its Content-Security-Policy; without, the numbers as JSON."""
+    def run(
+        self, text: str, source: Language | None, target: Language, page: LivePage | None, **experiment: Any
+    ) -> tuple[str, str]:
+        """The `page`, or else its numbers as JSON; and the page's Content-Security-Policy.
+
+        `experiment` holds further keywords of `zhuyi.inspect`.
+        """
+        check_lengths([text, experiment.get("translation") or ""], MAX_INSPECTED_CHARACTERS)
         try:
             require_extra("train", "torch", "The inspector")
         except ZhuyiError as error:
-            raise Refusal(403, str(error)) from None  # LibreTranslate's status for a feature that is off
-        catalog = self._catalog
-        target = catalog.language(asked.target)
-        source = detect(asked.q, catalog.candidates(asked.source, target))
-        catalog.check_pair(source, target)
-        model = catalog.model_path(source, target)
+            raise Refusal(403, str(error)) from None  # a feature that is off
+        source = detect(text, self._models.candidates(source, target))
+        self._models.check_pair(source, target)
+        model = self._models.model_path(source, target)
         if model is None:
             raise ZhuyiError(
                 f"No single model translates {source.name} to {target.name} here, so there is none to look "
@@ -47,7 +58,8 @@ class Inspector:
         if self._process is None:
             self._process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_the_server)
         try:
-            return self._process.submit(_inspect, model, source, target, asked, live_url).result()
+            keywords = {"model": model, "source": source, "target": target, **experiment}
+            return self._process.submit(_inspect, text, page, **keywords).result()
         except BrokenExecutor:
             self.close()
             raise Refusal(503, "The inspector stopped, perhaps for lack of memory. Try again.", 1) from None
@@ -71,19 +83,8 @@ def _follow_the_server() -> None:
     threading.Thread(target=leave_with_the_server, daemon=True).start()
 
 
-def _inspect(
-    model: Path, source: Language, target: Language, asked: InspectParameters, live_url: str | None
-) -> tuple[str, str]:
+def _inspect(text: str, page: LivePage | None, **keywords: Any) -> tuple[str, str]:
     from zhuyi.inspection import content_security_policy, inspect
 
-    inspection = inspect(
-        asked.q,
-        model=model,
-        source=source,
-        target=target,
-        translation=asked.translation or None,
-        prefix_ids=asked.prefix_ids,
-        disabled_heads=asked.disabled_heads,
-    )
-    content = inspection.html(live_url, asked.api_key or None) if live_url else inspection.to_json()
-    return content, content_security_policy()
+    inspection = inspect(text, **keywords)
+    return inspection.html(*page) if page else inspection.to_json(), content_security_policy()

@@ -17,9 +17,9 @@ Result = TypeVar("Result")
 client_gone: ContextVar[threading.Event | None] = ContextVar("client_gone", default=None)
 
 
-class Lane:
+class WorkQueue:
     """Takes `capacity` requests at a time and works on `threads` of them. Kinds of work that differ in
-    length have a lane each, so that one kind cannot take all the places."""
+    length have a queue each, so that one kind cannot take all the places."""
 
     def __init__(self, name: str, *, capacity: int, threads: int, retry_seconds: int) -> None:
         self._name = name

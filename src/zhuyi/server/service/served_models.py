@@ -17,7 +17,6 @@ from zhuyi.models.folder import ModelFolder
 from zhuyi.models.store.catalogue import ENGLISH, best_model, installed_models
 from zhuyi.models.store.lookup import BUILTIN, find_model
 from zhuyi.server.http.replies import Refusal
-from zhuyi.server.service.detection import is_auto
 from zhuyi.server.service.shared_engine import SharedEngine
 from zhuyi.text.languages import Language, find_language
 from zhuyi.translation import Translator
@@ -30,7 +29,7 @@ _CODE = re.compile(r"[a-z]{2,3}([-_][a-z]{4})?([-_]([a-z]{2}|\d{3}))?", re.ASCII
 _log = logging.getLogger("zhuyi")
 
 
-class Catalog:
+class ServedModels:
     """With no `models`, the installed ones and the built-in one. Of named models, the earlier wins."""
 
     def __init__(
@@ -99,9 +98,9 @@ class Catalog:
         others = (source for source in self.sources if source.code != target.code)
         return [source for source in others if target in self.targets(source)]
 
-    def candidates(self, code: str, target: Language) -> list[Language]:
-        """The languages that a text may be in, when a client gives `code` as its source."""
-        sources = self.sources_for(target) if is_auto(code) else [self.language(code)]
+    def candidates(self, source: Language | None, target: Language) -> list[Language]:
+        """The languages that a text may be in, where a client names its `source` or leaves it open."""
+        sources = [source] if source else self.sources_for(target)
         if not sources:
             raise ZhuyiError(f"No model of this server translates into {target.name}. See /languages.")
         return sources

@@ -1,27 +1,139 @@
-"""The parts that live as long as the server does."""
+"""All that a protocol may ask of the server, with the same key and limits for each."""
 
-from zhuyi.server.options import ServerOptions
-from zhuyi.server.protocols.libretranslate.parameters import Reader
+import hmac
+import html
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import regex
+from starlette.requests import Request
+
+from zhuyi.documents import DocumentTranslator, FileResult, translate_bytes, translate_html
+from zhuyi.errors import ZhuyiError
+from zhuyi.server.http.bodies import Bodies
+from zhuyi.server.options import MAX_ALTERNATIVES, ServerOptions, check_lengths
+from zhuyi.server.service.detection import Detection, detect, detection_of
+from zhuyi.server.service.document_translators import KeepingWarnings, SameLanguage, Undecided
 from zhuyi.server.service.downloads import Downloads
 from zhuyi.server.service.inspector import Inspector
-from zhuyi.server.service.queues import Lane
-from zhuyi.server.service.served_models import Catalog
+from zhuyi.server.service.queues import WorkQueue
+from zhuyi.server.service.served_models import ServedModels
+from zhuyi.text.languages import Language
+from zhuyi.text.normalise import normalise
+from zhuyi.translation import Sentence, Translation, TranslationWarning, Translator
+
+Glossary = Mapping[str, str]
+
+# Good enough to find a sample of the prose, and used for nothing else.
+_MARKUP = regex.compile(r"<(script|style)\b.*?(?:</\1\s*>|\Z)|<[^<>]*>", regex.DOTALL | regex.IGNORECASE)
+
+
+class TranslatedText(NamedTuple):
+    text: str
+    warnings: Sequence[TranslationWarning]
+    alternatives: Sequence[str] = ()  # each different; HTML has none, nor any sentences
+    sentences: Sequence[Sentence] = ()
 
 
 class Service:
-    def __init__(self, catalog: Catalog, options: ServerOptions) -> None:
-        self.catalog = catalog
+    """Detecting, translating and inspecting block, so a route hands them to the queue for their kind."""
+
+    def __init__(self, models: ServedModels, options: ServerOptions) -> None:
+        self.models = models
         self.options = options
-        self.reader = Reader(options)
+        self.bodies = Bodies(options.arriving_bytes, options.stall_seconds)
         self.downloads = Downloads(options.download_seconds, options.spare_bytes)
-        self.inspector = Inspector(catalog)
+        self.inspector = Inspector(models)
         # A thread for every text, as they mostly wait for the engine, which is where they take turns.
         places = options.max_requests
-        self.texts = Lane("texts", capacity=places, threads=places, retry_seconds=1)
-        self.files = Lane("files", capacity=16, threads=4, retry_seconds=10)
-        self.inspections = Lane("the inspector", capacity=8, threads=1, retry_seconds=2)
+        self.texts = WorkQueue("texts", capacity=places, threads=places, retry_seconds=1)
+        self.files = WorkQueue("files", capacity=16, threads=4, retry_seconds=10)
+        self.inspections = WorkQueue("the inspector", capacity=8, threads=1, retry_seconds=2)
+
+    def admits(self, key: object) -> bool:
+        """Whether a client that gave this key, or None, may have work done."""
+        if (ours := self.options.api_key) is None:
+            return True
+        return isinstance(key, str) and hmac.compare_digest(key.encode(), ours.encode(errors="replace"))
+
+    def detect(
+        self, texts: Sequence[str], target: Language | None = None, *, is_html: bool = False
+    ) -> Detection:
+        """The one language of `texts`. With a `target`, only among those that can be turned into it."""
+        check_lengths(texts, self.options.char_limit)
+        prose = [html.unescape(_MARKUP.sub(" ", text)) for text in texts] if is_html else texts
+        candidates = self.models.languages
+        if target:  # on a word or two, the detector is often wrong
+            same = [language for language in candidates if language.code == target.code]
+            candidates = [*self.models.sources_for(target), *same]
+        return detection_of(prose, candidates)
+
+    def translate(
+        self,
+        texts: Sequence[str],
+        source: Language,
+        target: Language,
+        glossary: Glossary | None = None,
+        *,
+        is_html: bool = False,
+        alternatives: int = 0,
+        alignment: bool = False,
+    ) -> list[TranslatedText]:
+        check_lengths(texts, self.options.char_limit)
+        translator = self._translator(source, target, glossary)
+        if is_html:
+            return [_from_html(translator, text) for text in texts]
+        if isinstance(translator, SameLanguage):
+            return list(map(_from_text, translator.translate_lines(texts)))
+        if alternatives > 0:
+            translator = translator.with_options(n_best=min(alternatives, MAX_ALTERNATIVES) + 1)
+        return list(map(_from_text, translator.translate_detailed(texts, alignment=alignment)))
+
+    def translate_document(
+        self,
+        data: bytes,
+        name: str,
+        source: Language | None,
+        target: Language,
+        glossary: Glossary | None = None,
+    ) -> tuple[bytes, FileResult]:
+        """With no `source`, the document's text decides."""
+        # Never the target itself: a file that is half translated is sent for the sake of its other half.
+        sources = self.models.candidates(source, target)
+
+        def choose(sample: str) -> DocumentTranslator:
+            return self._translator(detect(sample, sources), target, glossary)
+
+        return translate_bytes(Undecided(choose) if len(sources) > 1 else choose(""), data, name)
 
     def close(self) -> None:
         """Waits for the work in hand."""
-        for part in (self.texts, self.files, self.inspections, self.inspector, self.catalog):
+        for part in (self.texts, self.files, self.inspections, self.inspector, self.models):
             part.close()
+
+    def _translator(
+        self, source: Language, target: Language, glossary: Glossary | None
+    ) -> Translator | SameLanguage:
+        if glossary and not all(map(normalise, [*glossary, *glossary.values()])):
+            raise ZhuyiError(
+                "Invalid request: the glossary has an empty term or translation. Give both sides."
+            )
+        if self.models.needs_no_model(source, target):
+            return SameLanguage(source, target)
+        translator = self.models.translator(source, target)
+        return translator.with_options(glossary=glossary) if glossary else translator
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+def _from_html(translator: DocumentTranslator, markup: str) -> TranslatedText:
+    keeping = KeepingWarnings(translator)
+    return TranslatedText(translate_html(keeping, markup), keeping.warnings)
+
+
+def _from_text(translation: Translation) -> TranslatedText:
+    others = [text for text in dict.fromkeys(translation.alternatives) if text and text != translation.text]
+    return TranslatedText(translation.text, translation.warnings, others, translation.sentences)

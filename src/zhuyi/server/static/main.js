@@ -1,17 +1,17 @@
 // Joins the parts of the page, and keeps the translation up to date with them.
 
-import { Problem, apiKey, get } from "./api.js";
-import { byId } from "./dom.js";
-import { Files } from "./files.js";
-import { Glossary } from "./glossary.js";
-import { LanguageMenus } from "./languages.js";
-import { labelPage, toggleLocale } from "./locale.js";
-import { untilTabCloses } from "./preferences.js";
-import { ResultPane } from "./result-pane.js";
-import { drawSentenceCard, drawSentenceSource } from "./sentence-card.js";
-import { SourcePane } from "./source-pane.js";
-import { toggleTheme } from "./theme.js";
-import { detect, translate } from "./translating.js";
+import { Problem, apiKey, get } from "./client/api.js";
+import { byId } from "./interface/dom.js";
+import { Files } from "./panels/files.js";
+import { Glossary } from "./panels/glossary.js";
+import { LanguageMenus } from "./panels/languages.js";
+import { labelPage, toggleLocale } from "./interface/locale.js";
+import { untilTabCloses } from "./interface/preferences.js";
+import { ResultPane } from "./panels/result-pane.js";
+import { drawSentenceCard, drawSentenceSource } from "./panels/sentence-card.js";
+import { SourcePane } from "./panels/source-pane.js";
+import { toggleTheme } from "./interface/theme.js";
+import { detect, translate } from "./client/translating.js";
 
 labelPage();
 const [settings, served] = await Promise.all([get("frontend/settings"), get("languages")]).catch((problem) => {

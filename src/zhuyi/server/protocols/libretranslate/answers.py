@@ -1,110 +1,76 @@
-"""From a request's parameters to its reply. All of this runs on a worker's thread."""
+"""From LibreTranslate's parameters to the service, and back to its replies. This runs on a queue's thread."""
 
-import html
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
-import regex
-
-from zhuyi.documents import DocumentTranslator, FileResult, translate_bytes, translate_html
-from zhuyi.errors import ZhuyiError
-from zhuyi.server.options import MAX_ALTERNATIVES
-from zhuyi.server.protocols.libretranslate.schemas import (
-    Caution,
-    FileParameters,
-    SentenceDetails,
-    Translated,
-    TranslateParameters,
-    Word,
-)
-from zhuyi.server.service.detection import detect, detection_of, is_auto
-from zhuyi.server.service.document_translators import KeepingWarnings, SameLanguage, Undecided
-from zhuyi.server.service.served_models import Catalog
+from zhuyi.server.protocols.libretranslate import schemas
+from zhuyi.server.protocols.libretranslate.schemas import Caution, SentenceDetails, Word
+from zhuyi.server.service.detection import Detection
+from zhuyi.server.service.inspector import LivePage
+from zhuyi.server.service.service import Service
 from zhuyi.text.languages import Language
-from zhuyi.text.normalise import normalise
-from zhuyi.translation import Sentence, Translation, TranslationWarning, Translator
+from zhuyi.translation import Sentence, TranslationWarning
 
-# Good enough to find a sample of the prose, and used for nothing else.
-_MARKUP = regex.compile(r"<(script|style)\b.*?(?:</\1\s*>|\Z)|<[^<>]*>", regex.DOTALL | regex.IGNORECASE)
 _WEAKEST_LINK = 0.05
 
 
-class _Outcome(NamedTuple):
-    text: str
-    warnings: list[Caution]
-    alternatives: list[str]
-    sentences: list[SentenceDetails]
+def languages_of(service: Service, source: str, target: str) -> tuple[Language | None, Language]:
+    """The source is None for `auto`."""
+    is_auto = source.strip().lower() == "auto"
+    return None if is_auto else service.models.language(source), service.models.language(target)
 
 
-def translate_texts(catalog: Catalog, asked: TranslateParameters) -> Translated:
-    texts = [asked.q] if isinstance(asked.q, str) else asked.q
-    is_html = asked.format == "html"
-    target = catalog.language(asked.target)
-    detection = None
-    if is_auto(asked.source):
-        prose = [html.unescape(_MARKUP.sub(" ", text)) for text in texts] if is_html else texts
-        # Only languages that can be served: on a word or two, the detector is often wrong.
-        same = [language for language in catalog.languages if language.code == target.code]
-        detection = detection_of(prose, [*catalog.sources_for(target), *same])
-    source = catalog.language(detection.language if detection else asked.source)
-    translator = _translator(catalog, source, target, asked.glossary)
-    alternatives = min(max(asked.alternatives, 0), MAX_ALTERNATIVES)
-    if is_html:
-        outcomes = [_from_html(translator, text) for text in texts]
-    elif isinstance(translator, Translator):
-        translator = translator.with_options(n_best=alternatives + 1) if alternatives else translator
-        translations = translator.translate_detailed(texts, alignment=asked.details)
-        outcomes = [_from_text(translation, asked.details) for translation in translations]
-    else:
-        outcomes = [_from_text(translation, False) for translation in translator.translate_lines(texts)]
+def translated(service: Service, asked: schemas.TranslateParameters) -> schemas.Translated:
+    texts, is_html = _listed(asked.q), asked.format == "html"
+    source, target = languages_of(service, asked.source, asked.target)
+    detected = None
+    if source is None:
+        detected = service.detect(texts, target, is_html=is_html)
+        source = detected.language
+    results = service.translate(
+        texts,
+        source,
+        target,
+        asked.glossary,
+        is_html=is_html,
+        alternatives=asked.alternatives,
+        alignment=asked.details,
+    )
 
-    def shaped(values: list[Any], is_wanted: object = True) -> Any:
-        return None if not is_wanted else values[0] if isinstance(asked.q, str) else values
+    def shaped(values: Iterable[Any], is_wanted: object = True) -> Any:
+        return None if not is_wanted else next(iter(values)) if isinstance(asked.q, str) else list(values)
 
-    warnings = [outcome.warnings for outcome in outcomes]
-    return Translated(
-        translated_text=shaped([outcome.text for outcome in outcomes]),
-        detected_language=shaped([detection] * len(texts), detection),
-        alternatives=shaped([outcome.alternatives for outcome in outcomes], alternatives),
+    warnings = [_cautions(result.warnings) for result in results]
+    return schemas.Translated(
+        translated_text=shaped(result.text for result in results),
+        detected_language=shaped([detected and _detection(detected)] * len(texts), detected),
+        alternatives=shaped((result.alternatives for result in results), asked.alternatives > 0),
         warnings=shaped(warnings, any(warnings)),
-        sentences=shaped([outcome.sentences for outcome in outcomes], asked.details),
+        sentences=shaped((list(map(_details, result.sentences)) for result in results), asked.details),
     )
 
 
-def translate_document(
-    catalog: Catalog, asked: FileParameters, data: bytes, name: str
-) -> tuple[bytes, FileResult]:
-    target = catalog.language(asked.target)
-    # Never the target itself: a file that is half translated is sent for the sake of its other half.
-    sources = catalog.candidates(asked.source, target)
-
-    def choose(sample: str) -> DocumentTranslator:
-        return _translator(catalog, detect(sample, sources), target, asked.glossary)
-
-    return translate_bytes(Undecided(choose) if len(sources) > 1 else choose(""), data, name)
+def detections(service: Service, asked: schemas.DetectParameters) -> list[schemas.Detection]:
+    return [_detection(service.detect(_listed(asked.q)))]
 
 
-def _translator(
-    catalog: Catalog, source: Language, target: Language, glossary: dict[str, str]
-) -> Translator | SameLanguage:
-    if not all(normalise(term) and normalise(translation) for term, translation in glossary.items()):
-        raise ZhuyiError("Invalid request: the glossary has an empty term or translation. Give both sides.")
-    if catalog.needs_no_model(source, target):
-        return SameLanguage(source, target)
-    translator = catalog.translator(source, target)
-    return translator.with_options(glossary=glossary) if glossary else translator
+def inspected(service: Service, asked: schemas.InspectParameters, live_url: str | None) -> tuple[str, str]:
+    return service.inspector.run(
+        asked.q,
+        *languages_of(service, asked.source, asked.target),
+        LivePage(live_url, asked.api_key or None) if live_url else None,
+        translation=asked.translation or None,
+        prefix_ids=asked.prefix_ids,
+        disabled_heads=asked.disabled_heads,
+    )
 
 
-def _from_html(translator: DocumentTranslator, markup: str) -> _Outcome:
-    keeper = KeepingWarnings(translator)
-    text = translate_html(keeper, markup)
-    return _Outcome(text, _cautions(keeper.warnings), [], [])
+def _listed(q: str | list[str]) -> list[str]:
+    return [q] if isinstance(q, str) else q
 
 
-def _from_text(translation: Translation, with_details: bool) -> _Outcome:
-    others = [text for text in dict.fromkeys(translation.alternatives) if text and text != translation.text]
-    details = list(map(_details, translation.sentences)) if with_details else []
-    return _Outcome(translation.text, _cautions(translation.warnings), others, details)
+def _detection(found: Detection) -> schemas.Detection:
+    return schemas.Detection(float(round(100 * found.confidence)), str(found.language))
 
 
 def _cautions(warnings: Iterable[TranslationWarning]) -> list[Caution]:

@@ -9,54 +9,43 @@ from zhuyi.documents import EXTENSIONS
 from zhuyi.server.http.openapi import described
 from zhuyi.server.http.replies import Refusal, json_reply
 from zhuyi.server.options import MAX_INSPECTED_CHARACTERS
-from zhuyi.server.protocols.libretranslate import schemas
-from zhuyi.server.protocols.libretranslate.answers import translate_document, translate_texts
-from zhuyi.server.protocols.libretranslate.parameters import check_lengths
-from zhuyi.server.service.detection import detection_of
+from zhuyi.server.protocols.libretranslate import answers, schemas
+from zhuyi.server.protocols.libretranslate.parameters import read_parameters, read_upload
 from zhuyi.server.service.downloads import plain_name, translated_name
-from zhuyi.server.service.service import Service
+from zhuyi.server.service.service import service_of
 from zhuyi.text.languages import Language
 
-router = APIRouter(default_response_class=Response)
+router = APIRouter(tags=["LibreTranslate"], default_response_class=Response)
 
 _TYPING_PAUSE_MILLISECONDS = 250
-
-
-def _service(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
 
 
 @router.post("/translate", openapi_extra=described(schemas.TranslateParameters, schemas.Translated))
 async def translate(request: Request) -> Response:
     """Translate a text, or a list of texts, plain or in HTML."""
-    service = _service(request)
+    service = service_of(request)
     service.texts.check_room()
-    asked = await service.reader.parameters(request, schemas.TranslateParameters)
-    check_lengths(asked.q, service.options.char_limit)
-    return json_reply(await service.texts.run(request, partial(translate_texts, service.catalog, asked)))
+    asked = await read_parameters(request, schemas.TranslateParameters)
+    return json_reply(await service.texts.run(request, partial(answers.translated, service, asked)))
 
 
 @router.post("/detect", openapi_extra=described(schemas.DetectParameters, list[schemas.Detection]))
 async def detect(request: Request) -> Response:
     """Say which of this server's languages a text is in."""
-    service = _service(request)
-    asked = await service.reader.parameters(request, schemas.DetectParameters)
-    check_lengths(asked.q, service.options.char_limit)
-    texts = [asked.q] if isinstance(asked.q, str) else asked.q
-    work = partial(detection_of, texts, service.catalog.languages)
-    return json_reply([await service.texts.run(request, work)])
+    service = service_of(request)
+    asked = await read_parameters(request, schemas.DetectParameters)
+    return json_reply(await service.texts.run(request, partial(answers.detections, service, asked)))
 
 
 @router.post("/languages", include_in_schema=False)  # as Argos Translate asks
 @router.get("/languages", openapi_extra=described(None, list[schemas.ServedLanguage]))
 async def languages(request: Request) -> Response:
     """List the languages, and what each can be translated into."""
-    catalog = _service(request).catalog
+    models = service_of(request).models
     return json_reply(
         [
-            schemas.ServedLanguage(str(language), language.name, list(map(str, catalog.targets(language))))
-            for language in catalog.languages
+            schemas.ServedLanguage(str(language), language.name, list(map(str, models.targets(language))))
+            for language in models.languages
         ]
     )
 
@@ -66,22 +55,27 @@ async def languages(request: Request) -> Response:
 )
 async def translate_file(request: Request) -> Response:
     """Translate a document, keeping its format, and give a link to the result."""
-    service = _service(request)
+    service = service_of(request)
     service.files.check_room()
     service.downloads.check_room()
-    asked, upload = await service.reader.with_file(request, schemas.FileParameters)
+    asked, upload = await read_upload(request, schemas.FileParameters)
     name = plain_name(upload.name)
-    work = partial(translate_document, service.catalog, asked, upload.data, name)
+    source, target = answers.languages_of(service, asked.source, asked.target)
+    work = partial(service.translate_document, upload.data, name, source, target, asked.glossary)
     content, result = await service.files.run(request, work)
-    token = service.downloads.add(translated_name(name, service.catalog.language(asked.target)), content)
+    token = service.downloads.add(translated_name(name, target), content)
     warnings = [schemas.Caution(found.kind, found.message, found.location) for found in result.warnings]
     return json_reply(schemas.TranslatedFile(str(request.url_for("download_file", token=token)), warnings))
 
 
-@router.get("/download_file/{token}", openapi_extra=described(None, "application/octet-stream", path="token"))
-async def download_file(request: Request) -> Response:
+@router.get(
+    "/download_file/{token}",
+    openapi_extra=described(None, "application/octet-stream"),
+    responses={"4XX": {"description": "There is no such file, or it has expired."}},
+)
+async def download_file(request: Request, token: str) -> Response:
     """Fetch a translated document, by the link that /translate_file gave."""
-    return _service(request).downloads.reply(request.path_params["token"])
+    return service_of(request).downloads.reply(token)
 
 
 @router.post("/inspect", openapi_extra=described(schemas.InspectParameters, "text/html"))
@@ -99,17 +93,16 @@ async def inspect_data(request: Request) -> Response:
 
 
 async def _inspect(request: Request, live_url: str | None) -> tuple[str, str]:
-    service = _service(request)
-    asked = await service.reader.parameters(request, schemas.InspectParameters)
-    check_lengths([asked.q, asked.translation], MAX_INSPECTED_CHARACTERS)
-    return await service.inspections.run(request, partial(service.inspector.run, asked, live_url))
+    service = service_of(request)
+    asked = await read_parameters(request, schemas.InspectParameters)
+    return await service.inspections.run(request, partial(answers.inspected, service, asked, live_url))
 
 
 @router.get("/frontend/settings", openapi_extra=described(None, schemas.FrontendSettings))
 async def frontend_settings(request: Request) -> Response:
     """The limits and features that a client should know of."""
-    service = _service(request)
-    source = service.catalog.sources[0]
+    service = service_of(request)
+    source = service.models.sources[0]
     settings = schemas.FrontendSettings(
         char_limit=service.options.char_limit,
         frontend_timeout=_TYPING_PAUSE_MILLISECONDS,
@@ -118,7 +111,7 @@ async def frontend_settings(request: Request) -> Response:
         suggestions=False,
         files_translation=True,
         supported_files_format=list(EXTENSIONS),
-        language=schemas.DefaultLanguages(_named(source), _named(service.catalog.targets(source)[0])),
+        language=schemas.DefaultLanguages(_named(source), _named(service.models.targets(source)[0])),
         file_limit=service.options.file_bytes,
         inspector_char_limit=MAX_INSPECTED_CHARACTERS if service.inspector.is_installed else 0,
     )

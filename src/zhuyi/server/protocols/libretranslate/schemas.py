@@ -76,10 +76,6 @@ class InspectParameters(Struct):
     api_key: Key = ""
 
 
-class Error(Struct):
-    error: str
-
-
 class Detection(Struct):
     confidence: Annotated[float, Meta(description="From 0 to 100.")]
     language: str

@@ -1,7 +1,7 @@
 // Requests to the server. Their URLs are relative, so the page works under any path of a proxy.
 
-import { byId } from "./dom.js";
-import { say } from "./locale.js";
+import { byId } from "../interface/dom.js";
+import { say } from "../interface/locale.js";
 
 /** Something to tell the user. It is put into words when shown, since the interface's language may change. */
 export class Problem extends Error {

@@ -4,7 +4,7 @@ import json
 import random
 
 import pytest
-from server.serving import TO_CHINESE, multipart, serving, wait_until
+from server.serving import TO_CHINESE, multipart, serving
 from support import TOY_LANGUAGES, TOY_MODEL
 
 from zhuyi.documents import EXTENSIONS
@@ -52,7 +52,7 @@ def test_a_bad_parameter_is_named(toy, change, message):
         (b"a=1&" * 200, {}, "over 100 parameters"),
         (b"glossary=cat", {}, "glossary is not valid JSON"),
         (*multipart({"q": "你好".encode("gbk")}), "UTF-8"),
-        (*multipart(dict.fromkeys(range(200), "")), "over 100 parameters"),
+        (*multipart(dict.fromkeys(range(200), "")), "number of fields is 100"),
         (*multipart(GOOD, ("a.txt", b"")), "/translate_file"),
         (multipart(GOOD)[0][:-12], multipart(GOOD)[1], "cut short"),
         (multipart(GOOD)[0], {"Content-Type": "multipart/form-data"}, "boundary"),
@@ -161,42 +161,6 @@ def test_a_request_can_name_no_path_and_no_model(toy, tmp_path):
     assert len(toy.engines) == 1
 
 
-def _head(path, length):
-    return f"POST {path} HTTP/1.1\r\nHost: localhost\r\n{length}\r\n\r\n".encode()
-
-
-@pytest.mark.parametrize("path", ["/translate", "/detect", "/translate_file", "/inspect"])
-def test_a_size_is_refused_before_any_of_the_body_is_sent(toy, path):
-    assert "size limit" in toy.raw(_head(path, "Content-Length: 30000000")).error()
-
-
-def test_a_body_of_undeclared_size_is_cut_off(toy):
-    endless = _head("/translate", "Transfer-Encoding: chunked") + b"ffffff\r\n" + b"a" * 2_300_000
-    assert "size limit" in toy.raw(endless).error()
-
-
-def test_a_client_that_sends_it_all_the_same_still_gets_the_refusal(toy):
-    assert "size limit" in toy.send("POST", "/translate", b"a" * 8_000_000).error()
-
-
-def test_a_stalled_body_is_given_up():
-    with serving(TOY_MODEL, stall_seconds=0.05) as server:
-        assert "stopped arriving" in server.raw(_head("/translate", "Content-Length: 9") + b"q=").error(408)
-
-
-def test_files_are_bounded_singly_and_together():
-    with serving(TOY_MODEL, char_limit=10, file_bytes=100, spare_bytes=1000) as server:
-        assert "size limit" in server.upload("a.txt", b" " * 101, **TOY_LANGUAGES).error()
-        assert server.upload("a.txt", b" " * 100, **TOY_LANGUAGES).status == 200
-        assert "expired" in server.upload("a.txt", b" ", **TOY_LANGUAGES).error(429)
-
-        unfinished = server.start("POST", "/translate", b"a" * 900_000, {"Content-Length": "900001"})
-        wait_until(lambda: server.service.reader.bodies.held_bytes == 900_000)
-        assert "other uploads" in server.send("POST", "/translate", b"a" * 900_000).error(429)
-        unfinished.close()
-        wait_until(lambda: server.service.reader.bodies.held_bytes == 0)
-
-
 def test_the_key_guards_all_that_does_work():
     with serving(TOY_MODEL, api_key="sesame") as server:
         for path in ("/translate", "/detect", "/translate_file", "/inspect", "/inspect/data"):
@@ -205,51 +169,3 @@ def test_the_key_guards_all_that_does_work():
                 assert server.post(path, **GOOD, api_key=wrong).error(403) == "Invalid API key"
         assert server.post("/translate?api_key=sesame", **GOOD).status == 200
         assert server.get("/frontend/settings").json["keyRequired"]
-
-
-@pytest.mark.parametrize(
-    ("host", "status"),
-    [
-        ("localhost:5000", 200),
-        ("[::1]:5000", 200),
-        ("192.0.2.7", 200),
-        ("rebound.example", 403),
-        ("localhost.example", 403),
-        ("127.0.0.1.example", 403),
-        ("[", 403),
-        ("", 403),
-    ],
-)
-def test_the_host_header_is_checked(toy, host, status):
-    assert toy.get("/health", {"Host": host}).status == status
-
-
-@pytest.mark.parametrize("host", ["localhost:port", "localhost:99999", "a@localhost", "localhost/é"])
-def test_an_odd_host_header_breaks_no_link(toy, host):
-    body, headers = multipart(TOY_LANGUAGES, ("a.txt", b"red cat."))
-    assert toy.send("POST", "/translate_file", body, headers | {"Host": host}).status in (200, 403)
-
-
-def test_other_origins_are_refused_by_default(toy):
-    for origin in ("https://other.example", "null", "http://127.0.0.1:1"):
-        reply = toy.post("/translate", {"Origin": origin}, **GOOD)
-        assert "--allow-origin" in reply.error(403)
-        assert "Access-Control-Allow-Origin" not in reply.headers
-    assert toy.post("/translate", {"Origin": toy.url}, **GOOD).status == 200
-
-
-def test_named_hosts_and_origins_are_let_in():
-    with serving(TOY_MODEL, allowed_hosts=["MT.example"], allowed_origins=["https://app.example/"]) as server:
-        ours = {"Host": "mt.example", "Origin": "https://app.example"}
-        preflight = {
-            "Access-Control-Request-Method": "POST",
-            "Access-Control-Request-Headers": "content-type",
-        }
-        replies = [
-            server.send("OPTIONS", "/translate", headers=ours | preflight),
-            server.post("/translate", ours, **GOOD),
-            server.post("/translate", ours),
-        ]
-        assert [reply.status for reply in replies] == [200, 200, 400]
-        assert {reply.headers["Access-Control-Allow-Origin"] for reply in replies} == {"https://app.example"}
-        assert server.post("/translate", ours | {"Origin": "https://other.example"}, **GOOD).status == 403

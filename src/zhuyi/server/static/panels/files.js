@@ -1,8 +1,8 @@
 // Files, dropped or chosen: each gets a card that shows how it is going, and then its download.
 
-import { Problem, postForm } from "./api.js";
-import { byId, el } from "./dom.js";
-import { say, sayWarning } from "./locale.js";
+import { Problem, postForm } from "../client/api.js";
+import { byId, el } from "../interface/dom.js";
+import { say, sayWarning } from "../interface/locale.js";
 
 const MEGABYTE = 1e6;
 

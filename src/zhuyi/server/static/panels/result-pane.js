@@ -1,8 +1,8 @@
 // The translation: its sentences, their warnings, and the word that the pointer or the keyboard is on.
 
-import { byId, el } from "./dom.js";
-import { say, sayWarning } from "./locale.js";
-import { textOf, warningsOf } from "./translating.js";
+import { byId, el } from "../interface/dom.js";
+import { say, sayWarning } from "../interface/locale.js";
+import { textOf, warningsOf } from "../client/translating.js";
 
 const NOTHING = { pieces: [], sentences: [] };
 

@@ -1,10 +1,10 @@
 // The current sentence: its warnings, its alternatives, and the way into the inspector.
 
-import { apiKey } from "./api.js";
-import { byId, el } from "./dom.js";
-import { say, sayWarning } from "./locale.js";
+import { apiKey } from "../client/api.js";
+import { byId, el } from "../interface/dom.js";
+import { say, sayWarning } from "../interface/locale.js";
 import { drawMarked } from "./marks.js";
-import { textOf, warningsOf } from "./translating.js";
+import { textOf, warningsOf } from "../client/translating.js";
 
 export function drawSentenceCard(result, index, inspectorCharLimit, onChoose) {
   const sentence = result.sentences[index];

@@ -1,8 +1,8 @@
 // The user's terms, typed as `term = translation` or pasted from a spreadsheet's two columns.
 
-import { byId } from "./dom.js";
-import { say } from "./locale.js";
-import { preferences } from "./preferences.js";
+import { byId } from "../interface/dom.js";
+import { say } from "../interface/locale.js";
+import { preferences } from "../interface/preferences.js";
 
 export class Glossary {
   #input = byId("glossary");

@@ -1,5 +1,6 @@
 """The web page and the API's page, in Chromium. Every test also checks the console and the requests made."""
 
+import json
 import re
 from importlib.resources import files
 
@@ -295,19 +296,41 @@ def test_the_inspector_opens_and_reruns_the_model_through_the_server(visit, page
             assert server.post("/inspect/data", **asked | odd).error()
 
 
+def open_api_page(page, route):
+    page.get_by_role("link", name="API").click()
+    page.locator(f'[data-path="{route}"]').click()
+    return page.locator(".opblock.is-open")
+
+
+def execute(operation):
+    operation.get_by_role("button", name="Execute").click()
+    return operation.locator(".live-responses-table .highlight-code")
+
+
 def test_the_api_page_works_offline(visit, server, builtin):
     page = visit(server)
-    page.get_by_role("link", name="API").click()
-    expect(page.locator("summary .method")).to_have_count(len(server.get("/openapi.json").json["paths"]))
-    route = page.locator("[id='/translate']")
-    route.get_by_role("button", name="Send").click()
-    expect(route.locator("pre")).to_contain_text(builtin.translate(ENGLISH))
-    route.get_by_role("link", name="Translated").click()
-    expect(page.get_by_text("translatedText", exact=True)).to_be_visible()
+    operation = open_api_page(page, "/translate")
+    expect(page.locator(".opblock")).to_have_count(len(server.get("/openapi.json").json["paths"]))
+    expect(operation.get_by_text("translatedText").first).to_be_visible()
+    expect(execute(operation)).to_contain_text(builtin.translate(ENGLISH))
+    operation.get_by_label("Request content type").select_option("application/x-www-form-urlencoded")
+    operation.locator('[data-property-name="q"] input').fill("Good morning.")
+    expect(execute(operation)).to_contain_text(builtin.translate("Good morning."))
+
+
+def test_the_api_page_sends_a_file_with_the_key(visit):
+    with serving(TOY_MODEL, api_key="sesame") as server:
+        operation = open_api_page(visit(server), "/translate_file")
+        file = {"name": "a.txt", "mimeType": "text/plain", "buffer": TOY.encode()}
+        operation.locator('input[type="file"]').set_input_files(file)
+        for name, value in {"source": "qaa", "target": "qab", "api_key": "sesame"}.items():
+            operation.locator(f'[data-property-name="{name}"] input[type="text"]').fill(value)
+        link = json.loads(execute(operation).locator("pre").inner_text())["translatedFileUrl"]
+        assert server.get(link).body.decode() == toy_translation(TOY)
 
 
 def test_every_phrase_that_the_page_asks_for_exists():
-    sources = {file.name: file.read_text("utf-8") for file in (files("zhuyi.server") / "static").iterdir()}
+    sources = {file.name: file.read_text("utf-8") for file in (files("zhuyi.server") / "static").rglob("*.*")}
     defined = set(re.findall(r"^  (\w+): \[", sources.pop("strings.js"), re.MULTILINE))
     others = "".join(sources.values())
     assert set(re.findall(r'(?:data-say=|data-name=|say\(|Problem\()"(\w+)"', others)) <= defined

@@ -78,8 +78,9 @@ def test_sigterm_finishes_the_work_in_hand():
         assert process.wait(PATIENCE) == 0
 
 
-def test_a_port_in_use_is_explained(toy):
-    result = run_zhuyi("serve", "--port", toy.port)
+def test_a_port_in_use_is_explained():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = run_zhuyi("serve", "--port", taken.getsockname()[1])
     assert result.returncode == 2
     assert "Choose another --port" in result.stderr
 

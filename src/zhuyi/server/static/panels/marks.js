@@ -1,6 +1,6 @@
 // Source words, coloured by how much attention they got.
 
-import { el } from "./dom.js";
+import { el } from "../interface/dom.js";
 
 /** Each mark is a `start`, an `end` and a `strength` from 0 to 1. They come in order. */
 export function drawMarked(element, text, marks) {

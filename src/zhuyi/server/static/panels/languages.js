@@ -1,8 +1,8 @@
 // The two language menus, which only ever offer a pair that the server has.
 
-import { byId, el } from "./dom.js";
-import { languageName, say } from "./locale.js";
-import { preferences } from "./preferences.js";
+import { byId, el } from "../interface/dom.js";
+import { languageName, say } from "../interface/locale.js";
+import { preferences } from "../interface/preferences.js";
 
 const AUTO = "auto";
 const baseOf = (code) => code.split("-")[0];

@@ -1,7 +1,7 @@
 // The text being typed: when it has settled enough to translate, and the marks on its words.
 
-import { byId, el } from "./dom.js";
-import { say } from "./locale.js";
+import { byId, el } from "../interface/dom.js";
+import { say } from "../interface/locale.js";
 import { drawMarked } from "./marks.js";
 
 const SMALL_TYPE_FROM = 240; // characters

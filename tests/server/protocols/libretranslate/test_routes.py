@@ -42,6 +42,7 @@ def test_parameters_come_in_every_style(server, builtin):
         server.form("/translate", **fields),
         server.send("POST", f"/translate?{urlencode(fields)}"),
         server.send("POST", f"/translate?{urlencode(fields)}", headers={"Content-Type": "application/json"}),
+        server.send("POST", f"/translate?{urlencode(fields)}", headers=multipart({})[1]),
         server.send("POST", "/translate", *multipart(fields)),
         server.send("POST", "/translate", f"q={CHINESE}&source=zh&target=en".encode()),  # as curl -d sends it
         server.send("POST", "/translate", iter([b"source=zh&target=en&q=", CHINESE.encode()])),  # chunked
