@@ -15,7 +15,7 @@ from arms import ARMS, BASELINE
 from zhuyi.corpus.batches import Example
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.store.lookup import BUILTIN
-from zhuyi.nn.kinds import build_network
+from zhuyi.nn.variants.kinds import build_network
 from zhuyi.training.budget import Budget
 from zhuyi.training.learner import Learner
 from zhuyi.training.objective import batch_loss

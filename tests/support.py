@@ -64,7 +64,7 @@ def random_model(folder, *, pieces=None, seed=0, settings=None, **architecture):
 
     from zhuyi.models.folder import ModelFolder, write_model
     from zhuyi.nn import Architecture
-    from zhuyi.nn.kinds import build_network
+    from zhuyi.nn.variants.kinds import build_network
     from zhuyi.text.tokenizer import Tokenizer
 
     toy = ModelFolder(TOY_MODEL)

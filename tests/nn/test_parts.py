@@ -19,9 +19,9 @@ from zhuyi.nn import (
     sinusoidal_positions,
 )
 from zhuyi.nn.layout import Layout
-from zhuyi.nn.norms import make_norm
-from zhuyi.nn.positions import rotate
 from zhuyi.nn.transformer import Transformer
+from zhuyi.nn.variants.norms import make_norm
+from zhuyi.nn.variants.positions import rotate
 
 SMALL = Architecture(source_vocab_size=20, target_vocab_size=20, d_model=8, d_ff=8, heads=1, dropout=0)
 

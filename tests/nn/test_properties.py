@@ -12,7 +12,7 @@ from zhuyi.engines import open_engine
 from zhuyi.engines.protocol import Request
 from zhuyi.engines.torch_engine import load_network
 from zhuyi.models.folder import ModelFolder, write_model
-from zhuyi.nn import Observer
+from zhuyi.nn import MultiHeadAttention, Observer
 from zhuyi.nn.layout import Layout
 
 SOURCE = torch.randint(30, (3, 9), generator=torch.Generator().manual_seed(1))
@@ -139,3 +139,12 @@ def test_an_observer_watches_without_changing_and_can_intervene(network):
     assert torch.equal(
         *(network(ids, TARGET, observer=Observer(silence)) for ids in (SOURCE, SOURCE.flip(1)))
     )
+
+
+def test_a_forward_hook_on_any_attention_fires(network):
+    network, fired = copy.deepcopy(network), []
+    attentions = [module for module in network.modules() if isinstance(module, MultiHeadAttention)]
+    for attention in attentions:
+        attention.register_forward_hook(lambda module, inputs, output: fired.append(module))
+    network(SOURCE, TARGET, IS_REAL)
+    assert fired == attentions

@@ -9,7 +9,7 @@ from zhuyi.config import Recipe
 from zhuyi.corpus.batches import Example
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import ModelFolder
-from zhuyi.nn.kinds import build_network
+from zhuyi.nn.variants.kinds import build_network
 from zhuyi.training import learner, objective
 from zhuyi.training.learner import Learner
 from zhuyi.training.memory import padded_tokens

@@ -9,8 +9,8 @@ from training.running import assert_same_weights, notes, train
 
 from zhuyi.corpus.batches import Example
 from zhuyi.models.folder import ModelFolder
-from zhuyi.nn.kinds import build_network
 from zhuyi.nn.layout import Layout
+from zhuyi.nn.variants.kinds import build_network
 from zhuyi.training import setup
 from zhuyi.training.checkpoint import read_checkpoint
 from zhuyi.training.frozen import RememberingTransformer

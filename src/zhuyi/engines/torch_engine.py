@@ -13,9 +13,9 @@ from zhuyi.models.folder import ModelFolder
 from zhuyi.models.pruning import Recorded
 from zhuyi.models.settings import ModelSettings
 from zhuyi.nn import Observer
-from zhuyi.nn.kinds import build_network
 from zhuyi.nn.layout import pad_rows
 from zhuyi.nn.network import Network
+from zhuyi.nn.variants.kinds import build_network
 from zhuyi.support.forks import is_forked
 from zhuyi.support.hardware import thread_count, torch_device
 

@@ -20,7 +20,7 @@ from zhuyi.inspection.heads import Head, sublayer_path
 from zhuyi.models.folder import ModelFolder
 from zhuyi.nn import Observer
 from zhuyi.nn.network import Network
-from zhuyi.nn.positions import RelativePositions
+from zhuyi.nn.variants.positions import RelativePositions
 from zhuyi.translation.one_way import OneWayModel
 
 

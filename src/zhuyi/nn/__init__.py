@@ -1,6 +1,7 @@
 """The Transformer of "Attention Is All You Need" (Vaswani et al., 2017), as plain torch modules.
 
-Read the files in this order: positions, embeddings, attention, layers, transformer.
+Read paper.py first: it is the whole model in one file. The network that trains and translates is the same,
+with a cache and more choices. Its order is positions, embeddings, attention, layers, transformer.
 Section numbers are the paper's.
 
 Shapes:  B batch   S source length   T target (or query) length   V vocabulary
@@ -13,6 +14,7 @@ from zhuyi.errors import require_extra
 require_extra("train", "torch", "zhuyi.nn")
 
 from zhuyi.config import Architecture  # noqa: E402
+from zhuyi.nn import paper  # noqa: E402
 from zhuyi.nn.attention import MultiHeadAttention, causal_mask, scaled_dot_product_attention  # noqa: E402
 from zhuyi.nn.layers import FeedForward  # noqa: E402
 from zhuyi.nn.observer import Observer  # noqa: E402
@@ -33,6 +35,7 @@ __all__ = [
     "SelfAttention",
     "Transformer",
     "causal_mask",
+    "paper",
     "register_score",
     "scaled_dot_product_attention",
     "sinusoidal_positions",

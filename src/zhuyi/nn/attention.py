@@ -10,7 +10,7 @@ from torch.nn import functional
 from zhuyi.config import Architecture
 from zhuyi.nn.layout import PADDED, Layout
 from zhuyi.nn.observer import UNOBSERVED, Observer
-from zhuyi.nn.positions import rotate
+from zhuyi.nn.variants.positions import rotate
 from zhuyi.nn.variants.scores import make_score
 
 FUSED_DEVICES = ("cuda",)
@@ -117,27 +117,25 @@ class MultiHeadAttention(nn.Module):
             project=project,
         )
 
-    def forward(
-        self,
-        x: Tensor,  # [B, T, D], the source of the queries
-        memory: Tensor | None = None,  # [B, S, D], the source of the keys and values; None: x itself
-        mask: Tensor | None = None,  # [T, S], [B, T or 1, S] or [B, H or 1, T or 1, S]
-        *,
-        observer: Observer = UNOBSERVED,
-    ) -> Tensor:
-        if mask is not None and mask.dim() == 3:
-            mask = mask[:, None]
-        return self.attend(x, self.keys_values(x if memory is None else memory), mask, PADDED, observer)
-
     def keys_values(self, memory: Tensor, layout: Layout = PADDED, start: int = 0) -> KeysValues:
         keys = self._split(self.key(memory), layout)
         return KeysValues(
             rotate(keys, start) if self.rotary else keys, self._split(self.value(memory), layout)
         )
 
-    def attend(
-        self, x: Tensor, memory: KeysValues, mask: Tensor | None, layout: Layout, observer: Observer
+    def forward(
+        self,
+        x: Tensor,  # [B, T, D], the source of the queries
+        memory: Tensor | KeysValues | None = None,  # [B, S, D] or its keys and values; None: x itself
+        mask: Tensor | None = None,  # [T, S], [B, T or 1, S] or [B, H or 1, T or 1, S]
+        *,
+        layout: Layout = PADDED,
+        observer: Observer = UNOBSERVED,
     ) -> Tensor:
+        if not isinstance(memory, KeysValues):
+            memory = self.keys_values(x if memory is None else memory, layout)
+        if mask is not None and mask.dim() == 3:
+            mask = mask[:, None]
         queries = self.query(x)
         if layout.rows is None and len(x) > len(memory.keys):
             # A beam's hypotheses share one source, so they ask as one longer row of queries, and its keys

@@ -10,8 +10,8 @@ from zhuyi.config import Architecture
 from zhuyi.nn.attention import KeysValues, MultiHeadAttention
 from zhuyi.nn.dropout import Dropout
 from zhuyi.nn.layout import Layout
-from zhuyi.nn.norms import make_norm
 from zhuyi.nn.observer import UNOBSERVED, Observer
+from zhuyi.nn.variants.norms import make_norm
 
 _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": functional.relu,
@@ -91,7 +91,7 @@ class _Layer(nn.Module):
         seen = self.self_attention.keys_values(inputs, layout, start=past.keys.shape[2] if past else 0)
         if past is not None:
             seen = past.followed_by(seen)
-        z = self.self_attention.attend(inputs, seen, mask, layout, observer)
+        z = self.self_attention(inputs, seen, mask, layout=layout, observer=observer)
         return self.self_attention_residual.leave(x, z, layout, observer), seen
 
     def _feed_forward(self, x: Tensor, layout: Layout, observer: Observer) -> Tensor:
@@ -138,5 +138,5 @@ class DecoderLayer(_Layer):
     ) -> Tensor:
         observer = observer.within("cross_attention")
         inputs = self.cross_attention_residual.enter(x, layout, observer)
-        z = self.cross_attention.attend(inputs, source, mask, layout, observer)
+        z = self.cross_attention(inputs, source, mask, layout=layout, observer=observer)
         return self.cross_attention_residual.leave(x, z, layout, observer)

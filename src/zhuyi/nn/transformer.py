@@ -11,9 +11,9 @@ from zhuyi.nn.embeddings import adapter
 from zhuyi.nn.layers import DecoderLayer, EncoderLayer
 from zhuyi.nn.layout import Layout
 from zhuyi.nn.network import DecoderState, Network
-from zhuyi.nn.norms import make_norm
 from zhuyi.nn.observer import Observer
-from zhuyi.nn.positions import RelativePositions
+from zhuyi.nn.variants.norms import make_norm
+from zhuyi.nn.variants.positions import RelativePositions
 
 
 class _Stack(nn.Module):

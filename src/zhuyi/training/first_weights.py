@@ -7,7 +7,7 @@ from torch import Tensor
 
 from zhuyi.corpus.batches import Example
 from zhuyi.models.weights import Weights
-from zhuyi.nn.kinds import build_network
+from zhuyi.nn.variants.kinds import build_network
 from zhuyi.training.data import Data
 from zhuyi.training.lexicon import counted_vectors
 from zhuyi.training.plan import estimate_tokens

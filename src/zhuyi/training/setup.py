@@ -10,8 +10,8 @@ from zhuyi.config import Architecture, Recipe
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.weights import Weights
-from zhuyi.nn.kinds import build_network
 from zhuyi.nn.network import Network
+from zhuyi.nn.variants.kinds import build_network
 from zhuyi.support.notices import notify, warn
 from zhuyi.training import plan
 from zhuyi.training.budget import Budget, format_duration

@@ -25,8 +25,9 @@ class Attention(nn.Module):
     def forward(self, x: Tensor, x_prime: Tensor, mask: Tensor | None = None) -> Tensor:
         """From x [B, S, D] and x_prime [B, T, D] to [B, T, d_v]. The B may be left out."""
         if x.dim() == 2:
-            return self.head.forward(x_prime[None], x[None], mask)[0]
-        return self.head.forward(x_prime, x, mask)
+            return self.forward(x[None], x_prime[None], mask)[0]
+        context: Tensor = self.head(x_prime, x, mask)
+        return context
 
 
 class SelfAttention(nn.Module):
@@ -39,7 +40,8 @@ class SelfAttention(nn.Module):
         self.attention = Attention(d_model, d_k=d_k, d_v=d_v, score=score)
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
-        return self.attention.forward(x, x, mask)
+        context: Tensor = self.attention(x, x, mask)
+        return context
 
 
 class AttentionOnly(Network):
@@ -62,5 +64,7 @@ class AttentionOnly(Network):
         self, x: Tensor, length: int, state: DecoderState, layout: Layout, observer: Observer
     ) -> tuple[Tensor, DecoderState]:
         within = observer.within(0).within("cross_attention")
-        context = self.attention.attend(self.dropout(x), state.source[0], state.source_mask, layout, within)
+        context = self.attention(
+            self.dropout(x), state.source[0], state.source_mask, layout=layout, observer=within
+        )
         return observer("output", context), state

@@ -76,7 +76,9 @@ class Recurrent(Network):
         known = [observer("states", layout.pack(states))]
         if self.attention:
             within = observer.within(0).within("cross_attention")
-            known.append(self.attention.attend(known[0], state.source[0], state.source_mask, layout, within))
+            known.append(
+                self.attention(known[0], state.source[0], state.source_mask, layout=layout, observer=within)
+            )
         output = observer("output", self.combine(self.dropout(torch.cat(known, dim=-1))).tanh())
         parts = (part.transpose(0, 1) for part in (after if is_lstm else [after]))
         return output, replace(state, carried=dict(enumerate(parts)))
