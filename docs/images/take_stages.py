@@ -1,4 +1,7 @@
-"""Retakes the pictures of transformer.md. Needs the dev extra, Chromium and a Chinese font."""
+"""Retakes the pictures of transformer.md: python docs/images/take_stages.py
+
+Needs the dev extra, Chromium and a Chinese font.
+"""
 
 import shutil
 import sys
@@ -13,15 +16,6 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 from browser_support import BROWSER_NAMES, QUIET_FLAGS
 
 HERE = Path(__file__).parent
-# Each picture: the stage, and the kind of attention, layer, head and token that are chosen.
-PICTURES = {
-    "input": ("input", "encoder", 0, 0, 4),
-    "head": ("head", "encoder", 0, 0, 1),
-    "layer": ("layer", "encoder", 3, 0, 4),
-    "decoder": ("attention", "decoder", 0, 0, 1),
-    "cross": ("attention", "cross", 1, 2, 1),
-    "output": ("output", "cross", 1, 2, 1),
-}
 
 
 def take_position_table(page: Page) -> None:
@@ -37,15 +31,25 @@ def take_position_table(page: Page) -> None:
 
 
 def main() -> None:
-    inspection = zhuyi.inspect("I am a student", model="builtin", translation="我是一个学生")
+    inspection = zhuyi.inspect("I am a student", model="builtin", source="en", target="zh")
+    step = next(index for index, token in enumerate(inspection.decoder_output.tokens) if "学生" in token)
+    on_student = inspection.attention("cross")[:, :, step, -2]  # the last token before the end
+    layer, head = divmod(int(on_student.argmax()), on_student.shape[1])
+    # Each picture: the stage, and the kind of attention, layer, head and token that are chosen.
+    pictures = {
+        "head": ("head", "encoder", 0, 0, 1),
+        "cross": ("attention", "cross", layer, head, step),
+        "output": ("output", "cross", layer, head, step),
+    }
     with sync_playwright() as playwright:
         executable = next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
         browser = playwright.chromium.launch(executable_path=executable, args=QUIET_FLAGS)
         take_position_table(browser.new_page())
         page = browser.new_page(viewport={"width": 1100, "height": 1600})
         page.set_content(inspection.html())
-        page.dispatch_event("#step-2", "click")
-        for name, (stage, *choices) in PICTURES.items():
+        page.eval_on_selector("#bar", "bar => bar.style.position = 'static'")  # or it covers a picture's top
+        page.dispatch_event(f"#step-{step}", "click")
+        for name, (stage, *choices) in pictures.items():
             for menu, value in zip(("kind", "layer", "head", "token"), choices, strict=True):
                 page.select_option(f"#choose-{menu}", **{"value" if menu == "kind" else "index": value})
             page.locator(f"#{stage} .card").screenshot(path=HERE / f"stage-{name}.png")
