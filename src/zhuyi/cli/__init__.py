@@ -4,15 +4,15 @@ import atexit
 import gc
 import importlib
 import io
-import logging
 import sys
 from typing import Annotated
 
 import typer
 
 from zhuyi import __version__
-from zhuyi.cli.console import discard_output, leave_quietly, mark_texts
+from zhuyi.cli.console import discard_output, leave_quietly, mark_texts, note
 from zhuyi.errors import ZhuyiError
+from zhuyi.support.notices import listening
 
 _COMMANDS = ("translate", "train", "evaluate", "inspect", "serve")
 _GROUPS = ("data", "models")
@@ -26,12 +26,14 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-def _options(
+def _before_any_command(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    pass
+    # Other threads' notices reach standard error too, as logging's last resort.
+    context.with_resource(listening(note))
 
 
 def _make_app(asked: str = "") -> typer.Typer:
@@ -43,7 +45,7 @@ def _make_app(asked: str = "") -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    app.callback()(_options)
+    app.callback()(_before_any_command)
     for name in [asked] if asked in _COMMANDS + _GROUPS else _COMMANDS + _GROUPS:
         module = importlib.import_module(f"zhuyi.cli.{name}")
         if name in _GROUPS:
@@ -59,19 +61,11 @@ def __getattr__(name: str) -> typer.Typer:
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-class _CurrentStandardError(logging.Handler):
-    """Looks up sys.stderr each time, because a live display replaces it to keep messages above itself."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        print(self.format(record), file=sys.stderr)
-
-
 def main() -> None:
     # Redirected output would otherwise take the locale's encoding, which may have no Chinese.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
-    logging.getLogger("zhuyi").addHandler(_CurrentStandardError(logging.WARNING))
     gc.set_threshold(_COLLECTION_THRESHOLD)
     atexit.register(gc.freeze)  # spares a last collection
     arguments = mark_texts(sys.argv[1:])
@@ -81,7 +75,7 @@ def main() -> None:
         finally:
             sys.stdout.flush()
     except ZhuyiError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        note(f"Error: {error}")
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)
@@ -89,9 +83,6 @@ def main() -> None:
         leave_quietly()
     except OSError as error:
         place = f" ({error.filename})" if error.filename else ""
-        print(
-            f"Error: {error.strerror or error}{place}. Check the path, its permissions and the disk.",
-            file=sys.stderr,
-        )
+        note(f"Error: {error.strerror or error}{place}. Check the path, its permissions and the disk.")
         discard_output()
         sys.exit(2)

@@ -69,8 +69,9 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def note(text: str) -> None:
-    print(text, file=sys.stderr)
+def note(notice: object) -> None:
+    """Where notices end up. To give one, a command calls `notify` or `warn` like any other code."""
+    print(notice, file=sys.stderr)
 
 
 def discard_output() -> None:

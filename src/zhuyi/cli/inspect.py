@@ -9,6 +9,7 @@ import typer
 
 from zhuyi.cli import console
 from zhuyi.errors import ZhuyiError
+from zhuyi.support.notices import notify
 
 if TYPE_CHECKING:
     from zhuyi.inspection import Inspection
@@ -87,14 +88,14 @@ def inspect(
         return msgspec.json.encode(plain).decode()
 
     for message in found.notes:
-        console.note(f"Note: {message}")
+        notify(f"Note: {message}")
     if path:
         if drawn:
             write_atomically(path, found.svg(drawn[0], *drawn[1]))
         else:
             path = output or _unused(path, overwrite)
             write_atomically(path, json_text() + "\n" if suffix == ".json" else found.html())
-        console.note(f"Wrote {path}.")
+        notify(f"Wrote {path}.")
     if as_json:
         print(json_text())
         return

@@ -8,6 +8,7 @@ from zhuyi.cli import console
 from zhuyi.errors import require_extra
 from zhuyi.server.options import ServerOptions
 from zhuyi.support.limits import MAX_FILE_BYTES, MEGABYTE
+from zhuyi.support.notices import notify
 
 _ACCESS = "Access"
 _LIMITS = "Limits"
@@ -89,10 +90,10 @@ def serve(
         service = Service(served, options)
         server = listener.http_server(service)
         names = ("builtin" if model.path == BUILTIN else model.settings.name for model in served.models)
-        console.note(f"Models: {', '.join(names)}.")
+        notify(f"Models: {', '.join(names)}.")
         if not models and len(served.models) == 1:
-            console.note("The built-in model knows short everyday sentences only. See: zhuyi models pull -h")
+            notify("The built-in model knows short everyday sentences only. See: zhuyi models pull -h")
         if not is_local and api_key is None:
-            console.note("Anyone who can reach this machine can use it. To limit that, add --api-key.")
-        console.note(f"Serving at {listener.url_of(bound)} (the API is at /docs). Ctrl-C stops it.")
+            notify("Anyone who can reach this machine can use it. To limit that, add --api-key.")
+        notify(f"Serving at {listener.url_of(bound)} (the API is at /docs). Ctrl-C stops it.")
         listener.run(server, service, bound)

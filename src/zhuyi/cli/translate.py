@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -11,6 +11,7 @@ from zhuyi.cli import console
 from zhuyi.cli.data import EncodingOption
 from zhuyi.errors import ZhuyiError
 from zhuyi.support.files import is_device
+from zhuyi.support.notices import notify
 
 _SAMPLING = "Sampling"
 
@@ -76,18 +77,9 @@ def translate(
         raise ZhuyiError("--resume goes on from one file to another. Give both -i and -o, or leave it out.")
     overwrite = overwrite or bool(output_path and is_device(output_path))
     if texts and encoding:
-        console.note("--encoding has no effect on TEXT: it is for files and standard input.")
+        notify("--encoding has no effect on TEXT: it is for files and standard input.")
     if seed is not None and not sample:
-        console.note("--seed has no effect without --sample: search is not random.")
-    search = {
-        "beam": beam,
-        "length_penalty": length_penalty,
-        "seed": seed,
-        "n_best": n_best,
-        "sample": sample,
-    }
-    search |= {"temperature": temperature, "top_k": top_k, "top_p": top_p}
-    decoding: dict[str, Any] = {name: value for name, value in search.items() if value is not None}
+        notify("--seed has no effect without --sample: search is not random.")
     translator = load(
         model,
         source=source and console.as_typed(source),
@@ -101,7 +93,10 @@ def translate(
         memory=memory,
         split_sentences=not lines,
         protect=protect,
-        **decoding,
+        n_best=n_best,
+        sample=sample,
+        **console.given(beam=beam, length_penalty=length_penalty),
+        **console.given(temperature=temperature, top_k=top_k, top_p=top_p, seed=seed),
     )
     session = Session(translator, output_path, overwrite, as_json, n_best, encoding, resume)
     try:
@@ -114,7 +109,7 @@ def translate(
     except BrokenPipeError:  # typer would exit with 1, which here means warnings
         console.leave_quietly()
     if memory:
-        console.note(f"Reused from the memory: {translator.memory_matches:,}.")
+        notify(f"Reused from the memory: {translator.memory_matches:,}.")
     raise typer.Exit(2 if session.failures else 1 if strict and session.warnings else 0)
 
 

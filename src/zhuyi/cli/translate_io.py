@@ -10,9 +10,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from zhuyi.cli.console import note, progress_bar
+from zhuyi.cli.console import progress_bar
 from zhuyi.errors import ZhuyiError
 from zhuyi.support.files import atomic_file
+from zhuyi.support.notices import notify, warn
 from zhuyi.translation import Translation, Translator
 from zhuyi.translation.results import Line
 
@@ -48,7 +49,7 @@ class Session:
         if sys.stdin is None:
             raise ZhuyiError("There is nothing to translate. Give TEXT, or a file with -i.")
         if sys.stdin.isatty():
-            note("Type a sentence and press Enter. Ctrl-C ends.")
+            notify("Type a sentence and press Enter. Ctrl-C ends.")
         # Unbuffered: Python cannot exit while another thread waits on a buffered stream.
         with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stream:
             lines = iter_lines(stream, name="Standard input", encoding=self.encoding)
@@ -140,16 +141,16 @@ class Session:
                     self._report(outcome)
                 elif isinstance(outcome, documents.FileFailure):
                     self.failures += 1
-                    note(f"Error: {outcome.message}")
+                    notify(f"Error: {outcome.message}")
                 else:
-                    note(f"Skipped: {outcome.message}")
-        note(f"Files translated into {self.output}: {translated:,}. Failed: {self.failures:,}.")
+                    notify(f"Skipped: {outcome.message}")
+        notify(f"Files translated into {self.output}: {translated:,}. Failed: {self.failures:,}.")
 
     def _report(self, result: "FileResult") -> None:
         for warning in result.warnings:
             self._warn(", ".join(filter(None, [str(result.source), warning.location])), [warning.message])
         if result.kept:
-            note(f"{result.source}: {result.translated:,} new translations, {result.kept:,} kept.")
+            notify(f"{result.source}: {result.translated:,} new translations, {result.kept:,} kept.")
 
     def _print_lines(self, lines: Iterable[Line], source: BinaryIO | None) -> None:
         size = os.fstat(source.fileno()).st_size if source and source.seekable() else None
@@ -192,7 +193,7 @@ class Session:
     def _warn(self, where: str, warnings: Iterable[object]) -> None:
         for warning in warnings:
             self.warnings += 1
-            note(f"Warning: {where}: {warning}")
+            warn(f"{where}: {warning}")
 
     @contextmanager
     def _writer(self) -> Iterator[Callable[[str], object]]:

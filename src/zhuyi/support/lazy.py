@@ -1,15 +1,12 @@
 """What is slow to prepare is put off until it is used. One plain sentence needs little of it."""
 
 import importlib
-import sys
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, cast
 
 import regex
 
-__all__ = ["lazy_pattern", "np", "postponed_import"]
+__all__ = ["lazy_pattern", "np"]
 
 
 class _Later:
@@ -33,27 +30,3 @@ else:
 def lazy_pattern(pattern: str, flags: int = 0) -> regex.Pattern[str]:
     """`regex.compile`, which takes a millisecond and more for each pattern."""
     return cast("regex.Pattern[str]", _Later(lambda: regex.compile(pattern, flags)))
-
-
-@contextmanager
-def postponed_import(name: str) -> Iterator[None]:
-    """For importing a library that imports the module `name`, but uses it only inside its functions."""
-    if name in sys.modules or threading.active_count() > 1:  # another thread might really need it now
-        yield
-        return
-
-    def load() -> object:
-        withdraw()
-        return importlib.import_module(name)
-
-    def withdraw() -> None:
-        if sys.modules.get(name) is stand_in:
-            del sys.modules[name]
-
-    stand_in: Any = _Later(load)
-    stand_in.__spec__ = None  # which the import statement reads
-    sys.modules[name] = stand_in
-    try:
-        yield
-    finally:
-        withdraw()
