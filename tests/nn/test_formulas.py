@@ -7,7 +7,7 @@ import pytest
 import torch
 from torch import nn
 
-from zhuyi.models.exporters.ctranslate2_format import position_table
+from zhuyi.models.positions import position_table
 from zhuyi.models.shapes import parameter_count
 from zhuyi.nn import (
     Architecture,

@@ -51,10 +51,12 @@ class _Handler(BaseHTTPRequestHandler):
             return self.reply(404, {"X-Error-Code": "EntryNotFound"})
         content = file.read_bytes()
         if file.suffix not in (".safetensors", ".bin"):
-            return self.reply(200, {"X-Repo-Commit": COMMIT}, content)
+            etag = hashlib.sha1(content).hexdigest()
+            return self.reply(200, {"X-Repo-Commit": COMMIT, "ETag": f'"{etag}"'}, content)
         if not self.path.startswith("/store"):
             digest = hashlib.sha256(content).hexdigest()
-            return self.reply(302, {"Location": f"/store{self.path}", "X-Linked-Etag": f'"{digest}"'})
+            linked = {"X-Linked-Etag": f'"{digest}"', "X-Linked-Size": len(content)}
+            return self.reply(302, {"X-Repo-Commit": COMMIT, "Location": f"/store{self.path}", **linked})
         hub.weights_asked.set()
         hub.release.wait()
         if hub.corrupts:
@@ -62,9 +64,12 @@ class _Handler(BaseHTTPRequestHandler):
         start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if hub.resumes else 0
         return self.reply(206 if start else 200, {}, content[start:], hub.cut_after)
 
+    do_HEAD = do_GET
+
     def reply(self, status, headers, content=b"", cut_after=None):
         self.send_response(status)
         for name, value in {**headers, "Content-Length": len(content)}.items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(content[:cut_after])
+        if self.command == "GET":
+            self.wfile.write(content[:cut_after])

@@ -14,7 +14,7 @@ import zhuyi
 from zhuyi.engines.torch_engine import load_network
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import ModelFolder
-from zhuyi.models.importers.bert import load_encoder
+from zhuyi.models.store.encoders import load_encoder
 from zhuyi.nn import Architecture, Observer, Transformer
 from zhuyi.nn.layout import PADDED, pad_rows
 from zhuyi.nn.transformer import Encoder

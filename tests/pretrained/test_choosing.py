@@ -5,18 +5,21 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
+from unittest.mock import Mock
 
-import httpx2
 import pytest
+from huggingface_hub import hf_hub_download
 from pretrained.checkpoints import edit_json, opened, save_marian, save_t5
 from pretrained.mock_hub import COMMIT
 from typer.testing import CliRunner
 
 from zhuyi.cli.models import app
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.store.lookup import BUILTIN, find_models, installed_models
-from zhuyi.models.store.pull import parse_pair
+from zhuyi.models.store.catalogue import installed_models
+from zhuyi.models.store.lookup import BUILTIN, find_models
+from zhuyi.models.store.opus_mt import parse_pair
 from zhuyi.support.notices import listening
 from zhuyi.text.languages import parse_language
 
@@ -151,7 +154,7 @@ def test_a_refusal_is_never_taken_for_a_missing_pair(hub, home, answer, cause):
 
 @pytest.mark.parametrize(("listens", "cause"), [(False, "could not be made"), (True, "timed out")])
 def test_an_unreachable_or_silent_mirror(hub, home, monkeypatch, listens, cause):
-    monkeypatch.setattr("zhuyi.models.store.hub.TIMEOUT", httpx2.Timeout(0.2))
+    monkeypatch.setattr("zhuyi.models.store.hub.TIMEOUT", 0.2)
     with socket.socket() as ours:
         ours.bind(("127.0.0.1", 0))
         if listens:
@@ -166,11 +169,33 @@ def test_offline_mode_is_honoured(hub, home, monkeypatch):
     assert not hub.requests
 
 
-def test_a_cut_download_is_resumed_or_leaves_nothing(hub, publish, home, marian_original):
+def test_a_mirror_without_its_scheme_is_explained(hub, home, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", hub.url.removeprefix("http://"))
+    assert_fails_with_remedies(home, "https://")
+
+
+def test_a_download_leaves_no_second_copy(publish, home, tmp_path):
     publish("en-de")
+    model = opened(EN_DE)
+    assert list(home.rglob("*.safetensors")) == [model.path / "model.safetensors"]
+    assert not list((tmp_path / "hub-cache").rglob("*"))
+
+
+def test_hugging_faces_own_cache_serves_offline_and_is_left_whole(hub, publish, monkeypatch):
+    publish("en-de")
+    files = [hf_hub_download(EN_DE, file.name, endpoint=hub.url) for file in hub.folders[EN_DE].iterdir()]
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert choose("en", "de") == ["opus-mt-en-de"]
+    assert all(Path(file).is_file() for file in files)
+
+
+def test_a_cut_download_is_resumed_or_leaves_nothing(hub, publish, home, marian_original, monkeypatch):
+    publish("en-de")
+    monkeypatch.setattr("huggingface_hub.file_download.time", Mock(wraps=time, sleep=Mock()))
     hub.cut_after, hub.resumes = 20_000, False
     assert_fails_with_remedies(home, "cut off during model.safetensors")
     hub.resumes = True
+    monkeypatch.setattr("huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE", 1000)  # only whole chunks are kept
     assert opened(EN_DE).weights_hash() == opened(marian_original[0]).weights_hash()
 
 
@@ -187,7 +212,7 @@ def test_an_unsupported_model_is_refused_before_its_weights_are_fetched(hub, pub
     edit_json(hub.folders[EN_DE] / "config.json", model_type="bart")
     with pytest.raises(ZhuyiError, match="'bart'"):
         opened(EN_DE)
-    assert len(hub.requests) == 1
+    assert {path.rpartition("/")[2] for path in hub.requests} == {"config.json"}
 
 
 def test_shards_are_downloaded(hub, tmp_path):
@@ -198,8 +223,8 @@ def test_shards_are_downloaded(hub, tmp_path):
 
 
 def start_pull():
-    script = f"from zhuyi.models.store.installer import pull_model; pull_model({EN_DE!r})"
-    return subprocess.Popen([sys.executable, "-u", "-c", script], stdout=subprocess.PIPE, text=True)
+    script = f"from zhuyi.models.store.installer import install_from_hub; install_from_hub({EN_DE!r})"
+    return subprocess.Popen([sys.executable, "-u", "-c", script], stderr=subprocess.PIPE, text=True)
 
 
 def test_two_processes_download_once_between_them(hub, publish, home):
@@ -208,7 +233,7 @@ def test_two_processes_download_once_between_them(hub, publish, home):
     with start_pull() as first:
         assert hub.weights_asked.wait(60)
         with start_pull() as second:
-            said = second.stdout.readline()
+            said = second.stderr.readline()
             hub.release.set()
             assert (first.wait(), second.wait()) == (0, 0)
     assert said.startswith("Waiting for another process")

@@ -1,11 +1,14 @@
 """`zhuyi models`: list, describe, install, remove and export models."""
 
 import json
-import sys
+import re
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from zhuyi.errors import ZhuyiError
+from zhuyi.support.notices import notify
 
 app = typer.Typer(help="List, describe, install, remove and export models.", no_args_is_help=True)
 
@@ -18,15 +21,12 @@ _Model = Annotated[
 _AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def _note(text: str) -> None:
-    print(text, file=sys.stderr)
-
-
 @app.command("list")
 def list_models(as_json: _AsJson = False) -> None:
     """List the built-in model and the installed ones."""
+    from zhuyi.models.store.catalogue import installed_models
     from zhuyi.models.store.description import describe, listing
-    from zhuyi.models.store.lookup import BUILTIN_NAME, find_model, installed_models
+    from zhuyi.models.store.lookup import BUILTIN_NAME, find_model
 
     models = [find_model(BUILTIN_NAME), *installed_models()]
     print(
@@ -57,12 +57,35 @@ def pull(
     ] = None,
 ) -> None:
     """Install a model, or OPUS-MT's for a pair of languages. HF_ENDPOINT names a mirror to download from."""
-    from zhuyi.models.store.description import listing
-    from zhuyi.models.store.pull import pull_request
+    from zhuyi.models.folder import ModelFolder, holds_model
+    from zhuyi.models.store import catalogue, description, installer, lookup, opus_mt
     from zhuyi.text.languages import parse_language
 
     read, written = (None if text is None else parse_language(text) for text in (source, target))
-    print(listing(pull_request(model, read, written, name)))
+    folder = Path(model or "").expanduser()
+    if model and (holds_model(folder) or lookup.is_checkpoint(folder)):
+        pulled = [installer.install_from_folder(folder, name, (read, written))]
+    elif name is not None:
+        raise (
+            lookup.no_such_model(model) if model else ZhuyiError("--name needs a model's folder to install.")
+        )
+    elif not model:
+        if read is None or written is None:
+            raise ZhuyiError("Say what to pull: a pair such as en-zh, both --from and --to, or a model's id.")
+        pulled = opus_mt.install_pair(read, written)
+    elif pair := opus_mt.parse_pair(model):
+        if read or written:
+            raise ZhuyiError(f"Give the languages once: either {model}, or --from and --to.")
+        pulled = opus_mt.install_pair(*pair)
+    elif lookup.is_hub_id(model):
+        pulled = [installer.install_from_hub(model, (read, written))]
+    elif installed := catalogue.find_installed(model):
+        pulled = [ModelFolder(installed)]
+    elif re.fullmatch(r"opus-mt-[\w-]+", model):
+        pulled = [installer.install_from_hub(f"{opus_mt.PUBLISHER}/{model}", (read, written))]
+    else:
+        raise lookup.no_such_model(model)
+    print(description.listing(pulled))
 
 
 @app.command()
@@ -87,4 +110,4 @@ def export(
     from zhuyi.models.store.lookup import find_model
 
     export_model(find_model(model), output, library, precision)
-    _note(f"Wrote {output}. Its README.md shows how to run it.")
+    notify(f"Wrote {output}. Its README.md shows how to run it.")

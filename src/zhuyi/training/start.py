@@ -10,8 +10,9 @@ import numpy as np
 from zhuyi.config import Decoding, Recipe
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.exporters.ctranslate2_format import MAX_POSITIONS
-from zhuyi.models.importers.bert import PretrainedEncoder, load_encoder
+from zhuyi.models.importers.bert import PretrainedEncoder
 from zhuyi.models.settings import Direction, ModelSettings, TokenizerFiles
+from zhuyi.models.store.encoders import load_encoder
 from zhuyi.models.weights import Weights
 from zhuyi.text.tokenizer import WORD_START, Tokenizer
 from zhuyi.training import vocabulary

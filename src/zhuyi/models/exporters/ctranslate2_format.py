@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from zhuyi.config import Architecture, Settings
 from zhuyi.models.folder import ModelFolder
+from zhuyi.models.positions import position_table
 from zhuyi.models.pruning import writable_ids
 from zhuyi.models.settings import ModelSettings
 from zhuyi.models.weights import Weights
@@ -55,13 +56,6 @@ def setting_in_the_way(config: Architecture) -> str | None:
     if config.value_width != config.key_width:
         return f"d_v = {config.value_width}, which differs from d_k"
     return None
-
-
-def position_table(config: Architecture, length: int = MAX_POSITIONS) -> NDArray[np.float32]:
-    """`zhuyi.nn.sinusoidal_positions` without torch. CTranslate2's own sinusoid is a different one."""
-    angles = np.arange(length)[:, None] / 10000 ** (np.arange(0, config.d_model, 2) / config.d_model)
-    table = np.stack([np.sin(angles), np.cos(angles)], axis=2 if config.positions == "sinusoidal" else 1)
-    return table.reshape(length, -1).astype(np.float32)
 
 
 def write_ctranslate2(model: ModelFolder, destination: Path, conversion: Conversion) -> None:
@@ -165,7 +159,7 @@ def _positions(side: str, config: Architecture, weights: Weights) -> NDArray[np.
     if config.positions == "none":
         return np.zeros((MAX_POSITIONS, config.d_model), np.float32)
     if config.positions != "learned":
-        return position_table(config)
+        return position_table(config, MAX_POSITIONS)  # CTranslate2's own sinusoid is a different one
     table = weights[f"{'source' if side == 'encoder' else 'target'}_input.positions.weight"]
     rows: NDArray[np.float32] = table[np.arange(MAX_POSITIONS).clip(max=len(table) - 1)]
     return rows * np.float32(config.d_model**0.5 if config.scale_embeddings else 1)

@@ -18,10 +18,11 @@ from sentencepiece import SentencePieceProcessor
 
 from zhuyi.config import Architecture
 from zhuyi.models.exporters import ctranslate2_format
-from zhuyi.models.exporters.ctranslate2_format import MAX_POSITIONS, position_table
+from zhuyi.models.exporters.ctranslate2_format import MAX_POSITIONS
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.importers import marian, t5
 from zhuyi.models.importers.checkpoint import ACTIVATIONS, CONFIG_FILE
+from zhuyi.models.positions import position_table
 from zhuyi.models.sentencepiece_file import character_map, is_unigram
 from zhuyi.models.settings import Direction, ModelSettings
 from zhuyi.models.shapes import expected_shapes
@@ -184,7 +185,7 @@ def _as_marian(network: Architecture, weights: Weights) -> tuple[Json, Weights]:
         tensors["lm_head.weight"] = output / math.sqrt(network.d_model) if network.scale_output else output
     is_marian = network.norm_position == "post"
     if not is_marian:  # Pegasus expects its positions in the file
-        positions = position_table(network.updated({"positions": "sinusoidal_halves"}))
+        positions = position_table(network.updated({"positions": "sinusoidal_halves"}), MAX_POSITIONS)
         tensors |= {f"model.{side}.embed_positions.weight": positions for side in ("encoder", "decoder")}
     config = {
         "model_type": "marian" if is_marian else "pegasus",

@@ -1,29 +1,17 @@
 """A BERT checkpoint as our encoder (Devlin et al., 2019): its settings, weight names and WordPiece."""
 
 import re
-import sys
-from pathlib import Path
-from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 
 from zhuyi.config import Architecture
-from zhuyi.errors import ZhuyiError, require_extra
-from zhuyi.models.importers.checkpoint import CONFIG_FILE, Checkpoint, numbered_pieces
-from zhuyi.models.importers.families import gather_files
+from zhuyi.errors import ZhuyiError
+from zhuyi.models.importers.checkpoint import CONFIG_FILE, Checkpoint, Files, numbered_pieces, tokenizer_files
 from zhuyi.models.settings import TokenizerFiles
 from zhuyi.models.shapes import expected_shapes
-from zhuyi.models.store import hub
-from zhuyi.models.store.installer import download
-from zhuyi.models.store.lookup import is_checkpoint, is_hub_id
 from zhuyi.models.weights import Weights
-from zhuyi.support.caches import built_once, digest, writable_cache
-from zhuyi.support.files import PathLike
 from zhuyi.text.wordpiece import WordPiece, our_spelling
-
-NEEDED_FILES = (("vocab.txt", "tokenizer.json"),)
-OPTIONAL_FILES = ("tokenizer_config.json",)
 
 # Ours: config.json's.
 _CONFIG_NAMES = {
@@ -56,28 +44,19 @@ class PretrainedEncoder(NamedTuple):
     first_id: int  # [CLS], which BERT always read first
 
 
-def load_encoder(model: PathLike) -> PretrainedEncoder:
-    """From a Hugging Face folder or id."""
-    require_extra("train", "tokenizers", "A BERT encoder")
-    checkpoint = _obtain(model)
-    _reader(checkpoint)
+def read(checkpoint: Checkpoint) -> PretrainedEncoder:
+    files_of(checkpoint)
     with checkpoint.reading(CONFIG_FILE):
         architecture = _architecture(checkpoint)
     tokenizer, special = _tokenizer(checkpoint, architecture.source_vocab_size)
-    files = TokenizerFiles(
-        kind="wordpiece",
-        model="source.wordpiece.json",
-        vocabulary="source_vocabulary.json",
-        unknown_id=special["[UNK]"],
-        end_id=special["[SEP]"],
-        control_ids=tuple(sorted(tokenizer.control_ids)),
-    )
+    names = {"kind": "wordpiece", "model": "source.wordpiece.json", "vocabulary": "source_vocabulary.json"}
+    files = tokenizer_files(tokenizer, special["[SEP]"], **names)
     weights = _weights(checkpoint, architecture)
     return PretrainedEncoder(checkpoint.origin, architecture, weights, tokenizer, files, special["[CLS]"])
 
 
-def _reader(checkpoint: Checkpoint) -> ModuleType:
-    """This module, if it can read the checkpoint."""
+def files_of(checkpoint: Checkpoint) -> Files:
+    """Refuses, by its config.json alone, a checkpoint that cannot be read."""
     kind = checkpoint.config.get("model_type")
     if kind != "bert":
         raise ZhuyiError(
@@ -86,21 +65,7 @@ def _reader(checkpoint: Checkpoint) -> ModuleType:
         )
     if (positions := checkpoint.config.get("position_embedding_type", "absolute")) != "absolute":
         raise checkpoint.unsupported(f"its {positions} positions")
-    return sys.modules[__name__]
-
-
-def _obtain(model: PathLike) -> Checkpoint:
-    path, name = Path(model).expanduser(), str(model)
-    if is_checkpoint(path):
-        return Checkpoint(path, path.resolve().name)
-    if not is_hub_id(model):
-        raise ZhuyiError(f"--encoder {model} is neither a Hugging Face folder nor an id such as owner/name.")
-    if snapshot := hub.cached_snapshot(name):
-        cached = Checkpoint(snapshot, name)
-        if gather_files(cached, cached.has, _reader) is None:
-            return cached
-    place = writable_cache("encoders") / digest(name.lower())
-    return Checkpoint(built_once(place, lambda new: download(Checkpoint(new, name), _reader)), name)
+    return Files(needed=(("vocab.txt", "tokenizer.json"),), optional=("tokenizer_config.json",))
 
 
 def _architecture(checkpoint: Checkpoint) -> Architecture:
@@ -166,7 +131,5 @@ def _tokenizer(checkpoint: Checkpoint, size: int) -> tuple[WordPiece, dict[str, 
         lowercase=options.get("do_lower_case", True),
     )
     model.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
-    spelled = list(map(our_spelling, pieces))
-    return WordPiece(
-        model.to_str().encode(), spelled, special["[UNK]"], unused | {*special.values()}
-    ), special
+    spelled, control_ids = list(map(our_spelling, pieces)), unused | {*special.values()}
+    return WordPiece(model.to_str().encode(), spelled, special["[UNK]"], control_ids), special

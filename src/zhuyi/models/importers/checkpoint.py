@@ -1,8 +1,8 @@
-"""A model in Hugging Face's layout, as the Marian and T5 adapters read it."""
+"""A model in Hugging Face's layout, as every importer reads it."""
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import safetensors
 from numpy.typing import NDArray
+from safetensors import SafetensorError, deserialize
 
 from zhuyi.config import Architecture
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.importers.torch_pickle import numbers, read_torch_pickle
-from zhuyi.models.settings import ModelSettings
+from zhuyi.models.settings import ModelSettings, TokenizerFiles
 from zhuyi.models.shapes import expected_shapes
 from zhuyi.models.weights import Weights
 from zhuyi.text.languages import Language
@@ -43,6 +43,15 @@ ACTIVATIONS = {
 # These models learned from single sentences, and begin to drop clauses well before their position limit.
 LONGEST_SOURCE = 200
 
+_FAULTS = (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError)
+
+
+class Files(NamedTuple):
+    """What an importer reads, besides config.json, the card and the weights."""
+
+    needed: tuple[tuple[str, ...], ...]  # of each entry, any one file will do
+    optional: tuple[str, ...]
+
 
 class Imported(NamedTuple):
     settings: ModelSettings
@@ -68,15 +77,7 @@ class Checkpoint:
             yield self.path / name
         except FileNotFoundError:
             raise ZhuyiError(f"{self.origin} has no {name}. Fetch or save the whole model again.") from None
-        except (
-            OSError,
-            ValueError,
-            LookupError,
-            TypeError,
-            AttributeError,
-            RuntimeError,
-            safetensors.SafetensorError,
-        ) as error:
+        except _FAULTS as error:
             reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
             raise ZhuyiError(
                 f"Could not use {name} of {self.origin}: {reason}. Fetch or save the model again."
@@ -84,6 +85,20 @@ class Checkpoint:
 
     def has(self, name: str) -> bool:
         return (self.path / name).is_file()
+
+    def lacking(self, files: Files, obtain: Callable[[str], bool]) -> str | None:
+        """Ask `obtain` for each file that importing reads, the weights last. Returns any that it lacks."""
+        for choices in files.needed:
+            if not any(map(obtain, choices)):
+                return " or ".join(choices)
+        for name in (*files.optional, "README.md"):
+            obtain(name)
+        weights = next(filter(obtain, WEIGHT_FILES), None)
+        if weights is None:
+            return "model.safetensors or pytorch_model.bin"
+        return next(
+            (name for name in self.shard_names(weights) if name != weights and not obtain(name)), None
+        )
 
     def read_bytes(self, name: str) -> bytes:
         with self.reading(name) as file:
@@ -196,6 +211,13 @@ def numbered_pieces(ids: Mapping[str, int], size: int) -> tuple[list[str], set[i
     return [by_id.get(index, f"<unused_{index}>") for index in range(size)], set(range(size)) - by_id.keys()
 
 
+def tokenizer_files(tokenizer: Tokenizer, end_id: int, **names: str) -> TokenizerFiles:
+    control_ids = tuple(sorted(tokenizer.control_ids))
+    return TokenizerFiles(unknown_id=tokenizer.unknown_id, end_id=end_id, control_ids=control_ids).updated(
+        names
+    )
+
+
 def _check_is_content(file: Path) -> None:
     with file.open("rb") as opened:
         start = opened.read(64)
@@ -207,5 +229,5 @@ def _check_is_content(file: Path) -> None:
 
 def _read_safetensors(file: Path) -> Weights:
     # The NumPy loader cannot read bfloat16.
-    tensors = safetensors.deserialize(file.read_bytes())  # type: ignore[no-untyped-call]
+    tensors = deserialize(file.read_bytes())  # type: ignore[no-untyped-call]
     return {name: numbers(saved["data"], saved["dtype"]).reshape(saved["shape"]) for name, saved in tensors}

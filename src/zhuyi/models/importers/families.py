@@ -1,57 +1,50 @@
-"""From a Hugging Face checkpoint, on disk or on the hub, to a model folder."""
+"""The families of translation models that can be imported. Each is one importer, and a row here."""
 
 import re
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
+from typing import NamedTuple
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import write_model
 from zhuyi.models.importers import marian, t5
-from zhuyi.models.importers.checkpoint import CONFIG_FILE, WEIGHT_FILES, Checkpoint, Imported
+from zhuyi.models.importers.checkpoint import CONFIG_FILE, Checkpoint, Files, Imported
 
 # Part of the key of a local folder's converted copy: raise it with any change to what is imported.
 IMPORTER_VERSION = 1
 
-_ADAPTERS = {"marian": marian, "t5": t5}
+
+class Family(NamedTuple):
+    name: str
+    files: Files
+    read: Callable[[Checkpoint], Imported]
 
 
-def adapter_for(checkpoint: Checkpoint) -> ModuleType:
+FAMILIES = {  # by config.json's model_type
+    "marian": Family("Marian (OPUS-MT)", marian.FILES, marian.read),
+    "t5": Family("T5", t5.FILES, t5.read),
+}
+
+
+def _family(checkpoint: Checkpoint) -> Family:
     kind = str(checkpoint.config.get("model_type", ""))
-    if kind not in _ADAPTERS:
-        what = (
-            f"a model of type {kind!r}" if kind else f"of no known kind: its {CONFIG_FILE} has no model_type"
-        )
-        bert = "; a BERT can be the encoder of a new model, with zhuyi train --encoder" * (kind == "bert")
-        raise ZhuyiError(
-            f"{checkpoint.origin} is {what}. Zhuyi imports Marian (OPUS-MT) and T5 models only{bert}."
-        )
-    return _ADAPTERS[kind]
-
-
-def gather_files(
-    checkpoint: Checkpoint,
-    obtain: Callable[[str], bool],
-    reader: Callable[[Checkpoint], ModuleType] = adapter_for,
-) -> str | None:
-    """Ask `obtain` for each file that importing reads, the weights last. Returns what was lacking, if any."""
-    adapter = reader(checkpoint)
-    for choices in adapter.NEEDED_FILES:
-        if not any(map(obtain, choices)):
-            return " or ".join(choices)
-    for name in (*adapter.OPTIONAL_FILES, "README.md"):
-        obtain(name)
-    weights = next(filter(obtain, WEIGHT_FILES), None)
-    if weights is None:
-        return "model.safetensors or pytorch_model.bin"
-    return next(
-        (name for name in checkpoint.shard_names(weights) if name != weights and not obtain(name)), None
+    if kind in FAMILIES:
+        return FAMILIES[kind]
+    what = f"a model of type {kind!r}" if kind else f"of no known kind: its {CONFIG_FILE} has no model_type"
+    *others, last = (family.name for family in FAMILIES.values())
+    bert = "; a BERT can be the encoder of a new model, with zhuyi train --encoder" * (kind == "bert")
+    raise ZhuyiError(
+        f"{checkpoint.origin} is {what}. Zhuyi imports {', '.join(others)} and {last} models only{bert}."
     )
 
 
+def files_of(checkpoint: Checkpoint) -> Files:
+    return _family(checkpoint).files
+
+
 def convert(checkpoint: Checkpoint, destination: Path) -> None:
-    imported: Imported = adapter_for(checkpoint).read(checkpoint)
-    write_model(destination, *imported, _card(checkpoint))
+    """Write the model folder `destination`."""
+    write_model(destination, *_family(checkpoint).read(checkpoint), _card(checkpoint))
 
 
 def _card(checkpoint: Checkpoint) -> str:

@@ -6,23 +6,27 @@ import numpy as np
 
 from zhuyi.config import Architecture
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.exporters.ctranslate2_format import position_table
 from zhuyi.models.importers.checkpoint import (
     CONFIG_FILE,
     LONGEST_SOURCE,
     Checkpoint,
+    Files,
     Imported,
     embedding_settings,
     embedding_weights,
     numbered_pieces,
+    tokenizer_files,
 )
+from zhuyi.models.positions import position_table
 from zhuyi.models.settings import Direction, ModelSettings, TokenizerFiles
 from zhuyi.models.weights import Weights
 from zhuyi.text.languages import Language, find_language
 from zhuyi.text.tokenizer import Tokenizer
 
-NEEDED_FILES = (("source.spm",), ("target.spm",), ("vocab.json",))
-OPTIONAL_FILES = ("tokenizer_config.json", "target_vocab.json", "generation_config.json")
+FILES = Files(
+    needed=(("source.spm",), ("target.spm",), ("vocab.json",)),
+    optional=("tokenizer_config.json", "target_vocab.json", "generation_config.json"),
+)
 
 FIXED_SETTINGS = {"positions": "sinusoidal_halves", "attention_bias": True, "output_bias": True}
 
@@ -74,8 +78,8 @@ def read(checkpoint: Checkpoint) -> Imported:
             name=checkpoint.name,
             origin=checkpoint.origin,
             architecture=network,
-            source=_files(source, "source.spm", "source_vocabulary.json"),
-            target=_files(target, "target.spm", "target_vocabulary.json"),
+            source=_files(source, "source"),
+            target=_files(target, "target"),
             start_id=start_id,
             directions=_directions(checkpoint, source),
             default_target=declared[0].code if len(declared) == 1 else "",
@@ -139,14 +143,9 @@ def _read_tokenizer(checkpoint: Checkpoint, model: str, table: str, size: int, b
         return Tokenizer(checkpoint.read_bytes(model), pieces, unknown_id, control_ids)
 
 
-def _files(tokenizer: Tokenizer, model: str, vocabulary: str) -> TokenizerFiles:
-    return TokenizerFiles(
-        model=model,
-        vocabulary=vocabulary,
-        unknown_id=tokenizer.unknown_id,
-        end_id=tokenizer.pieces.index("</s>"),
-        control_ids=tuple(sorted(tokenizer.control_ids)),
-    )
+def _files(tokenizer: Tokenizer, side: str) -> TokenizerFiles:
+    end_id = tokenizer.pieces.index("</s>")
+    return tokenizer_files(tokenizer, end_id, model=f"{side}.spm", vocabulary=f"{side}_vocabulary.json")
 
 
 def _directions(checkpoint: Checkpoint, tokenizer: Tokenizer) -> tuple[Direction, ...]:

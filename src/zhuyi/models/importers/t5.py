@@ -11,20 +11,21 @@ from zhuyi.models.importers.checkpoint import (
     CONFIG_FILE,
     LONGEST_SOURCE,
     Checkpoint,
+    Files,
     Imported,
     embedding_settings,
     embedding_weights,
     numbered_pieces,
+    tokenizer_files,
 )
 from zhuyi.models.sentencepiece_file import unigram_model
-from zhuyi.models.settings import Direction, ModelSettings, TokenizerFiles
+from zhuyi.models.settings import Direction, ModelSettings
 from zhuyi.models.weights import Weights
 from zhuyi.text.languages import Language, parse_language
 from zhuyi.text.tokenizer import Tokenizer
 
-# Each entry is needed, and any one of its files will do. Newer `transformers` saves only tokenizer.json.
-NEEDED_FILES = (("spiece.model", "tokenizer.json"),)
-OPTIONAL_FILES = ("added_tokens.json",)
+# Newer `transformers` saves only tokenizer.json.
+FILES = Files(needed=(("spiece.model", "tokenizer.json"),), optional=("added_tokens.json",))
 
 FIXED_SETTINGS = {
     "positions": "relative",
@@ -84,10 +85,6 @@ def weight_names(network: Architecture) -> dict[str, str]:
     return {f"{ours}.weight": f"{theirs}.weight" for ours, theirs in names.items()}
 
 
-def task_prefix(source: Language, target: Language) -> str:
-    return f"translate {Language(source.code).name} to {Language(target.code).name}: "
-
-
 def read(checkpoint: Checkpoint) -> Imported:
     tensors = checkpoint.tensors()
     tables = (
@@ -102,9 +99,7 @@ def read(checkpoint: Checkpoint) -> Imported:
         start_id = config.get("decoder_start_token_id", config.get("pad_token_id", 0))
         end_id = config.get("eos_token_id", 1)
         tokenizer = read_tokenizer(checkpoint, network.target_vocab_size, {start_id, end_id})
-        files = TokenizerFiles(
-            unknown_id=tokenizer.unknown_id, end_id=end_id, control_ids=tuple(sorted(tokenizer.control_ids))
-        )
+        files = tokenizer_files(tokenizer, end_id)
         settings = ModelSettings(
             name=checkpoint.name,
             origin=checkpoint.origin,
@@ -151,16 +146,12 @@ def read_tokenizer(checkpoint: Checkpoint, size: int, special_ids: set[int]) -> 
         processor = SentencePieceProcessor(model_proto=model)
         ids = {processor.id_to_piece(index): index for index in range(len(processor))}
         for piece in sorted(added.keys() - ids.keys()):
-            if not _is_sentinel(piece):
+            if not re.fullmatch(r"<extra_id_\d+>", piece):
                 raise checkpoint.unsupported(f"a token added outside its SentencePiece model, {piece!r}")
         # The rows past SentencePiece's own are pre-training's sentinels, and padding to a round size.
         pieces, unused = numbered_pieces(ids, size)
         control = unused | special_ids | set(filter(processor.is_control, ids.values()))
         return Tokenizer(model, pieces, processor.unk_id(), control)
-
-
-def _is_sentinel(piece: str) -> bool:
-    return bool(re.fullmatch(r"<extra_id_\d+>", piece))
 
 
 def _as_sentencepiece(described: dict[str, Any]) -> bytes:
@@ -187,7 +178,8 @@ def _tasks(checkpoint: Checkpoint) -> list[tuple[Language, Language, str]]:
     if not tasks and checkpoint.source and checkpoint.target:
         others.append((checkpoint.source, checkpoint.target))
     for pair in others:
-        tasks.setdefault(pair, task_prefix(*pair))
+        source, target = (Language(side.code).name for side in pair)
+        tasks.setdefault(pair, f"translate {source} to {target}: ")
     return [(*pair, prefix) for pair, prefix in tasks.items()]
 
 

@@ -1,29 +1,27 @@
-"""Fetching files from the Hugging Face hub, or from the mirror that HF_ENDPOINT names.
-
-huggingface_hub supplies the connection, the token and its cache. Its own downloader retries for minutes and
-takes any 401 for a missing model; here failure is prompt, and a refusal is never taken for an absence.
-"""
+"""Downloading checkpoints from the Hugging Face hub, or from the mirror that HF_ENDPOINT names."""
 
 import hashlib
 import os
 import re
-import sys
-import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
-from urllib.parse import urlsplit
 
 import httpx2
-import huggingface_hub
-from huggingface_hub.errors import OfflineModeIsEnabled
-from rich.console import Console
-from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn, TransferSpeedColumn
+from huggingface_hub import (
+    HfFileMetadata,
+    errors,
+    get_hf_file_metadata,
+    hf_hub_download,
+    hf_hub_url,
+    try_to_load_from_cache,
+)
 
 from zhuyi.errors import ZhuyiError
+from zhuyi.models.importers.checkpoint import CONFIG_FILE, Checkpoint, Files
+from zhuyi.support.notices import notify
 
-TIMEOUT = httpx2.Timeout(20, connect=8)  # seconds of silence, not of downloading
-_MOST_RESUMPTIONS = 20  # of one file; each must have brought it further
+TIMEOUT = 10  # seconds to wait for the first answer about a file
 
 OTHER_ROUTES = (
     "To use a mirror, set HF_ENDPOINT to its address. Or fetch the model's folder by other means, "
@@ -51,110 +49,87 @@ def server_name() -> str:
     return re.sub(r"[^/@]*@", "", _endpoint())
 
 
-def cached_snapshot(repository: str) -> Path | None:
-    """The folder where Hugging Face's own libraries have left this model, if they have."""
+def cached(repository: str, files_of: Callable[[Checkpoint], Files]) -> Path | None:
+    """The folder where Hugging Face's own libraries have left this model, if all of it is there."""
+    with _explaining(repository, CONFIG_FILE):
+        config = try_to_load_from_cache(repository, CONFIG_FILE)
+    if not isinstance(config, str):
+        return None
+    checkpoint = Checkpoint(Path(config).parent, repository)
+    return None if checkpoint.lacking(files_of(checkpoint), checkpoint.has) else checkpoint.path
+
+
+def look_up(repository: str, name: str = CONFIG_FILE, commit: str | None = None) -> HfFileMetadata:
+    """Raises NotServed if there is no such file. Unlike a download, it does not retry for minutes."""
+    with _explaining(repository, name):
+        url = hf_hub_url(repository, name, revision=commit, endpoint=_endpoint())
+        found = get_hf_file_metadata(url, timeout=TIMEOUT, endpoint=_endpoint())
+    if not found.commit_hash:
+        raise _failure(repository, f"a web page came in place of {name}, as from a network's sign-in")
+    return found
+
+
+def download(repository: str, files_of: Callable[[Checkpoint], Files], folder: Path) -> Path:
+    """Fill `folder` from one commit. Hugging Face's cache is read, but is given no second copy."""
+    commit = look_up(repository).commit_hash
+
+    def obtain(name: str) -> bool:
+        try:
+            expected = look_up(repository, name, commit).etag or ""
+        except NotServed:
+            return False
+        with _explaining(repository, name):
+            hf_hub_download(repository, name, revision=commit, local_dir=folder, endpoint=_endpoint())
+        if name.endswith((".safetensors", ".bin")) and len(expected) == 64:  # the library checks only sizes
+            with (folder / name).open("rb") as file:
+                if hashlib.file_digest(file, "sha256").hexdigest() != expected:
+                    raise _failure(repository, f"{name} arrived damaged")
+        return True
+
+    obtain(CONFIG_FILE)
+    checkpoint = Checkpoint(folder, repository)
+    files = files_of(checkpoint)
+    notify(f"Downloading {repository} from {server_name()}.")
+    if lacking := checkpoint.lacking(files, obtain):
+        raise ZhuyiError(f"{server_name()} has no {lacking} for {repository}. {OTHER_ROUTES}")
+    return folder
+
+
+@contextmanager
+def _explaining(repository: str, name: str) -> Iterator[None]:
+    """Turns whatever goes wrong with the file `name` into one message."""
     try:
-        config = huggingface_hub.try_to_load_from_cache(repository, "config.json")
-    except ValueError as error:
-        raise ZhuyiError(f"{repository} is neither a folder nor a Hugging Face id. Check it.") from error
-    return Path(config).parent if isinstance(config, str) else None
+        yield
+    except errors.HFValidationError:
+        raise ZhuyiError(f"{repository} is neither a folder nor a Hugging Face id. Check it.") from None
+    except errors.OfflineModeIsEnabled:
+        raise _failure(repository, "HF_HUB_OFFLINE forbids it") from None
+    except errors.GatedRepoError:
+        raise _failure(repository, "its owner asks you to accept its terms and set HF_TOKEN") from None
+    except errors.HfHubHTTPError as error:
+        status, headers = error.response.status_code, error.response.headers
+        # The library takes any 401 for a missing model. Only this one is: it keeps private models secret.
+        hidden = status == 401 and headers.get("X-Error-Message") == "Invalid username or password."
+        certain = hidden or headers.get("X-Error-Code") in ("RepoNotFound", "EntryNotFound")
+        if certain or status == 404:
+            raise NotServed(repository, certain) from None
+        refusal = f"{status} {error.response.reason_phrase}"
+        raise _failure(repository, f"the server refused {name} with {refusal}") from None
+    except (
+        httpx2.ConnectError,
+        httpx2.ConnectTimeout,
+        httpx2.UnsupportedProtocol,
+        httpx2.InvalidURL,
+    ) as error:
+        raise _failure(repository, f"the connection could not be made ({error})") from None
+    except (httpx2.HTTPError, errors.XetDownloadError, OSError, RuntimeError) as error:
+        if isinstance(error, OSError) and error.errno:  # the disk's fault, which the caller explains
+            raise
+        raise _failure(repository, f"it was cut off during {name} ({error})") from None
 
 
-def check_served(repository: str) -> None:
-    """Raises NotServed unless the model is on the hub or in Hugging Face's cache."""
-    if cached_snapshot(repository) is None:
-        with tempfile.TemporaryDirectory() as scratch:
-            Repository(repository).download("config.json", Path(scratch, "config.json"))
-
-
-class Repository:
-    """One model on the hub. After the first file, all come from the same commit."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self._revision = "main"
-
-    def download(self, file_name: str, destination: Path) -> None:
-        """Raises NotServed if there is no such file, and ZhuyiError for every other failure."""
-        if urlsplit(_endpoint()).scheme not in ("http", "https"):
-            raise ZhuyiError(f"HF_ENDPOINT is {server_name()!r}, but it must begin with https:// or http://.")
-        with destination.open("w+b") as file, _progress_bar() as progress:
-            task = progress.add_task(file_name, total=None)
-
-            def report(total: int | None) -> None:
-                progress.update(task, completed=file.tell(), total=total)
-
-            for resumptions_left in reversed(range(_MOST_RESUMPTIONS)):
-                had = file.tell()
-                try:
-                    digest = self._transfer(file_name, file, report)
-                    break
-                except OfflineModeIsEnabled:
-                    raise self._failure("HF_HUB_OFFLINE forbids it") from None
-                except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-                    if file.tell() <= had or not resumptions_left:
-                        event = f"was cut off during {file_name}" if file.tell() else "could not be made"
-                        raise self._failure(f"the connection {event} ({error})") from None
-            file.seek(0)
-            if digest and hashlib.file_digest(file, "sha256").hexdigest() != digest:
-                raise self._failure(f"{file_name} arrived damaged")
-
-    def _transfer(self, file_name: str, file: BinaryIO, report: Callable[[int | None], None]) -> str | None:
-        """Add the rest of the file to `file`. Returns its SHA-256 if the server gives that."""
-        headers = {"Accept-Encoding": "identity"}
-        if token := huggingface_hub.get_token():
-            headers["Authorization"] = f"Bearer {token}"  # the client drops it if sent on to another host
-        if file.tell():
-            headers["Range"] = f"bytes={file.tell()}-"
-        url = f"{_endpoint()}/{self.name}/resolve/{self._revision}/{file_name}"
-        session = huggingface_hub.get_session()
-        with session.stream("GET", url, headers=headers, timeout=TIMEOUT, follow_redirects=True) as response:
-            self._check(response, file_name)
-            if response.status_code != 206:
-                file.seek(0)
-                file.truncate()
-            length = response.headers.get("Content-Length", "")
-            total = file.tell() + int(length) if length.isdecimal() else None
-            for chunk in response.iter_bytes():
-                file.write(chunk)
-                report(total)
-        hub_headers = (response.history or [response])[0].headers  # large files are sent on to a store
-        if re.fullmatch(r"[0-9a-f]{40}", commit := hub_headers.get("X-Repo-Commit", "")):
-            self._revision = commit
-        digest = re.search(r"\b[0-9a-f]{64}\b", hub_headers.get("X-Linked-Etag", ""))
-        return digest[0] if digest else None
-
-    def _check(self, response: httpx2.Response, file_name: str) -> None:
-        status, code = response.status_code, response.headers.get("X-Error-Code")
-        # To keep private models secret, the hub tells strangers this about missing ones as well.
-        hidden = status == 401 and response.headers.get("X-Error-Message") == "Invalid username or password."
-        if hidden or code in ("RepoNotFound", "EntryNotFound"):
-            raise NotServed(self.name, certain=True)
-        if code == "GatedRepo":
-            raise self._failure("its owner admits only those who accept its terms and set HF_TOKEN")
-        if status == 404:
-            raise NotServed(self.name, certain=False)
-        if status not in (200, 206):
-            raise self._failure(f"the server refused {file_name} with {status} {response.reason_phrase}")
-        if "html" in response.headers.get("Content-Type", ""):
-            raise self._failure(f"a web page came in place of {file_name}, as from a network's sign-in")
-
-    def _failure(self, cause: str) -> ZhuyiError:
-        return ZhuyiError(
-            f"Could not download {self.name} from {server_name()}: {cause}. Nothing of it was installed. "
-            + OTHER_ROUTES
-        )
-
-
-def _progress_bar() -> Progress:
-    columns = (
-        "{task.description}",
-        BarColumn(),
-        DownloadColumn(),
-        TransferSpeedColumn(),
-        TimeRemainingColumn(),
-    )
-    on_terminal = sys.stderr is not None and sys.stderr.isatty()
-    return Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, disable=not on_terminal
+def _failure(repository: str, cause: str) -> ZhuyiError:
+    return ZhuyiError(
+        f"Could not download {repository} from {server_name()}: {cause}. Nothing of it was installed. "
+        + OTHER_ROUTES
     )

@@ -1,12 +1,10 @@
 """Installing and removing models. Each is built aside, under a lock, and appears whole or not at all."""
 
-import hashlib
 import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from types import ModuleType
 
 from filelock import FileLock, Timeout
 
@@ -14,10 +12,10 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.models.directions import find_direction
 from zhuyi.models.exporters.ctranslate2_cache import forget_converted
 from zhuyi.models.folder import CARD_FILE, SETTINGS_FILE, WEIGHTS_FILE, ModelFolder, holds_model
-from zhuyi.models.importers.checkpoint import CONFIG_FILE, Checkpoint
-from zhuyi.models.importers.families import IMPORTER_VERSION, adapter_for, convert, gather_files
+from zhuyi.models.importers.checkpoint import Checkpoint
+from zhuyi.models.importers.families import IMPORTER_VERSION, convert, files_of
 from zhuyi.models.store.catalogue import find_installed, installed_path
-from zhuyi.support.caches import writable_cache
+from zhuyi.support.caches import built_once, digest, writable_cache
 from zhuyi.support.notices import notify
 from zhuyi.text.languages import Language
 
@@ -25,7 +23,7 @@ Languages = tuple[Language | None, Language | None]
 
 
 @contextmanager
-def _workshop(destination: Path) -> Iterator[Path]:
+def _scratch_folder(destination: Path) -> Iterator[Path]:
     """An empty hidden folder beside `destination`, which no other process touches meanwhile."""
     scratch = destination.with_name(f".{destination.name}.partial")
     lock = FileLock(destination.with_name(f".{destination.name}.lock"))
@@ -50,64 +48,42 @@ def _workshop(destination: Path) -> Iterator[Path]:
         ) from error
 
 
+def _files(model: ModelFolder) -> set[str]:
+    sides = (model.settings.source, model.settings.target)
+    return {SETTINGS_FILE, WEIGHTS_FILE, *(name for side in sides for name in (side.model, side.vocabulary))}
+
+
 def is_whole(path: Path) -> bool:
     try:
         model = ModelFolder(path)
-        sides = (model.settings.source, model.settings.target)
-        files = [path / name for side in sides for name in (side.model, side.vocabulary)]
-        return bool(model.weights_hash()) and all(map(Path.is_file, files))
+        return bool(model.weights_hash()) and all((path / name).is_file() for name in _files(model))
     except ZhuyiError:
         return False
 
 
-def _build_once(
-    destination: Path,
-    build: Callable[[Path, Path], object],
-    will_do: Callable[[Path], bool] = is_whole,
-) -> ModelFolder:
-    """Unless the model there will do, have `build(model, scratch)` write one, and move it into place."""
-    with _workshop(destination) as scratch:
-        if not will_do(destination):
-            build(scratch / "model", scratch)
+def _install(destination: Path, build: Callable[[Path], object]) -> ModelFolder:
+    """Unless a whole model is there, have `build` write one in a scratch folder, and move it into place."""
+    with _scratch_folder(destination) as scratch:
+        if not is_whole(destination):
+            build(scratch / "model")
             if destination.exists():
                 destination.rename(scratch / "replaced")
             (scratch / "model").rename(destination)
     return ModelFolder(destination)
 
 
-def pull_model(repository: str, languages: Languages = (None, None)) -> ModelFolder:
-    """Install a model from the hub, or from Hugging Face's cache if all of it is there."""
+def install_from_hub(repository: str, languages: Languages = (None, None)) -> ModelFolder:
+    """Nothing is downloaded if all of the model is in Hugging Face's cache."""
     from zhuyi.models.store import hub
 
-    def build(model: Path, scratch: Path) -> None:
-        snapshot = hub.cached_snapshot(repository)
-        checkpoint = Checkpoint(snapshot or scratch, repository, *languages)
-        if snapshot is None or gather_files(checkpoint, checkpoint.has):
-            checkpoint = Checkpoint(scratch, repository, *languages)
-            download(checkpoint)
+    def build(model: Path) -> None:
+        folder = hub.cached(repository, files_of) or hub.download(
+            repository, files_of, model.with_name("hub")
+        )
         notify(f"Converting {repository}. This is done once; from then on it works offline.")
-        convert(checkpoint, model)
+        convert(Checkpoint(folder, repository, *languages), model)
 
-    return _build_once(installed_path(repository), build)
-
-
-def download(checkpoint: Checkpoint, reader: Callable[[Checkpoint], ModuleType] = adapter_for) -> None:
-    from zhuyi.models.store import hub
-
-    repository = hub.Repository(checkpoint.origin)
-
-    def obtain(name: str) -> bool:
-        try:
-            repository.download(name, checkpoint.path / name)
-        except hub.NotServed:
-            (checkpoint.path / name).unlink()
-            return False
-        return True
-
-    repository.download(CONFIG_FILE, checkpoint.path / CONFIG_FILE)
-    notify(f"Downloading {repository.name} from {hub.server_name()}.")
-    if lacking := gather_files(checkpoint, obtain, reader):
-        raise ZhuyiError(f"{hub.server_name()} has no {lacking} for {repository.name}. {hub.OTHER_ROUTES}")
+    return _install(installed_path(repository), build)
 
 
 def _origin(folder: Path) -> str:
@@ -116,34 +92,26 @@ def _origin(folder: Path) -> str:
     return f"{cached[1]}/{cached[2]}" if cached else folder.name
 
 
-def import_local(folder: Path, languages: Languages = (None, None)) -> ModelFolder:
-    """A Hugging Face folder's converted copy, which is cached until one of its files changes."""
+def converted_copy(folder: Path, source: Language | None, target: Language | None) -> ModelFolder:
+    """A Hugging Face folder as a model folder, which is cached until one of its files changes."""
     folder = folder.resolve()
     stats = [(file.name, file.stat()) for file in sorted(folder.iterdir()) if file.is_file()]
-    state = [IMPORTER_VERSION, *((name, stat.st_size, stat.st_mtime_ns) for name, stat in stats)]
-    place, version = (hashlib.sha256(ascii(key).encode()).hexdigest()[:16] for key in (str(folder), state))
-    destination = writable_cache("imported") / f"{place}-{version}"
+    version = digest(IMPORTER_VERSION, *((name, stat.st_size, stat.st_mtime_ns) for name, stat in stats))
+    path = writable_cache("imported") / f"{digest(folder)}-{version}"
 
-    def is_current(path: Path) -> bool:
-        # A checkpoint that names no languages was given those of an earlier request.
-        source, target = languages
-        return is_whole(path) and (
-            not source or not target or bool(find_direction(ModelFolder(path).settings, source, target))
-        )
-
-    if is_current(destination):
-        return ModelFolder(destination)
-
-    def build(model: Path, _: Path) -> None:
-        convert(Checkpoint(folder, _origin(folder), *languages), model)
+    def build(model: Path) -> None:
+        convert(Checkpoint(folder, _origin(folder), source, target), model)
         notify(f"Converted {folder}. This is done again only if its files change.")
-        for outdated in destination.parent.glob(f"{place}-*"):
+        for outdated in path.parent.glob(f"{digest(folder)}-*"):
             shutil.rmtree(outdated, ignore_errors=True)
 
-    return _build_once(destination, build, is_current)
+    will_do = is_whole(path)
+    if will_do and source and target:  # a checkpoint that names no languages was given an earlier request's
+        will_do = find_direction(ModelFolder(path).settings, source, target) is not None
+    return ModelFolder(built_once(path, build, rebuild=path.exists() and not will_do))
 
 
-def install_local(folder: Path, name: str | None, languages: Languages) -> ModelFolder:
+def install_from_folder(folder: Path, name: str | None, languages: Languages) -> ModelFolder:
     """Install a copy of a model folder, or a Hugging Face folder's conversion."""
     folder = folder.resolve()
     name = name or _origin(folder)
@@ -156,23 +124,17 @@ def install_local(folder: Path, name: str | None, languages: Languages) -> Model
             f"or first run: zhuyi models remove {name}"
         )
 
-    def build(model: Path, _: Path) -> None:
+    def build(model: Path) -> None:
         if not holds_model(folder):
             convert(Checkpoint(folder, _origin(folder), *languages), model)
             return
         original = ModelFolder(folder)
         original.weights()  # checks them against their hash
-        sides = (original.settings.source, original.settings.target)
-        names = {
-            SETTINGS_FILE,
-            WEIGHTS_FILE,
-            *(name for side in sides for name in (side.model, side.vocabulary)),
-        }
         model.mkdir()
-        for name in names | ({CARD_FILE} if (folder / CARD_FILE).is_file() else set()):
+        for name in _files(original) | ({CARD_FILE} if (folder / CARD_FILE).is_file() else set()):
             shutil.copyfile(folder / name, model / name)
 
-    return _build_once(destination, build)
+    return _install(destination, build)
 
 
 def remove_installed(names: Sequence[str]) -> None:
@@ -184,7 +146,7 @@ def remove_installed(names: Sequence[str]) -> None:
             raise ZhuyiError(f"{name} {cause}, so nothing was removed. For the names, run: zhuyi models list")
         paths[path] = name
     for path, name in paths.items():
-        with _workshop(path) as scratch:
+        with _scratch_folder(path) as scratch:
             with suppress(ZhuyiError):  # a damaged model must be removable too
                 forget_converted(ModelFolder(path))
             path.rename(scratch / "removed")  # first out of sight, so that half a model is never found

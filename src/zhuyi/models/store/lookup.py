@@ -9,18 +9,10 @@ from pathlib import Path
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.directions import language_pairs
 from zhuyi.models.folder import SETTINGS_FILE, ModelFolder, holds_model
-from zhuyi.models.store.catalogue import (
-    ENGLISH,
-    best_model,
-    find_installed,
-    installed_models,
-    installed_name,
-)
+from zhuyi.models.store.catalogue import ENGLISH, best_model, find_installed, installed_models, installed_name
 from zhuyi.support.files import PathLike
 from zhuyi.support.notices import notify
 from zhuyi.text.languages import Language
-
-__all__ = ["BUILTIN", "BUILTIN_NAME", "find_model", "find_models", "installed_models"]
 
 BUILTIN = Path(__file__).resolve().parents[2] / "builtin" / "en-zh"
 BUILTIN_NAME = "builtin"
@@ -30,11 +22,7 @@ _HUB_ID = re.compile(r"[A-Za-z0-9][\w-]*/\w[\w.-]*", re.ASCII)
 
 
 def find_model(
-    model: PathLike,
-    *,
-    download: bool = True,
-    source: Language | None = None,
-    target: Language | None = None,
+    model: PathLike, *, download: bool = True, source: Language | None = None, target: Language | None = None
 ) -> ModelFolder:
     """Open a model folder, an installed model, a Hugging Face folder or a Hugging Face id.
 
@@ -46,9 +34,9 @@ def find_model(
     if holds_model(path):
         return ModelFolder(path)
     if is_checkpoint(path):
-        from zhuyi.models.store.installer import import_local
+        from zhuyi.models.store.installer import converted_copy
 
-        return import_local(path, (source, target))
+        return converted_copy(path, source, target)
     if name == BUILTIN_NAME:
         return ModelFolder(BUILTIN)
     if installed := find_installed(name):
@@ -57,10 +45,10 @@ def find_model(
         raise no_such_model(name)
     if not download:
         raise ZhuyiError(f"{name} is not installed. To download it, run: zhuyi models pull {name}")
-    from zhuyi.models.store.installer import pull_model
+    from zhuyi.models.store.installer import install_from_hub
 
     try:
-        return pull_model(name, (source, target))
+        return install_from_hub(name, (source, target))
     except ZhuyiError as error:  # it may as well have been meant as a path
         raise ZhuyiError(
             f"There is no folder {name}, so it was taken for a Hugging Face id. {error}"
@@ -68,9 +56,7 @@ def find_model(
 
 
 def _expanded(path: PathLike) -> Path:
-    with suppress(RuntimeError):  # ~name, where there is no such user
-        return Path(path).expanduser()
-    return Path(path)
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's raises for ~name, with no such user)
 
 
 def is_checkpoint(path: Path) -> bool:
@@ -102,11 +88,7 @@ def no_such_model(name: str) -> ZhuyiError:
 
 
 def find_models(
-    model: PathLike | None,
-    source: Language | None,
-    target: Language | None,
-    *,
-    download: bool = True,
+    model: PathLike | None, source: Language | None, target: Language | None, *, download: bool = True
 ) -> list[ModelFolder]:
     """One model, or two where the way leads through English. With no `model`, the languages choose."""
     if model is not None:
@@ -126,29 +108,22 @@ def find_models(
         return [_only_choice(installed, source, target)]
     if direct := best_model(installed, source, target):
         return [direct]
-    route = _route_through_english(installed, source, target)
-    if route is None:
+    route = [leg for pair in ((source, ENGLISH), (ENGLISH, target)) if (leg := best_model(installed, *pair))]
+    if len(route) < 2:
         if not download:
             raise ZhuyiError(
                 f"No installed model translates {source.name} to {target.name}. "
                 f"To download one, run: zhuyi models pull --from {source} --to {target}"
             )
-        from zhuyi.models.store.opus_mt import pull_pair
+        from zhuyi.models.store.opus_mt import install_pair
 
-        route = pull_pair(source, target)
+        route = install_pair(source, target)
     if len(route) > 1:
         notify(
             f"Translating {source.name} to {target.name} through English, with {route[0].settings.name} and "
             f"{route[1].settings.name}, because no installed model does it directly."
         )
     return route
-
-
-def _route_through_english(
-    installed: Sequence[ModelFolder], source: Language, target: Language
-) -> list[ModelFolder] | None:
-    first, second = best_model(installed, source, ENGLISH), best_model(installed, ENGLISH, target)
-    return [first, second] if first and second else None
 
 
 def _only_choice(

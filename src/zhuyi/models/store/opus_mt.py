@@ -1,12 +1,13 @@
-"""Which of OPUS-MT's models translate a pair of languages, and pulling them."""
+"""Which of OPUS-MT's models translate a pair of languages, and installing them."""
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.directions import find_direction
 from zhuyi.models.folder import ModelFolder
+from zhuyi.models.importers.families import files_of
 from zhuyi.models.store import hub
 from zhuyi.models.store.catalogue import ENGLISH, best_model, installed_models, is_general
-from zhuyi.models.store.installer import is_whole, pull_model
-from zhuyi.text.languages import Language
+from zhuyi.models.store.installer import install_from_hub, is_whole
+from zhuyi.text.languages import Language, find_language
 
 PUBLISHER = "Helsinki-NLP"
 
@@ -19,13 +20,24 @@ _OTHER_NAMES = {
 }
 
 
+def parse_pair(text: str) -> tuple[Language, Language] | None:
+    """`en-zh`, `zh-TW-en`, `English-German`. A tag has hyphens of its own, so each hyphen is tried."""
+    parts = text.split("-")
+    cuts = sorted(range(1, len(parts)), key=lambda cut: not parts[cut].islower())  # en-GB-de: GB is a region
+    for cut in cuts:
+        source, target = find_language("-".join(parts[:cut])), find_language("-".join(parts[cut:]))
+        if source and target:
+            return source, target
+    return None
+
+
 def _repositories(source: Language, target: Language) -> list[str]:
     pair = f"{source.code}-{target.code}"
     names = [f"opus-mt-{pair}", f"opus-mt-tc-big-{pair}", _OTHER_NAMES.get((source.code, target.code))]
     return [f"{PUBLISHER}/{name}" for name in names if name]
 
 
-def pull_pair(source: Language, target: Language) -> list[ModelFolder]:
+def install_pair(source: Language, target: Language) -> list[ModelFolder]:
     """Install the model for this direction or, if there is none, the two that lead through English."""
     if source.code == target.code:
         raise ZhuyiError(f"--from and --to are both {source.name}. Give two different languages.")
@@ -38,11 +50,10 @@ def pull_pair(source: Language, target: Language) -> list[ModelFolder]:
             return model
         for name in _repositories(read, written):
             try:
-                hub.check_served(name)
+                if hub.cached(name, files_of) or hub.look_up(name):
+                    return name
             except hub.NotServed as absence:
                 absences.append(absence)
-            else:
-                return name
         return None
 
     routes = [[(source, target)]]
@@ -67,7 +78,7 @@ def pull_pair(source: Language, target: Language) -> list[ModelFolder]:
 
 
 def _installed(found: ModelFolder | str, source: Language, target: Language) -> ModelFolder:
-    model = pull_model(found, (source, target)) if isinstance(found, str) else found
+    model = install_from_hub(found, (source, target)) if isinstance(found, str) else found
     if find_direction(model.settings, source, target) is None:
         raise ZhuyiError(
             f"{model.settings.name} is installed, but does not translate {source} to {target}. "
