@@ -52,6 +52,7 @@ def main() -> None:
         for name, (stage, *choices) in pictures.items():
             for menu, value in zip(("kind", "layer", "head", "token"), choices, strict=True):
                 page.select_option(f"#choose-{menu}", **{"value" if menu == "kind" else "index": value})
+            page.select_option("#link-to", label="student")
             page.locator(f"#{stage} .card").screenshot(path=HERE / f"stage-{name}.png")
 
 
