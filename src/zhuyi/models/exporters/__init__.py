@@ -1,1 +1,1 @@
-"""Model folders in other libraries' formats."""
+"""Model folders in other libraries' formats. Each format has a row in export.py."""

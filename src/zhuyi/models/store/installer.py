@@ -105,10 +105,10 @@ def converted_copy(folder: Path, source: Language | None, target: Language | Non
         for outdated in path.parent.glob(f"{digest(folder)}-*"):
             shutil.rmtree(outdated, ignore_errors=True)
 
-    will_do = is_whole(path)
+    existed, will_do = path.exists(), is_whole(path)
     if will_do and source and target:  # a checkpoint that names no languages was given an earlier request's
         will_do = find_direction(ModelFolder(path).settings, source, target) is not None
-    return ModelFolder(built_once(path, build, rebuild=path.exists() and not will_do))
+    return ModelFolder(built_once(path, build, rebuild=existed and not will_do))
 
 
 def install_from_folder(folder: Path, name: str | None, languages: Languages) -> ModelFolder:
