@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
-from pretrained.checkpoints import SENTENCES, save_marian, save_t5
+from models.checkpoints import SENTENCES, save_marian, save_t5
 
 import zhuyi
 

@@ -1,7 +1,7 @@
 """What is written must be what SentencePiece reads, and what is read must be what its trainer wrote."""
 
 import pytest
-from pretrained.checkpoints import ENGLISH, piece_model, pieces_of
+from models.checkpoints import ENGLISH, piece_model, pieces_of
 from sentencepiece import SentencePieceProcessor
 
 from zhuyi.models.sentencepiece_file import character_map, is_unigram, unigram_model, with_pieces

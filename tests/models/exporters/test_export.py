@@ -5,7 +5,7 @@ import re
 import pytest
 import torch
 import transformers
-from pretrained.checkpoints import (
+from models.checkpoints import (
     ENGLISH,
     SENTENCES,
     assert_same_logits,

@@ -4,7 +4,7 @@ import random
 from functools import partial
 
 import pytest
-from pretrained.checkpoints import ENGLISH, save_marian, save_t5
+from models.checkpoints import ENGLISH, save_marian, save_t5
 from support import write_pairs
 
 import zhuyi

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from pretrained.checkpoints import (
+from models.checkpoints import (
     SENTENCES,
     assert_same_logits,
     edit_json,

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from pretrained.checkpoints import SENTENCES, greedy, opened, save_marian, source_ids
+from models.checkpoints import SENTENCES, greedy, opened, save_marian, source_ids
 
 from zhuyi.config import Decoding
 from zhuyi.engines import open_engine

@@ -1,6 +1,6 @@
 import pytest
 import torch
-from pretrained.checkpoints import (
+from models.checkpoints import (
     SENTENCES,
     assert_same_logits,
     edit_json,

@@ -1,17 +1,17 @@
 import shutil
+from pathlib import Path
 
 import pytest
 import transformers
 from huggingface_hub import try_to_load_from_cache
-from pretrained.checkpoints import SMALL_MARIAN, opened, save_marian, save_marian_network
-from pretrained.mock_hub import MockHub
+from models.checkpoints import SMALL_MARIAN, opened, save_marian, save_marian_network
 
 from zhuyi.errors import ZhuyiError
 
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.path.parent.name == "pretrained":
+        if item.path.is_relative_to(Path(__file__).parent):
             item.add_marker(pytest.mark.filterwarnings("ignore:Recommended. pip install sacremoses"))
 
 
@@ -20,22 +20,6 @@ def home(tmp_path, monkeypatch):
     """A home with no models installed."""
     monkeypatch.setenv("ZHUYI_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
-
-
-@pytest.fixture
-def hub(home, tmp_path, monkeypatch):
-    """A hub of our own as the mirror, with Hugging Face's cache empty."""
-    with MockHub() as server:
-        monkeypatch.setenv("HF_ENDPOINT", server.url)
-        monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub-cache"))
-        monkeypatch.setenv("HF_TOKEN", "made-up")
-        monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)  # for the processes that a test starts
-        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub-cache"))
-        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
-        # Or the library would ask the hub itself for a list that its statistics use.
-        monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
-        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", True)
-        yield server
 
 
 @pytest.fixture(scope="session")

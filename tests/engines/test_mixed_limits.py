@@ -1,5 +1,5 @@
 import pytest
-from pretrained.checkpoints import SENTENCES, opened, save_marian, source_ids
+from models.checkpoints import SENTENCES, opened, save_marian, source_ids
 
 from zhuyi.config import Decoding
 from zhuyi.engines import open_engine

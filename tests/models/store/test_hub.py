@@ -1,0 +1,123 @@
+"""Downloads, and each way that they fail. The only server is the mock."""
+
+import socket
+import time
+from pathlib import Path
+from unittest.mock import Mock
+
+import pytest
+from huggingface_hub import hf_hub_download
+from models.checkpoints import edit_json, opened, save_marian
+from models.store.commands import EN_DE, choose, leftovers
+from models.store.mock_hub import COMMIT
+
+from zhuyi.errors import ZhuyiError
+
+
+def test_a_pair_is_downloaded_once_from_one_commit(hub, publish):
+    publish("en-de")
+    notes = []
+    assert choose("en", "de", notes) == ["opus-mt-en-de"]
+    assert f"Downloading {EN_DE} from {hub.url}." in notes
+    assert f"/{EN_DE}/resolve/{COMMIT}/model.safetensors" in hub.requests
+    hub.requests.clear()
+    assert choose("English", "de-AT") == choose(None, "de") == ["opus-mt-en-de"]
+    assert opened(EN_DE).path == opened("opus-mt-en-de").path
+    assert not hub.requests
+
+
+def assert_fails_with_remedies(home, cause):
+    with pytest.raises(ZhuyiError, match=cause) as caught:
+        choose("en", "de")
+    message = str(caught.value)
+    assert "HF_ENDPOINT" in message and "-m FOLDER" in message
+    assert "OPUS-MT has no" not in message
+    assert not leftovers(home)
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ((401, {}), "401"),
+        ((403, {}), "403"),
+        ((404, {}), "404"),
+        ((429, {"Retry-After": "3600"}), "429"),
+        ((503, {}), "503"),
+        ((401, {"X-Error-Code": "GatedRepo"}), "HF_TOKEN"),
+        ((200, {"Content-Type": "text/html"}), "web page"),
+    ],
+)
+def test_a_refusal_is_never_taken_for_a_missing_pair(hub, home, answer, cause):
+    hub.answer = answer
+    assert_fails_with_remedies(home, cause)
+    assert len(hub.requests) <= 2
+
+
+@pytest.mark.parametrize(("listens", "cause"), [(False, "could not be made"), (True, "timed out")])
+def test_an_unreachable_or_silent_mirror(hub, home, monkeypatch, listens, cause):
+    monkeypatch.setattr("zhuyi.models.store.hub.TIMEOUT", 0.2)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        if listens:
+            ours.listen()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://ann:secret@127.0.0.1:{ours.getsockname()[1]}")
+        assert_fails_with_remedies(home, rf"from http://127\.0\.0\.1.*{cause}")
+
+
+def test_offline_mode_is_honoured(hub, home, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert_fails_with_remedies(home, "HF_HUB_OFFLINE")
+    assert not hub.requests
+
+
+def test_a_mirror_without_its_scheme_is_explained(hub, home, monkeypatch):
+    monkeypatch.setenv("HF_ENDPOINT", hub.url.removeprefix("http://"))
+    assert_fails_with_remedies(home, "https://")
+
+
+def test_a_download_leaves_no_second_copy(publish, home, tmp_path):
+    publish("en-de")
+    model = opened(EN_DE)
+    assert list(home.rglob("*.safetensors")) == [model.path / "model.safetensors"]
+    assert not list((tmp_path / "hub-cache").rglob("*"))
+
+
+def test_hugging_faces_own_cache_serves_offline_and_is_left_whole(hub, publish, monkeypatch):
+    publish("en-de")
+    files = [hf_hub_download(EN_DE, file.name, endpoint=hub.url) for file in hub.folders[EN_DE].iterdir()]
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert choose("en", "de") == ["opus-mt-en-de"]
+    assert all(Path(file).is_file() for file in files)
+
+
+def test_a_cut_download_is_resumed_or_leaves_nothing(hub, publish, home, marian_original, monkeypatch):
+    publish("en-de")
+    monkeypatch.setattr("huggingface_hub.file_download.time", Mock(wraps=time, sleep=Mock()))
+    hub.cut_after, hub.resumes = 20_000, False
+    assert_fails_with_remedies(home, "cut off during model.safetensors")
+    hub.resumes = True
+    monkeypatch.setattr("huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE", 1000)  # only whole chunks are kept
+    assert opened(EN_DE).weights_hash() == opened(marian_original[0]).weights_hash()
+
+
+def test_damaged_or_absent_weights_are_not_installed(hub, publish, home):
+    publish("en-de")
+    hub.corrupts = True
+    assert_fails_with_remedies(home, "arrived damaged")
+    (hub.folders[EN_DE] / "model.safetensors").unlink()
+    assert_fails_with_remedies(home, "no model.safetensors or pytorch_model.bin")
+
+
+def test_an_unsupported_model_is_refused_before_its_weights_are_fetched(hub, publish):
+    publish("en-de")
+    edit_json(hub.folders[EN_DE] / "config.json", model_type="bart")
+    with pytest.raises(ZhuyiError, match="'bart'"):
+        opened(EN_DE)
+    assert {path.rpartition("/")[2] for path in hub.requests} == {"config.json"}
+
+
+def test_shards_are_downloaded(hub, tmp_path):
+    folder = hub.folders["someone/sharded"] = tmp_path / "sharded"
+    save_marian(folder).save_pretrained(folder, max_shard_size="8KB")
+    (folder / "model.safetensors").unlink(missing_ok=True)
+    assert opened("someone/sharded").weights_hash() == opened(folder).weights_hash()
