@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from zhuyi.cli.data import app
 from zhuyi.corpus.readers.reading import read_pairs
 from zhuyi.errors import ZhuyiError
+from zhuyi.support.notices import recording
 from zhuyi.text.languages import Language
 
 
@@ -34,10 +35,11 @@ def untidy(tmp_path):
 
 
 def test_check_reports_with_line_numbers(untidy):
-    result = run("check", untidy)
+    with recording(quietly=True) as notes:
+        result = run("check", untidy)
     assert "4 pairs read, 2 kept." in result.stdout
     assert "Removed 1 pair seen before: line 3." in result.stdout
-    assert "line 1 is a header" in result.stderr
+    assert f"{untidy}: line 1 is a header." in notes
     assert json.loads(run("check", untidy, "--json").stdout)["findings"]["empty"]["lines"] == [4]
 
 

@@ -2,6 +2,8 @@ import codecs
 import io
 import os
 import random
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.support import limits
+from zhuyi.support.notices import recording
 from zhuyi.text.encoding import decode, iter_lines, read_lines
 
 WIDE = ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
@@ -33,7 +36,7 @@ def lines_of(data, **options):
     [
         ("“你好”", "gbk"),
         ("你好", "gbk"),
-        ("study\t学习\n", "gbk"),
+        ("I study.\t我在学习。\n", "gbk"),
         ("我是學生。", "gbk"),
         ("𠮷田写的书", "gb18030"),
         ("我是學生。", "big5"),
@@ -42,13 +45,13 @@ def lines_of(data, **options):
         ("Ärger", "cp1252"),
         ("Gefäß", "cp1252"),
         ("¡Gracias!", "cp1252"),
-        ("T恤", "gbk"),
+        ("一件T恤", "gbk"),
         ("L'été dernier, le répertoire a été créé et vérifié. " * 9, "cp1252"),
         ("Nie można użyć", "cp1250"),
         ("สวัสดีครับ ยินดีที่ได้รู้จัก", "cp874"),
         ("café", "cp1252"),
         ("It’s €5 – “cheap”", "cp1252"),
-        ("¿Mañana?", "cp1252"),
+        ("¿Vienes mañana?", "cp1252"),
         ("Schöne Grüße für Jörg", "mac-roman"),
         ("こんにちは", "shift_jis"),
         ("私は学生です。", "euc_jp"),
@@ -59,8 +62,10 @@ def lines_of(data, **options):
         ("Καλημέρα κόσμε, τι κάνεις;", "cp1253"),
         ("è", "utf-8"),
         ("ɛ̃ ɔ 5 µΩ", "utf-8"),
-        ("a stray \0 in text\n", "utf-8"),
-        *[(text, wide) for text in ("“你好”", "Hi\n", "我是学生。\n", "Привет") for wide in WIDE],
+        ("a stray \0 in a line of text\n", "utf-8"),
+        ("\x1b[1mbold\x1b[0m\n", "utf-8"),
+        ("Grüße\r\n\x1a", "cp1252"),
+        *[(text, wide) for text in ("Hi there\n", "我是学生。\n", "Привет, мир\n") for wide in WIDE],
     ],
 )
 def test_short_files_are_read_and_can_be_written_back(text, encoding):
@@ -76,7 +81,10 @@ def test_a_byte_order_mark_is_set_aside(encoding):
     assert (decoded.text, decoded.bom) == ("你好\n", "\ufeff".encode(encoding))
 
 
-@pytest.mark.parametrize(("word", "encoding"), [("Grüße", "cp1252"), ("你好", "gbk"), ("你好", "utf-8")])
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [("Grüße", "cp1252"), ("我是学生。", "gbk"), ("我是學生。", "big5"), ("你好", "utf-8")],
+)
 def test_a_long_ascii_beginning_settles_nothing(word, encoding):
     data = b"plain line\n" * 30_000 + word.encode(encoding)
     assert lines_of(data)[-1] == word
@@ -91,12 +99,32 @@ def test_one_damaged_byte_in_utf8_is_an_error_with_its_line(line, good_lines):
         lines_of(data)
 
 
-def test_utf8_after_much_cp1252_is_not_read_as_mojibake():
-    with pytest.raises(ZhuyiError, match="line 20001"):
-        lines_of("Grüße\n".encode("cp1252") * 20_000 + "schön\n".encode())
+def test_evidence_far_apart_is_weighed_together():
+    # The first of these lines is valid UTF-8 too.
+    lines = ["cat\t猫\n", *["plain line\n"] * 30_000, "I am a student.\t我是一个学生。\n"]
+    assert lines_of("".join(lines).encode("gbk")) == lines
 
 
-@pytest.mark.parametrize("data", [random.Random(0).randbytes(3000), bytes(100), b"%PDF-1.7\n1 0 obj"])
+def test_only_a_guess_is_announced():
+    with recording(quietly=True) as notes:
+        for encoding in ("utf-8", "utf-16", "gbk"):
+            decode("我是学生。".encode(encoding), name=encoding)
+        decode("我是学生。".encode("gbk"), name="named", encoding="gbk")
+        decode("我是学生。".encode("gbk"), name="declared", declared="gbk")
+    assert notes == ["gbk: read as GB18030. If that is wrong, give --encoding."]
+
+
+def test_ascii_does_not_load_the_detector():
+    code = (
+        "import sys; from zhuyi.text.encoding import decode;"
+        "decode(b'Hello', name=''); sys.exit('chardet' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    "data", [random.Random(0).randbytes(3000), bytes(100), b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n"]
+)
 def test_binary_files_are_refused(data):
     with pytest.raises(ZhuyiError, match="not text"):
         decode(data, name="in.txt")

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.parsers.bilingual import BilingualFile, TranslatedUnit
-from zhuyi.parsers.charsets import can_decode, codec_name, decode_declared
+from zhuyi.text.encoding import Decoded, decode
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _STRING = r'"((?:[^"\\]|\\.)*+)"'
@@ -90,12 +90,20 @@ def _unescape(text: str, encoding: str) -> str:
             return _LETTERS.get(match[2], match[0])
         codes = match[1].split("\\")[1:]
         data = bytes(int(code[1:], 16) if code[0] == "x" else int(code, 8) % 256 for code in codes)
-        return data.decode(encoding if can_decode(data, encoding) else "latin-1")
+        try:
+            return data.decode(encoding)
+        except UnicodeError:
+            return data.decode("latin-1")
 
     return _ESCAPE.sub(replace, text)
 
 
-def parse_po(text: str, *, name: str, encoding: str = "utf-8") -> Catalogue:
+def read_po(data: bytes, *, name: str, encoding: str | None = None) -> tuple[Decoded, Catalogue]:
+    decoded = decode(data, name=name, encoding=encoding, declared=declared_charset(data))
+    return decoded, _parse_po(decoded.text, name, decoded.encoding)
+
+
+def _parse_po(text: str, name: str, encoding: str) -> Catalogue:
     """`encoding` is that of the bytes written as octal or hexadecimal escapes."""
     entries: list[Entry] = []
     fields: dict[str, list[str]] = {}  # the current entry's strings, by keyword
@@ -161,9 +169,10 @@ def _mo_messages(data: bytes) -> Iterator[tuple[bytes, bytes]]:
 def parse_mo(data: bytes, *, name: str, encoding: str | None = None) -> Catalogue:
     try:
         messages = list(_mo_messages(data))
-        encoding = encoding or codec_name(declared_charset(dict(messages).get(b"", b""))) or "utf-8"
+        strings = b"\n".join(map(b"\n".join, messages)).translate(None, b"\0\x04")
+        encoding = decode(strings, name=name, encoding=encoding, declared=declared_charset(strings)).encoding
         texts = [(key.decode(encoding), value.decode(encoding)) for key, value in messages]
-    except (KeyError, LookupError, struct.error, UnicodeError) as error:
+    except (KeyError, struct.error, UnicodeError) as error:
         raise ZhuyiError(f"{name} is not a sound MO file. Give the PO file that it was made from.") from error
     entries = []
     for number, (key, value) in enumerate(texts, 1):
@@ -199,8 +208,7 @@ def read_po_units(data: bytes, *, name: str, encoding: str | None = None) -> Bil
     if data[:4] in _MO_BYTE_ORDERS or name.lower().endswith(".mo"):
         catalogue = parse_mo(data, name=name, encoding=encoding)
     else:
-        decoded = decode_declared(data, declared_charset(data), name=name, encoding=encoding)
-        catalogue = parse_po(decoded.text, name=name, encoding=decoded.encoding)
+        _, catalogue = read_po(data, name=name, encoding=encoding)
     found = BilingualFile(
         catalogue.header_field("X-Source-Language") or None, catalogue.header_field("Language") or None
     )

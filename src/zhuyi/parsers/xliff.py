@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.parsers.bilingual import BilingualFile, TranslatedUnit
-from zhuyi.parsers.xml import Element, local_name, parse_xml
+from zhuyi.parsers.xml import Element, line_of, local_name, parse_xml
 
 _XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
@@ -46,11 +46,6 @@ class Unit:
             return len(self.target) > 0 and not text_of(self.source).strip()  # codes alone, on both sides
         is_copy = text.split() == text_of(self.source).split()
         return not (is_copy and self.state in {"new", "needs-translation", "initial"})
-
-
-def line_of(element: Element) -> int:
-    line: object = element.sourceline
-    return line if isinstance(line, int) else 0
 
 
 def inherited(element: Element, attribute: str) -> str | None:

@@ -1,6 +1,9 @@
-"""XML parsing that expands no entities and fetches nothing."""
+"""XML parsing that expands no entities and fetches nothing.
 
-import codecs
+lxml is handed UTF-8. Left to decode a file itself it would follow the declaration to the letter, and so lose
+the “ ” of cp1252 declared as ISO-8859-1, and refuse or garble a file since saved in another encoding.
+"""
+
 import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO
@@ -10,25 +13,21 @@ from lxml import etree
 from zhuyi.errors import ZhuyiError
 from zhuyi.parsers.archives import peek
 from zhuyi.support import limits
-from zhuyi.text.encoding import decode, iter_text
-from zhuyi.text.encoding_guess import is_utf8
+from zhuyi.text.encoding import Decoded, TextReader, decode
 
 Element = etree._Element
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+DECLARATION = r"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)"""
 
 _SAFE: dict[str, Any] = {"resolve_entities": False, "no_network": True, "load_dtd": False, "huge_tree": False}
-_DECLARED_ENCODING = re.compile(rb"\s*<\?xml[^>]*?encoding\s*=\s*[\"']([\w.-]+)")
 _TOO_DEEP = etree.XPath("/*" * (limits.MAX_DEPTH + 1))
-
-# Programs that declare the first write the second, a superset.
-_SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950", "shift_jis": "cp932"}
 
 
 def parse_xml(data: bytes | str, *, name: str, encoding: str | None = None) -> Element:
     """The root element. Comments, CDATA and white space are kept, and elements know their `sourceline`."""
     limits.check_file_size(len(data), name)
-    text = data if isinstance(data, str) else decode_xml(data, name=name, encoding=encoding)
+    text = data if isinstance(data, str) else decode_xml(data, name=name, encoding=encoding).text
     parser = etree.XMLParser(encoding="utf-8", strip_cdata=False, **_SAFE)
     try:
         root = etree.fromstring(text.lstrip("\ufeff \t\r\n").encode(), parser)
@@ -39,17 +38,17 @@ def parse_xml(data: bytes | str, *, name: str, encoding: str | None = None) -> E
     return root
 
 
-def decode_xml(data: bytes, *, name: str, encoding: str | None = None) -> str:
-    return decode(data, name=name, encoding=encoding or _declared_encoding(data)).text
+def decode_xml(data: bytes, *, name: str, encoding: str | None = None) -> Decoded:
+    return decode(data, name=name, encoding=encoding, declared=_declared_encoding(data))
 
 
 def iter_elements(stream: BinaryIO, tag: str, *, name: str, encoding: str | None = None) -> Iterator[Element]:
     """Yield each `tag` element, in any namespace, of a seekable file too large to hold; then forget it."""
-    encoding = encoding or _declared_encoding(peek(stream, 1 << 20))
+    reader = TextReader(stream, name, encoding, _declared_encoding(peek(stream, 1000)))
     parser: Any = etree.XMLPullParser(tag="{*}" + tag, encoding="utf-8", **_SAFE)
     checked = False
     try:
-        for number, text in enumerate(iter_text(stream, name=name, encoding=encoding)):
+        for number, text in enumerate(reader):
             parser.feed((text if number else text.lstrip()).encode())
             for _, element in parser.read_events():
                 if not checked:
@@ -65,19 +64,9 @@ def iter_elements(stream: BinaryIO, tag: str, *, name: str, encoding: str | None
         raise _malformed(error, name) from error
 
 
-def _declared_encoding(start: bytes) -> str | None:
-    """None unless it is believable: an editor that changes the encoding leaves the old declaration behind."""
-    declared = _DECLARED_ENCODING.match(start)
-    label = declared[1].decode().lower() if declared else "utf"
-    if label.startswith(("utf", "ucs")) or (is_utf8(start) and not start.isascii()):
-        return None
-    label = _SUPERSETS.get(label, label)
-    try:
-        "".encode(label)
-        codecs.getincrementaldecoder(label)().decode(start)
-    except (UnicodeError, LookupError):
-        return None
-    return label
+def _declared_encoding(start: bytes) -> str:
+    declared = re.match(DECLARATION.encode(), start)
+    return declared[1].decode() if declared else ""
 
 
 def line_of(element: Element) -> int:

@@ -13,10 +13,10 @@ from typing import BinaryIO
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.support import limits
-from zhuyi.text import encoding_guess as guess
+from zhuyi.support.notices import notify
 
 _BLOCK_BYTES = 1 << 16
-_MOST_LOOK_AHEAD_BLOCKS = 256
+_STREAM_SAMPLE_BYTES = 1 << 18  # of a file too large to hold, this much shows the encoding
 
 # So much text with \r and no \n is a file of \r-ended lines, not one line with strays in it.
 _LONGEST_FIRST_LINE = 1 << 20
@@ -29,20 +29,25 @@ _BOMS = (  # UTF-32's begins like UTF-16's, so it comes first
     (codecs.BOM_UTF16_BE, "utf-16-be"),
     (b"\x84\x31\x95\x33", "gb18030"),
 )
-_SIGNATURES = (
-    (b"PK\x03\x04", "a zip archive or an Office document"),
-    (b"\xd0\xcf\x11\xe0\xa1\xb1", "an old or password-protected Office document"),
-    (b"%PDF-", "a PDF document"),
-    (b"\x1f\x8b\x08", "a gzip archive"),
-    (b"\xfd7zXZ\x00", "an xz archive"),
-    (b"7z\xbc\xaf\x27\x1c", "a 7z archive"),
-    (b"Rar!\x1a\x07", "a RAR archive"),
-    (b"\x28\xb5\x2f\xfd", "a Zstandard archive"),
-    (b"PAR1\x15", "a Parquet table"),
-    (b"\x89PNG\r\n", "a picture"),
-    (b"\xff\xd8\xff", "a picture"),
+# What chardet may answer. Left to choose among all it knows, it reads ’ in cp1252 as some rare code page.
+_CANDIDATES = (
+    *("ascii", "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"),
+    *("gb18030", "big5", "cp932", "euc-jp", "cp949", "cp874", "cp866", "koi8-r", "mac-roman"),
+    *("iso8859-2", "iso8859-5", "iso8859-7", *(f"cp{page}" for page in range(1250, 1258))),
 )
-_UTF8_ACCENT_OR_QUOTE = re.compile(rb"(?<![\x80-\xff])(?:\xc3[\xa0-\xbf]|\xe2\x80[\x90-\xa6])")
+# Programs that declare the first write the second, which has more characters: “ ” and € in cp1252.
+_SUPERSETS = {
+    "ascii": "cp1252",
+    "big5": "cp950",
+    "euc_kr": "cp949",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "iso8859-1": "cp1252",
+    "iso8859-9": "cp1254",
+    "shift_jis": "cp932",
+    "tis-620": "cp874",
+}
+_LONG_ASCII = re.compile(rb"(?<![\x01-\x7f])([\x01-\x7f]{20})[\x01-\x7f]+([\x01-\x7f]{20})")
 _LINE = re.compile(r"[^\n]*\n")
 _LINE_ENDED_ANY_WAY = re.compile(r"[^\r\n]*(?:\r\n|\n|\r(?!\Z))")
 
@@ -84,16 +89,11 @@ def read_whole(stream: BinaryIO, *, name: str) -> bytes:
     return content.getvalue()
 
 
-def decode(data: bytes, *, name: str, encoding: str | None = None) -> Decoded:
-    """Read `data` by its byte order mark, else as `encoding`, else in the encoding that fits it best."""
-    reader = TextReader(BytesIO(data), name, encoding)
+def decode(data: bytes, *, name: str, encoding: str | None = None, declared: str = "") -> Decoded:
+    """All of `data`, read by the rules of `TextReader`."""
+    reader = TextReader(BytesIO(data), name, encoding, declared, sample_bytes=len(data))
     text = "".join(reader)
-    return Decoded(text, reader.encoding or "utf-8", reader.bom)
-
-
-def iter_text(stream: BinaryIO, *, name: str, encoding: str | None = None) -> Iterator[str]:
-    """Like `decode`, a piece at a time."""
-    return iter(TextReader(stream, name, encoding))
+    return Decoded(text, reader.encoding, reader.bom)
 
 
 def iter_lines(stream: BinaryIO, *, name: str, encoding: str | None = None) -> Iterator[str]:
@@ -101,7 +101,7 @@ def iter_lines(stream: BinaryIO, *, name: str, encoding: str | None = None) -> I
 
     A line ends at `\n`. A lone `\r` ends lines only in a file that has no `\n`.
     """
-    return split_lines(iter_text(stream, name=name, encoding=encoding), name=name)
+    return split_lines(TextReader(stream, name, encoding), name=name)
 
 
 def read_lines(path: Path, encoding: str | None = None) -> list[str]:
@@ -136,100 +136,116 @@ def split_lines(pieces: Iterable[str], *, name: str) -> Iterator[str]:
 
 
 class TextReader:
-    """Decodes a stream piece by piece. The encoding stays open for as long as the text is ASCII."""
+    """Decodes a stream piece by piece: by its byte order mark, else as `encoding`, else as chardet finds.
 
-    def __init__(self, stream: BinaryIO, name: str, encoding: str | None) -> None:
-        self.encoding = _codec_name(encoding) if encoding else None
-        self.bom = b""
-        self._stream, self._name = stream, name
+    `declared` is the encoding that the file itself names. It comes before chardet, unless the bytes are
+    UTF-8: an editor that saves a file as that leaves the old declaration in it.
+    """
+
+    def __init__(
+        self,
+        stream: BinaryIO,
+        name: str,
+        encoding: str | None,
+        declared: str = "",
+        sample_bytes: int = _STREAM_SAMPLE_BYTES,
+    ) -> None:
+        if encoding and not codec_name(encoding):
+            raise ZhuyiError(
+                f"{encoding!r} is not an encoding. Give --encoding one such as utf-8, gb18030 or cp1252."
+            )
+        declared = codec_name(declared)
+        self._declared = "" if declared.startswith("utf") else declared
+        self._is_settled = bool(encoding)  # ASCII settles nothing: it reads the same in every candidate
+        self._stream, self._name, self._sample_bytes = stream, name, sample_bytes
         self._blocks = _blocks(stream, name)
-        self._guessed = False
-        self._line = 1
+        self.encoding = codec_name(encoding or self._declared or "utf-8")
+        self.bom = b""
 
     def __iter__(self) -> Iterator[str]:
-        decoder = None
-        for block in chain([self._read_start()], self._blocks):
-            if self.encoding is None and not block.isascii():
-                block = self._settle_encoding(block)
-            if self.encoding is None:
-                text = block.decode("ascii")
-            else:
-                decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
-                text = self._decode(decoder, block)
-            self._line += text.count("\n")
-            yield text
-        if decoder:
-            yield self._decode(decoder, b"", final=True)
+        start, line = self._read_start(), 1
+        decoder = codecs.getincrementaldecoder(self.encoding)()
+        try:
+            for block in chain([start], self._blocks):
+                # UTF-16 and UTF-32 may be all ASCII bytes too, but many of those are zero.
+                if not self._is_settled and (not block.isascii() or block.count(0) * 20 > len(block)):
+                    block = self._settle(block)
+                    decoder = codecs.getincrementaldecoder(self.encoding)()
+                text = decoder.decode(block)
+                line += text.count("\n")
+                yield text
+            yield decoder.decode(b"", final=True)
+        except UnicodeDecodeError as error:
+            line += error.object[: error.start].decode(self.encoding, "ignore").count("\n")
+            raise ZhuyiError(
+                f"{self._name}, line {line}: not valid {self.encoding.upper()}. "
+                "Mend that line or, if the file is in another encoding, name it with --encoding."
+            ) from error
 
     def _read_start(self) -> bytes:
+        """The first block, without its byte order mark."""
         start = next(self._blocks, b"")
         while len(start) < 4 and not start.endswith(b"\n") and (more := next(self._blocks, b"")):
             start += more
         for bom, encoding in _BOMS:
             if start.startswith(bom):
-                self.bom, self.encoding = bom, encoding
+                self.bom, self.encoding, self._is_settled = bom, encoding, True
                 return start[len(bom) :]
-        for signature, kind in _SIGNATURES:
-            if start.startswith(signature):
-                raise ZhuyiError(f"{self._name} is {kind}, not text. Unpack it, or save it as plain text.")
-        if self.encoding in ("utf-16", "utf-32"):
-            self.encoding += "-be" if (guess.guess_wide(start) or "").endswith("be") else "-le"
-        self.encoding = self.encoding or guess.guess_wide(start)
-        if self.encoding is None and guess.looks_binary(start):
-            raise ZhuyiError(
-                f"{self._name} is a binary file, not text. If it is text, name its encoding with --encoding."
-            )
+        if self.encoding in ("utf-16", "utf-32"):  # Python's decoders for these insist on a mark
+            self.encoding += "-be" if start.startswith(b"\0") else "-le"
         return start
 
-    def _settle_encoding(self, block: bytes) -> bytes:
+    def _settle(self, block: bytes) -> bytes:
         """Choose the encoding at the first block beyond ASCII. Returns the block, perhaps lengthened."""
-        seekable = can_rewind(self._stream)
-        while not seekable and b"\n" not in block[len(block.rstrip(bytes(range(128)))) :]:
-            # On a pipe, the rest of this line is all the evidence that can be waited for.
-            if len(block) > _BLOCK_BYTES or not (more := next(self._blocks, b"")):
-                break
-            block += more
-        sample = guess.evidence(block)
-        if seekable:
-            sample = self._look_ahead(block)
-        elif len(block) > _BLOCK_BYTES - 4 and guess.is_utf8(block):
-            sample = b""  # the block may stop in mid-character
-        self.encoding, self._guessed = guess.guess_narrow(sample), True
-        if self.encoding is None:
-            raise ZhuyiError(
-                f"Could not tell the encoding of {self._name}. Name it with --encoding, or save it as UTF-8."
-            )
+        if can_rewind(self._stream):
+            position, sample = self._stream.tell(), bytearray(_telling(block))
+            while len(sample) < self._sample_bytes and (more := self._stream.read(_BLOCK_BYTES)):
+                sample += _telling(more)
+            self._stream.seek(position)
+        else:  # on a pipe, the rest of the line is all that can be waited for
+            while len(block) < _BLOCK_BYTES and block[-1:] != b"\n" and (more := next(self._blocks, b"")):
+                block += more
+            sample = bytearray(_telling(block))
+        encoding = self._declared or _detect(sample, self._name)
+        if not encoding.startswith("utf") and _is_mostly_utf8(sample):
+            encoding = "utf-8"
+        self.encoding, self._is_settled = _SUPERSETS.get(encoding, encoding), True
+        if not self._declared and not encoding.startswith("utf"):
+            notify(f"{self._name}: read as {self.encoding.upper()}. If that is wrong, give --encoding.")
         return block
 
-    def _look_ahead(self, block: bytes) -> bytes:
-        position = self._stream.tell()
-        sample = b""
-        for _ in range(_MOST_LOOK_AHEAD_BLOCKS):
-            block += self._stream.readline(_BLOCK_BYTES)
-            sample += guess.evidence(block)
-            if len(sample) > (200 if guess.is_utf8(sample) else guess.SAMPLE_BYTES):
-                break
-            if not (block := self._stream.read(_BLOCK_BYTES)):
-                break
-        self._stream.seek(position)
-        return sample
 
-    def _decode(self, decoder: codecs.IncrementalDecoder, block: bytes, *, final: bool = False) -> str:
-        if self._guessed and self.encoding == "cp1252" and (found := _UTF8_ACCENT_OR_QUOTE.search(block)):
-            line = self._line + block.count(b"\n", 0, found.start())
-            raise ZhuyiError(
-                f"{self._name}, line {line}: this line is UTF-8, but other lines are not. "
-                "Save the whole file in one encoding, or name it with --encoding."
-            )
-        try:
-            return decoder.decode(block, final)
-        except UnicodeError as error:
-            before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
-            line = self._line + before.decode(str(self.encoding), "ignore").count("\n")
-            raise ZhuyiError(
-                f"{self._name}, line {line}: not valid {str(self.encoding).upper()}. "
-                "Mend that line or, if the file is in another encoding, name it with --encoding."
-            ) from error
+def _telling(block: bytes) -> bytes:
+    """With long stretches of ASCII cut short, which would fill the 16 kB that chardet's statistics weigh."""
+    return _LONG_ASCII.sub(rb"\1\2", block)
+
+
+def _detect(sample: bytearray, name: str) -> str:
+    import chardet
+
+    sample = sample.rstrip(b"\x1a")  # DOS ends a text file with Ctrl-Z, which chardet takes for binary
+    found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_CANDIDATES)
+    if not found["encoding"]:
+        raise ZhuyiError(
+            f"{name} is a binary file ({found['mime_type']}), not text. Unpack it or save it as plain text; "
+            "or, if it is text, name its encoding with --encoding."
+        )
+    return codec_name(found["encoding"])
+
+
+def _is_mostly_utf8(sample: bytearray) -> bool:
+    """One damaged byte must be an error that names its line, and not a reason to garble all the others."""
+    text = sample.decode(errors="replace")
+    return 4 * text.count("\ufffd") < len(text) - len(text.encode("ascii", "ignore"))
+
+
+def codec_name(label: str) -> str:
+    """Python's name for an encoding; empty for an unknown one, such as a PO template's `CHARSET`."""
+    try:
+        "".encode(label)  # refuses codecs that are not for text, such as hex
+        return codecs.lookup(label).name.removesuffix("-sig")
+    except (LookupError, ValueError):
+        return ""
 
 
 def _blocks(stream: BinaryIO, name: str) -> Iterator[bytes]:
@@ -239,17 +255,6 @@ def _blocks(stream: BinaryIO, name: str) -> Iterator[bytes]:
             yield block
     except OSError as error:
         raise _cannot_read(name, error) from error
-
-
-def _codec_name(encoding: str) -> str:
-    try:
-        "".encode(encoding)  # refuses codecs that are not for text, such as hex
-        name = codecs.lookup(encoding).name
-    except (LookupError, ValueError) as error:
-        raise ZhuyiError(
-            f"{encoding!r} is not an encoding. Give --encoding one such as utf-8, gb18030, big5 or cp1252."
-        ) from error
-    return name.removesuffix("-sig")
 
 
 def _cannot_read(name: str, error: OSError) -> ZhuyiError:

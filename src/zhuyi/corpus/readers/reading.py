@@ -114,11 +114,8 @@ def _read_translators_file(file: Input, kind: str, request: Request) -> Iterable
     if kind == "tmx":
         return read_tmx(file, request)
     data, encoding = read_whole(file.stream, name=file.name), request.options.encoding
-    if kind == "gettext":
-        return pairs_from_units(read_po_units(data, name=file.name, encoding=encoding), request, file.name)
-    if encoding:
-        data = decode(data, name=file.name, encoding=encoding).text.encode("utf-8-sig")
-    return pairs_from_units(read_xliff_units(data, name=file.name), request, file.name)
+    read_units = read_po_units if kind == "gettext" else read_xliff_units
+    return pairs_from_units(read_units(data, name=file.name, encoding=encoding), request, file.name)
 
 
 def _lines(file: Input, request: Request) -> Iterator[str]:

@@ -10,15 +10,13 @@ from lxml import etree
 
 from zhuyi.documents.segments.draft import Draft, Writer
 from zhuyi.documents.segments.tokens import Piece, splice
-from zhuyi.parsers.charsets import decode_declared
-from zhuyi.parsers.xml import Element, parse_xml
+from zhuyi.parsers.xml import DECLARATION, Element, decode_xml, parse_xml
 
 _MARKUP = re.compile(
     r"""<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|<!(?:[^>\["']|"[^"]*"|'[^']*')*+[>\[]"""
     r"""|(?P<tag><(?:[^>"']++|"[^"]*+"|'[^']*+')*+>)""",
     re.DOTALL,
 )
-_DECLARATION = r"""\A\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)"""
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -31,9 +29,7 @@ class Span(NamedTuple):
 
 class XmlSource:
     def __init__(self, data: bytes, *, name: str, encoding: str | None = None) -> None:
-        declared = re.match(_DECLARATION.encode(), data.removeprefix(b"\xef\xbb\xbf"))
-        self._label = declared[1].decode() if declared else "utf-8"
-        self._decoded = decode_declared(data, self._label, name=name, encoding=encoding)
+        self._decoded = decode_xml(data, name=name, encoding=encoding)
         self.text = self._decoded.text
         self.root = parse_xml(self.text, name=name)
         self.spans: dict[Element, Span] = {}
@@ -75,9 +71,9 @@ class XmlSource:
 
     def writer(self, draft: Draft, edits: Iterable[tuple[int, int, Piece]]) -> Writer:
         edits = list(edits)
-        if declared := re.match(_DECLARATION, self.text):
+        if declared := re.match(DECLARATION, self.text):
             edits.append((*declared.span(1), partial(draft.charset_label, declared[1])))
-        return draft.writer(self._decoded, splice(self.text, edits), self._label)
+        return draft.writer(self._decoded, splice(self.text, edits), declared[1] if declared else "utf-8")
 
 
 def children(element: Element) -> list[Element]:

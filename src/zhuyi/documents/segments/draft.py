@@ -5,6 +5,7 @@ and returns a function that makes the output's bytes once that prose has been tr
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -12,8 +13,7 @@ from zhuyi.documents.results import FileWarning
 from zhuyi.documents.segments.passages import Passage, find_passages, nest
 from zhuyi.documents.segments.tokens import Piece, Token, spell, write
 from zhuyi.errors import ZhuyiError
-from zhuyi.parsers.charsets import codec_name
-from zhuyi.text.encoding import Decoded
+from zhuyi.text.encoding import Decoded, codec_name
 from zhuyi.text.languages import Language, find_language
 from zhuyi.text.markup import Segment, plain_text
 from zhuyi.translation.results import SegmentTranslation, Translation
@@ -164,11 +164,13 @@ class Draft:
                 is_unicode = source.encoding.startswith("utf")
                 codec = codec_name(declared) or "utf-8"
                 self.output_encoding = "utf-8" if is_unicode or codec.startswith("utf") else codec
-            try:
-                return source.bom + spell(piece).encode(self.output_encoding)
-            except UnicodeEncodeError:
-                self.output_encoding, self.changed = "utf-8", True
-                return spell(piece).encode()
+            with suppress(UnicodeEncodeError):
+                content = spell(piece).encode(self.output_encoding)
+                # Python spells out a syllable that EUC-KR lacks in a way that other programs don't read.
+                if self.output_encoding != "euc_kr" or b"\xa4\xd4" not in content:
+                    return source.bom + content
+            self.output_encoding, self.changed = "utf-8", True
+            return spell(piece).encode()
 
         return write_bytes
 

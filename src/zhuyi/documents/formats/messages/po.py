@@ -11,8 +11,7 @@ from zhuyi.documents.formats.messages.syntax import Syntax, message
 from zhuyi.documents.segments.draft import Draft, MergeError, Writer, names_language
 from zhuyi.documents.segments.tokens import LINE, Piece, concatenate, newline_of, spell
 from zhuyi.errors import ZhuyiError
-from zhuyi.parsers.charsets import decode_declared
-from zhuyi.parsers.po import Catalogue, Entry, declared_charset, parse_plural_forms, parse_po, quote
+from zhuyi.parsers.po import Catalogue, Entry, declared_charset, parse_plural_forms, quote, read_po
 from zhuyi.text.encoding import Decoded
 from zhuyi.text.languages import Language
 
@@ -58,7 +57,7 @@ class _Plurals:
 
 
 def read(data: bytes, draft: Draft) -> Writer:
-    source, catalogue = _parse(data, draft.name, draft.encoding)
+    source, catalogue = read_po(data, name=draft.name, encoding=draft.encoding)
     messages = [entry for entry in catalogue.entries if not entry.is_header and not entry.obsolete]
     draft.settle_direction([entry.msgid for entry in messages])
     earlier = _earlier_output(draft)
@@ -72,14 +71,9 @@ def read(data: bytes, draft: Draft) -> Writer:
     return draft.writer(source, body, declared_charset(data) or "utf-8")
 
 
-def _parse(data: bytes, name: str, encoding: str | None) -> tuple[Decoded, Catalogue]:
-    decoded = decode_declared(data, declared_charset(data), name=name, encoding=encoding)
-    return decoded, parse_po(decoded.text, name=name, encoding=decoded.encoding)
-
-
 def _earlier_output(draft: Draft) -> Catalogue:
     try:
-        _, earlier = _parse(draft.previous or b"", draft.previous_name, None)
+        _, earlier = read_po(draft.previous or b"", name=draft.previous_name)
     except ZhuyiError as error:
         raise MergeError(f"The existing output can't be merged into. {error}") from error
     if draft.is_other_language(language := earlier.header_field("Language")):

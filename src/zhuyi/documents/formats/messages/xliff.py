@@ -13,7 +13,7 @@ from zhuyi.documents.segments.tokens import Mark, Piece, Role, Token, Words, spe
 from zhuyi.errors import ZhuyiError
 from zhuyi.parsers import xliff
 from zhuyi.parsers.xliff import Unit
-from zhuyi.parsers.xml import XML_LANG, Element, local_name
+from zhuyi.parsers.xml import XML_LANG, Element, line_of, local_name
 
 _STARTS = {"bpt", "bx", "sc", "sm"}
 _ENDS = {"ept", "ex", "ec", "em"}
@@ -122,7 +122,7 @@ def _new_target(unit: Unit, file: XmlSource, draft: Draft) -> Iterator[_Edit]:
         tag = with_attribute(tag, "state-qualifier", "mt-suggestion")
         if unit.element.get("approved") == "yes":
             unit_tag = with_attribute(unit_tag, "approved", "no")
-    since, line = len(draft.passages), xliff.line_of(source)
+    since, line = len(draft.passages), line_of(source)
     if len(source):
         content = draft.prose(_tokens(source, file, unit.keeps_space), line).piece(escape_xml)
     else:

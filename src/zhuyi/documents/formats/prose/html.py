@@ -24,7 +24,7 @@ from zhuyi.documents.segments.tokens import (
     text_of,
     unwrap,
 )
-from zhuyi.parsers.charsets import decode_declared
+from zhuyi.text.encoding import decode
 
 TAG = (
     r"<(?P<slash>/?)(?P<name>[a-zA-Z][^\s/>]*+)"
@@ -261,7 +261,7 @@ def escape_text(text: str) -> str:
 def read(data: bytes, draft: Draft) -> Writer:
     declared = re.search(_CHARSET.encode(), data, re.IGNORECASE)
     label = declared[1].decode() if declared else "utf-8"
-    source = decode_declared(data, label, name=draft.name, encoding=draft.encoding)
+    source = decode(data, name=draft.name, encoding=draft.encoding, declared=label)
     page = HtmlReader(draft).read(source.text)
 
     def with_charset() -> str:

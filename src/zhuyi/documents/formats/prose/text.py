@@ -45,7 +45,7 @@ def translate_stream(
             warnings += (FileWarning(warning.kind, warning.message, number) for warning in result.warnings)
             if progress and size:
                 progress(source.tell(), size)
-        for bom, output_encoding in ((reader.bom, reader.encoding or "utf-8"), (b"", "utf-8")):
+        for bom, output_encoding in ((reader.bom, reader.encoding), (b"", "utf-8")):
             spool.seek(0)
             output.seek(0)
             output.truncate()
