@@ -1,10 +1,13 @@
 import shutil
+import string
 from pathlib import Path
 
 import pytest
+import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
 from models.checkpoints import SMALL_MARIAN, opened, save_marian, save_marian_network
+from support import toy_pairs
 
 from zhuyi.errors import ZhuyiError
 
@@ -42,6 +45,20 @@ def opus_mt(request, shared, tmp_path_factory):
     folder.chmod(0o755)
     network = save_marian_network(folder, transformers.MarianConfig.from_pretrained(folder, **SMALL_MARIAN))
     return folder, network, opened(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiny-bert")
+    words = sorted({word for source, _ in toy_pairs(99) for word in source[:-1].split()})
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *".,'?我", *words, *string.ascii_lowercase]
+    pieces += [f"##{letter}" for letter in string.ascii_lowercase]
+    (folder / "vocab.txt").write_text("\n".join(pieces) + "\n", "utf-8")
+    torch.manual_seed(0)
+    shape = {"hidden_size": 48, "intermediate_size": 20, "num_attention_heads": 3, "num_hidden_layers": 2}
+    config = transformers.BertConfig(vocab_size=len(pieces), initializer_range=0.1, **shape)
+    transformers.BertForMaskedLM(config).save_pretrained(folder)
+    return folder
 
 
 @pytest.fixture(scope="session")

@@ -64,7 +64,8 @@ class _Runner:
     ) -> None:
         # Batches side by side, a thread each, beat one batch spread over all the threads.
         self.workers = min(threads, _MOST_CPU_WORKERS) if device[0] == "cpu" else 1
-        convert = partial(converted, model, "int8" if "int8" in precision else "float32", pruned=pruned)
+        quantization = "int8" if precision.startswith("int8") else "float32"
+        convert = partial(converted, model, quantization, pruned=pruned)
         load = partial(
             ctranslate2.Translator,
             device=device[0],
@@ -177,7 +178,7 @@ class CTranslate2Engine:
         results = []
         for request in requests:  # one by one, since a batch would share one stream of random numbers
             with _drawing(sampling_seed(options.seed, request)):
-                results.append(self._submit(runner.translator, [request], options, attention)[0].result())
+                results.append(self._submit(runner, [request], options, attention)[0].result())
         return results
 
     def _search_in_batches(
@@ -192,7 +193,7 @@ class CTranslate2Engine:
 
         def submit(batch: list[int]) -> list[Any]:
             granted.update(dict.fromkeys(batch, max(requests[index].max_length for index in batch)))
-            return self._submit(runner.translator, [requests[index] for index in batch], options, attention)
+            return self._submit(runner, [requests[index] for index in batch], options, attention)
 
         limits = [0 if mix_limits else request.max_length for request in requests]
         results = self._in_batches([len(request.source) for request in requests], limits, submit)
@@ -234,7 +235,7 @@ class CTranslate2Engine:
             pending.update(zip(batch, submit(batch), strict=True))
         return [pending[index].result() for index in range(len(lengths))]
 
-    def _submit(self, translator: Any, batch: list[Request], options: Decoding, attention: bool) -> list[Any]:
+    def _submit(self, runner: _Runner, batch: list[Request], options: Decoding, attention: bool) -> list[Any]:
         search: dict[str, float] = {"beam_size": options.width}
         if options.sample:
             search = {
@@ -248,7 +249,7 @@ class CTranslate2Engine:
         way = None if self._written(batch[0]) is None else self._settings.way_of(batch[0].source)
         if way is not None:
             sources[0][0] = vocabulary_key(self._settings, way) or sources[0][0]
-        pending: list[Any] = translator.translate_batch(
+        pending: list[Any] = runner.translator.translate_batch(
             sources,
             [_names(request.prefix) or None for request in batch] if has_prefix else None,
             asynchronous=True,

@@ -155,9 +155,7 @@ def draw(batch: Continuations, requests: Sequence[Request], options: Decoding) -
     """Write W independent translations, taking at each step the likeliest token or else a random one."""
     width, limit = options.width, max(request.max_length for request in requests)
     found: list[list[Hypothesis]] = [[] for _ in requests]
-    dice = (
-        _roll_dice(requests, options, limit).to(batch.device) if options.sample else None
-    )  # [all, W, limit]
+    dice = _roll_dice(requests, options, limit).to(batch.device) if options.sample else None
     totals = torch.zeros(len(requests), width, device=batch.device)
     ended = torch.zeros_like(totals, dtype=torch.bool)
     for step in range(limit):
@@ -186,6 +184,7 @@ def draw(batch: Continuations, requests: Sequence[Request], options: Decoding) -
 
 
 def _roll_dice(requests: Sequence[Request], options: Decoding, limit: int) -> Tensor:
+    """[B, W, limit] uniform numbers, from a seed of its own for each sentence."""
     seed = secrets.randbits(63) if options.seed is None else options.seed
     dice = np.zeros((len(requests), options.width, limit), np.float32)
     for rolls, request in zip(dice, requests, strict=True):

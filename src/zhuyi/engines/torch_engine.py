@@ -84,11 +84,8 @@ class TorchEngine:
         results: dict[int, list[Hypothesis]] = {}
         for indices in length_sorted_batches(lengths, [0] * len(lengths), most_tokens, _BATCH_SIZE):
             batch = [requests[index] for index in indices]
-            found = search(
-                Continuations(self.network, self._settings, batch, options, self._unwritten(batch)),
-                batch,
-                options,
-            )
+            growing = Continuations(self.network, self._settings, batch, options, self._unwritten(batch))
+            found = search(growing, batch, options)
             if attention:
                 found = [self._with_attention(*pair) for pair in zip(batch, found, strict=True)]
             results.update(zip(indices, found, strict=True))

@@ -1,7 +1,6 @@
 """BERT as our encoder, against `transformers`."""
 
 import json
-import string
 
 import numpy as np
 import pytest
@@ -21,20 +20,6 @@ from zhuyi.nn.transformer import Encoder
 
 TEXTS = ["Red cats see the naïve dog's house.", "我是 a student, isn't it?"]
 DECODER = {"d_model": 32, "d_ff": 64, "heads": 2, "decoder_layers": 1, "batch_tokens": 200, "dropout": 0}
-
-
-@pytest.fixture(scope="module")
-def tiny_bert(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tiny-bert")
-    words = sorted({word for source, _ in toy_pairs(99) for word in source[:-1].split()})
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *".,'?我", *words, *string.ascii_lowercase]
-    pieces += [f"##{letter}" for letter in string.ascii_lowercase]
-    (folder / "vocab.txt").write_text("\n".join(pieces) + "\n", "utf-8")
-    torch.manual_seed(0)
-    shape = {"hidden_size": 48, "intermediate_size": 20, "num_attention_heads": 3, "num_hidden_layers": 2}
-    config = transformers.BertConfig(vocab_size=len(pieces), initializer_range=0.1, **shape)
-    transformers.BertForMaskedLM(config).save_pretrained(folder)
-    return folder
 
 
 @pytest.fixture(scope="module")

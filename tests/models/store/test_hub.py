@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 from unittest.mock import Mock
 
+import numpy as np
 import pytest
 from huggingface_hub import hf_hub_download
 from models.checkpoints import edit_json, opened, save_marian
@@ -12,6 +13,7 @@ from models.store.commands import EN_DE, choose, leftovers
 from models.store.mock_hub import COMMIT
 
 from zhuyi.errors import ZhuyiError
+from zhuyi.models.store.encoders import load_encoder
 
 
 def test_a_pair_is_downloaded_once_from_one_commit(hub, publish):
@@ -121,3 +123,16 @@ def test_shards_are_downloaded(hub, tmp_path):
     save_marian(folder).save_pretrained(folder, max_shard_size="8KB")
     (folder / "model.safetensors").unlink(missing_ok=True)
     assert opened("someone/sharded").weights_hash() == opened(folder).weights_hash()
+
+
+def test_an_encoder_is_downloaded_once_and_only_if_it_is_a_bert(hub, publish, tiny_bert):
+    hub.folders["someone/bert"] = tiny_bert
+    expected = load_encoder(tiny_bert).weights
+    for asks_the_hub in (True, False):
+        hub.requests.clear()
+        np.testing.assert_equal(load_encoder("someone/bert").weights, expected)
+        assert bool(hub.requests) == asks_the_hub
+    publish("en-de")
+    with pytest.raises(ZhuyiError, match="takes a BERT"):
+        load_encoder(EN_DE)
+    assert {path.rpartition("/")[2] for path in hub.requests} == {"config.json"}
