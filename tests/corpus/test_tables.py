@@ -137,6 +137,12 @@ def test_quotation_marks_in_a_plain_tsv_are_text(read, pairs):
     assert read("quotes.tsv", SAVERS["raw.tsv"](pairs)) == pairs
 
 
+@pytest.mark.parametrize("separator", [", ", " , ", " = ", " -> ", " ||| "])
+def test_quoted_cells_typed_with_spaces_round_them(read, separator):
+    text = f'"Yes, do"{separator}"好"\n "Go"{separator}"""走""吧" \n'
+    assert read("typed.txt", text) == [("Yes, do", "好"), ("Go", '"走"吧')]
+
+
 def test_an_unclosed_quotation_mark_in_a_csv_swallows_nothing(read):
     pairs = [('"Go', "走"), ("Stop", "停"), ("Yes, do", "好")]
     assert read("open.csv", '"Go,走\nStop,停\n"Yes, do",好\n') == pairs

@@ -1,9 +1,10 @@
 """The rows of TSV, CSV and their relatives.
 
-The csv module would let a quotation mark that never closes swallow the lines after it, and cannot tell a
-spreadsheet's quoting from a sentence that is a quotation. Corpora are full of both.
+The csv module reads the quoting, a row at a time. Given a whole file it would let a quotation mark that never
+closes swallow the lines after it, and would strip a sentence that is a quotation. Corpora are full of both.
 """
 
+import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
@@ -23,16 +24,16 @@ _SEPARATORS = ("\t", "|||", ";", "|", ",", "=>", "->", "→", "=", "，")
 _TYPED_SEPARATORS = (": ", "：", " - ", " – ", " — ")  # as in a list of terms, but common in prose
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-_QUOTED = re.compile(r' *"((?:[^"]|"")*+)"')
-_OPENING_QUOTE = re.compile(r' *"')
-_CLOSING_QUOTE = re.compile(r'(?:[^"]|"")*+"')
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+_DELIMITER = "\uffff"  # stands in for the separator, which csv wants to be one character, and ||| is not
+_SPACE_AFTER_QUOTE = re.compile(f'(?<!")" +(?={_DELIMITER}|$)')
 _MARKDOWN_RULE = re.compile(r"\|?(?: *+(?::-+:?|-+:|-{3,}) *+(?:\||$))++\s*")
 
 
 class _Quoting(Enum):
     NONE = auto()  # quotation marks are text
     FULL = auto()
-    UNSURE = auto()  # they are text, except where they double another or enclose a line break
+    UNSURE = auto()  # they are text, except in a row where they are doubled or enclose a line break
 
 
 def read_rows(lines: Iterator[str], *, name: str, suffix: str, separator: str | None) -> Iterator[Row]:
@@ -132,68 +133,48 @@ def _find_quoting(head: list[str], separator: str) -> _Quoting:
 def _split(
     lines: Iterable[str], separator: str, quoting: _Quoting, keep_quotes: bool = False
 ) -> Iterator[Row]:
-    source = iter(lines)
+    source = (line.rstrip("\r\n") for line in lines)
     ahead: deque[str] = deque()
     number = 1
     width = 2
     while (line := ahead.popleft() if ahead else next(source, None)) is not None:
-        text, used = line.rstrip("\r\n"), 0
-        if not text.strip(" \u3000\x1a") and separator != " ":
-            cells = []
-        elif quoting is _Quoting.NONE or '"' not in text:
-            cells = text.split(separator)
-        else:
+        cells = line.split(separator) if line.strip(" \u3000\x1a") or separator == " " else []
+        taken = 1
+        if quoting is not _Quoting.NONE and '"' in line:
             ahead.extend(islice(source, _MOST_LINES_IN_A_CELL - len(ahead)))
             # Where tabs separate, a line with all its cells is a row, whatever it leaves open.
-            whole = separator == "\t" and text.count("\t") + 1 >= width and ahead and "\t" in ahead[0]
-            cells, used = _split_quoted(text, () if whole else ahead, separator, quoting, keep_quotes)
+            is_whole = separator == "\t" and len(cells) >= width and ahead and "\t" in ahead[0]
+            unquoted = _unquote(line, () if is_whole else ahead, separator)
+            if unquoted and (quoting is _Quoting.FULL or any('"' in c or "\n" in c for c in unquoted)):
+                taken += sum(cell.count("\n") for cell in unquoted)
+                written = "\n".join([line, *islice(ahead, taken - 1)])
+                cells = [_as_written(cell, written) for cell in unquoted] if keep_quotes else unquoted
         yield Row(cells, number)
         width = len(cells) if len(cells) > 1 else width
-        number += 1 + used
-        for _ in range(used):
+        number += taken
+        for _ in range(taken - 1):
             ahead.popleft()
 
 
-def _split_quoted(
-    text: str, ahead: Iterable[str], separator: str, quoting: _Quoting, keep_quotes: bool
-) -> tuple[list[str], int]:
-    """The cells of the row that starts with `text`, and how many of the lines `ahead` it takes up."""
-    cells: list[str] = []
-    position = used = 0
-    while position <= len(text):
-        match, taken = _match_quoted(text, position, islice(ahead, used, None))
-        if match:
-            end = _cell_end(match.string, match.end(), separator)
-            fills_cell = not match.string[match.end() : end].strip(" ")
-            meant = quoting is _Quoting.FULL or '"' in match[1] or taken
-            # A quotation that runs over a tab and a line end, or over a whole row, is just a quotation.
-            is_whole_row = not cells and end == len(match.string)
-            runs_over = separator == "\t" and "\t" in match[1] and (taken or is_whole_row)
-            if fills_cell and meant and not runs_over:
-                cells.append(match[0] if keep_quotes else match[1].replace('""', '"'))
-                text, position, used = match.string, end + len(separator), used + taken
-                continue
-        end = _cell_end(text, position, separator)
-        cells.append(text[position:end])
-        position = end + len(separator)
-    return cells, used
+def _unquote(line: str, ahead: Iterable[str], separator: str) -> list[str] | None:
+    """The cells of the row that starts with `line`; None if its quotation marks are not those of CSV."""
+    lines = (text.replace(separator, _DELIMITER) for text in chain([line], ahead))
+    # People type spaces round a quoted cell. Any other space after a comma is a sign of prose, and must stay.
+    tidied = (_SPACE_AFTER_QUOTE.sub('"', text) + "\n" for text in lines)
+    is_padded = f'{separator} "' in separator + line
+    try:
+        row = next(csv.reader(tidied, delimiter=_DELIMITER, skipinitialspace=is_padded, strict=True))
+    except csv.Error:
+        return None
+    cells = [cell.replace(_DELIMITER, separator) for cell in row]
+    # A quotation that runs over a tab and a line end, or over a whole row, is just a quotation.
+    runs_over = separator == "\t" and any("\t" in c and ("\n" in c or len(cells) == 1) for c in cells)
+    return None if runs_over else cells
 
 
-def _match_quoted(text: str, position: int, ahead: Iterable[str]) -> tuple[re.Match[str] | None, int]:
-    """The quotation that opens at `position`, and how many more lines it needs in order to close."""
-    if (match := _QUOTED.match(text, position)) or not _OPENING_QUOTE.match(text, position):
-        return match, 0
-    lines = [text]
-    for line in ahead:
-        lines.append(line.rstrip("\r\n"))
-        if _CLOSING_QUOTE.match(line):
-            return _QUOTED.match("\n".join(lines), position), len(lines) - 1
-    return None, 0
-
-
-def _cell_end(text: str, position: int, separator: str) -> int:
-    end = text.find(separator, position)
-    return len(text) if end < 0 else end
+def _as_written(cell: str, row: str) -> str:
+    quoted = '"' + cell.replace('"', '""') + '"'
+    return quoted if quoted in row else cell
 
 
 def _refuse_split_sentences(rows: Iterator[Row], width: int, separator: str, name: str) -> Iterator[Row]:
