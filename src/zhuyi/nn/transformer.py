@@ -30,7 +30,7 @@ class _Stack(nn.Module):
     def _score_offsets(self, allowed: Tensor, queries: int, like: Tensor) -> Tensor:
         offsets = as_offsets(allowed, like)
         if self.relative_positions is not None:
-            offsets = offsets + self.relative_positions(queries, allowed.shape[-1])
+            offsets = offsets + self.relative_positions(queries, allowed.shape[-1])[None]
         return offsets
 
     def _output(self, x: Tensor, layout: Layout, observer: Observer) -> Tensor:
