@@ -1,7 +1,12 @@
-"""Translating files so that only their prose changes."""
+"""Translating files so that only their prose changes.
 
+folders.py hands each file to files.py, which looks up its format in formats/table.py. The format's module
+cuts the prose into segments/ for the translator, and splices the translations back into the source.
+"""
+
+from zhuyi.documents.files import translate_bytes, translate_file, translate_html
+from zhuyi.documents.folders import translate_folder
 from zhuyi.documents.formats.table import EXTENSIONS
-from zhuyi.documents.jobs import translate_bytes, translate_file, translate_folder, translate_html
 from zhuyi.documents.results import FileFailure, FileResult, FileSkipped, FileWarning
 from zhuyi.documents.segments.draft import DocumentTranslator
 

@@ -1,55 +1,61 @@
-"""Which format a file name stands for. A format's module is imported only when such a file is read."""
+"""The formats that can be translated. To add one, write its module and give it a row in `FORMATS`.
 
+The module has one function, `read(data, draft) -> write`, which segments/draft.py describes.
+"""
+
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import PurePath
 
 from zhuyi.documents.segments.draft import Draft, Writer
 from zhuyi.errors import ZhuyiError
 
-TEXT = "text"
-MERGING = {"po", "xliff"}
 
-_PACKAGES = {
-    "text": "prose.text",
-    "markdown": "prose.markdown",
-    "html": "prose.html",
-    "subtitles": "subtitles.srt_vtt",
-    "po": "messages.po",
-    "xliff": "messages.xliff",
-    "json": "messages.json",
-    "docx": "office.docx",
-}
-_EXTENSIONS_BY_KIND = {
-    TEXT: (".txt", ".text"),
-    "markdown": (".md", ".markdown"),
-    "html": (".html", ".htm", ".xhtml"),
-    "subtitles": (".srt", ".vtt"),
-    "po": (".po", ".pot"),
-    "xliff": (".xlf", ".xliff"),
-    "json": (".json", ".arb"),
-    "docx": (".docx",),
-}
-_KINDS = {extension: kind for kind, extensions in _EXTENSIONS_BY_KIND.items() for extension in extensions}
-EXTENSIONS = tuple(_KINDS)
+@dataclass(frozen=True)
+class Format:
+    module: str  # in this package; imported only when such a file is read
+    extensions: tuple[str, ...]
+    merges: bool = False  # an existing output is read as `draft.previous`, and its translations are kept
+    template: str = ""  # the extension of a blank form, whose translation takes the first extension
 
-# Corpora go by any name (test.en, news.src), so an unknown extension means plain text. These are the
-# formats that would be ruined by being read so.
-_UNSUPPORTED = """
+    def read(self, data: bytes, draft: Draft) -> Writer:
+        write: Writer = import_module(f"{__package__}.{self.module}").read(data, draft)
+        return write
+
+    def output_name(self, source: PurePath) -> str:
+        is_template = self.template and source.suffix.lower() == self.template
+        return source.stem + self.extensions[0] if is_template else source.name
+
+
+TEXT = Format("prose.text", (".txt", ".text"))  # the one that is streamed, rather than read whole
+FORMATS = (
+    TEXT,
+    Format("prose.markdown", (".md", ".markdown")),
+    Format("prose.html", (".html", ".htm", ".xhtml")),
+    Format("subtitles.srt_vtt", (".srt",)),
+    Format("subtitles.srt_vtt", (".vtt",)),
+    Format("messages.po", (".po", ".pot"), merges=True, template=".pot"),
+    Format("messages.xliff", (".xlf", ".xliff"), merges=True),
+    Format("messages.json", (".json", ".arb")),
+    Format("office.docx", (".docx",)),
+)
+EXTENSIONS = tuple(extension for row in FORMATS for extension in row.extensions)
+
+# Corpora go by any name (test.en, news.src), so an extension with no row means plain text, except for these.
+_RUINED_AS_TEXT = """
     .ass .csv .doc .docm .epub .ini .ipynb .jsonl .mdx .mo .odp .ods .odt .pdf .ppt .pptx .properties
     .resx .rst .rtf .sdlxliff .ssa .strings .svg .tex .tmx .toml .tsv .xls .xlsx .xml .yaml .yml
 """
 
 
-def kind_of(name: str) -> str:
+def format_of(name: str | PurePath) -> Format:
     extension = PurePath(name).suffix.lower()
-    if extension in _UNSUPPORTED.split():
+    for row in FORMATS:
+        if extension in row.extensions:
+            return row
+    if extension in _RUINED_AS_TEXT.split():
         raise ZhuyiError(
             f"{name}: {extension} files can't be translated. Save it as one of {', '.join(EXTENSIONS)}; "
             "or, to have every line translated as it stands, as .txt."
         )
-    return _KINDS.get(extension, TEXT)
-
-
-def read(kind: str, data: bytes, draft: Draft) -> Writer:
-    write: Writer = import_module(f"zhuyi.documents.formats.{_PACKAGES[kind]}").read(data, draft)
-    return write
+    return TEXT

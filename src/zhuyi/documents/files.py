@@ -1,0 +1,122 @@
+"""Translating a file, or a document held in memory."""
+
+from dataclasses import replace
+from io import BytesIO
+from pathlib import Path
+
+from zhuyi.documents.formats.prose.text import translate_stream
+from zhuyi.documents.formats.table import EXTENSIONS, TEXT, Format, format_of
+from zhuyi.documents.results import FileResult
+from zhuyi.documents.resuming import resumable
+from zhuyi.documents.segments.draft import DocumentTranslator, Draft, MergeError, Progress
+from zhuyi.documents.segments.tokens import spell
+from zhuyi.errors import ZhuyiError
+from zhuyi.support import limits
+from zhuyi.support.files import PathLike, atomic_file
+from zhuyi.text.encoding import open_binary, read_whole
+
+
+def translate_bytes(
+    translator: DocumentTranslator,
+    data: bytes,
+    name: str,
+    *,
+    encoding: str | None = None,
+    progress: Progress | None = None,
+) -> tuple[bytes, FileResult]:
+    """Translate a document in memory. The extension of `name` gives its format."""
+    limits.check_file_size(len(data), name)
+    if format_of(name) is TEXT:
+        output = BytesIO()
+        result = translate_stream(translator, BytesIO(data), output, name, encoding, progress)
+        return output.getvalue(), result
+    return _translate(Draft(name, translator, encoding), data, progress)
+
+
+def translate_html(translator: DocumentTranslator, markup: str) -> str:
+    """Translate a page or a fragment of one."""
+    from zhuyi.documents.formats.prose.html import HtmlReader
+
+    draft = Draft("The HTML", translator, output_encoding="utf-8")
+    page = HtmlReader(draft).read(markup)
+    draft.translate(None)
+    return spell(page)
+
+
+def translate_file(
+    translator: DocumentTranslator,
+    source_path: PathLike,
+    output_path: PathLike,
+    *,
+    overwrite: bool = False,
+    encoding: str | None = None,
+    progress: Progress | None = None,
+    resume: bool = False,
+) -> FileResult:
+    """Translate one file, in the format that its extension names.
+
+    An existing PO or XLIFF output is merged into; any other is replaced only with `overwrite`.
+    `progress` is called with how much is done, and of how much. With `resume`, plain text goes on from where
+    it was interrupted.
+    """
+    source, output = Path(source_path), Path(output_path)
+    file_format = format_of(source)
+    with open_binary(source) as stream:
+        output = output / file_format.output_name(source) if output.is_dir() else output
+        _check_output(source, output, file_format, overwrite)
+        # The output is opened first, so that a place that can't be written to is found before the work.
+        if file_format is TEXT:
+            with (
+                resumable(
+                    translator, source, output, encoding, resume=resume, overwrite=overwrite
+                ) as journal,
+                atomic_file(output) as file,
+            ):
+                result = translate_stream(translator, stream, file, str(source), encoding, progress, journal)
+        else:
+            with atomic_file(output) as file:
+                draft = Draft(str(source), translator, encoding, previous_name=str(output))
+                data = read_whole(stream, name=str(source))
+                content, result = _merge(draft, data, output, overwrite, progress)
+                file.write(content)
+    return replace(result, output=output)
+
+
+def _check_output(source: Path, output: Path, file_format: Format, overwrite: bool) -> None:
+    if output.suffix.lower() in EXTENSIONS and format_of(output) not in (file_format, TEXT):
+        raise ZhuyiError(
+            f"A translation keeps its format, so {source} can't be written as {output}. "
+            "Give the output the input's extension."
+        )
+    if not output.exists():
+        return
+    if output.samefile(source):
+        raise ZhuyiError(f"{output} is the input, which is never written over. Name another file with -o.")
+    if not output.is_file():
+        raise ZhuyiError(f"{output} is not a regular file. Name another with -o, or leave -o out.")
+    if not file_format.merges and not overwrite:
+        raise ZhuyiError(f"{output} already exists. Add --overwrite to replace it, or name another with -o.")
+
+
+def _merge(
+    draft: Draft, data: bytes, output: Path, overwrite: bool, progress: Progress | None
+) -> tuple[bytes, FileResult]:
+    if format_of(draft.name).merges and output.exists():
+        with open_binary(output) as stream:
+            draft.previous = read_whole(stream, name=str(output))
+    try:
+        return _translate(draft, data, progress)
+    except MergeError as error:
+        if not overwrite:
+            raise ZhuyiError(f"{error} Add --overwrite to replace it, or name another with -o.") from error
+    return _translate(Draft(draft.name, draft.translator, draft.encoding), data, progress)
+
+
+def _translate(draft: Draft, data: bytes, progress: Progress | None) -> tuple[bytes, FileResult]:
+    write = format_of(draft.name).read(data, draft)
+    draft.translate(progress)
+    content = write()
+    warnings = sorted(dict.fromkeys(draft.warnings), key=lambda warning: (warning.part, warning.line))
+    return content, FileResult(
+        Path(draft.name), None, len(draft.passages), draft.kept, draft.output_encoding, tuple(warnings)
+    )
