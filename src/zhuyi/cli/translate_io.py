@@ -59,10 +59,10 @@ class Session:
 
     def translate_path(self, path: Path) -> None:
         from zhuyi import documents
-        from zhuyi.documents.formats.table import TEXT, kind_of
+        from zhuyi.documents.formats.table import TEXT, format_of
         from zhuyi.text.encoding import open_binary, read_whole
 
-        is_text = not path.is_dir() and kind_of(path.name) == TEXT
+        is_text = not path.is_dir() and format_of(path.name) is TEXT
         is_detailed = self.as_json or self.n_best > 1
         if is_detailed and not is_text:
             raise ZhuyiError(f"--json and --n-best are for plain text, which {path} is not. Leave them out.")
