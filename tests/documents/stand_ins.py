@@ -1,7 +1,10 @@
 """Translators whose output is known, so that a test can say what the file should hold."""
 
 import random
+import re
 from types import SimpleNamespace
+
+import polib
 
 from zhuyi.documents import translate_bytes
 from zhuyi.text.languages import parse_language
@@ -86,6 +89,12 @@ def translate(translator, text, name):
     return translate_bytes(translator, text.encode(), name)[0].decode()
 
 
+def write_tree(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(text.encode())
+
+
 def warnings_of(translator, text, name):
     return [
         (warning.kind, warning.line)
@@ -103,6 +112,35 @@ def marked(segment):
 
 
 def segments_of(text, name):
+    """What the translator is given. One that changes nothing must give the file back."""
     translator = Rewriter()
-    assert translate(translator, text, name) == text or name.endswith((".po", ".xlf"))
+    output = translate(translator, text, name)
+    if name.endswith((".po", ".pot")):
+        _check_catalogue_of_copies(text, output)
+    elif name.endswith(".xlf"):
+        _check_xliff_of_copies(text, output)
+    else:
+        assert output == text
     return list(map(marked, translator.seen))
+
+
+def _check_catalogue_of_copies(template, output):
+    """Each message has gained a fuzzy copy of itself, and below the header nothing else has changed."""
+    for entry in polib.pofile(output):
+        forms = list(entry.msgstr_plural.values()) or [entry.msgstr]
+        assert forms == [entry.msgid, entry.msgid_plural][: 2 if entry.msgid_plural else 1]
+        assert entry.fuzzy
+
+    def without_translations(text):
+        text = re.sub(r'(?m)^msgstr.*\n(?:".*\n)*', "", text)
+        return re.sub(r"(?m)^#, fuzzy\n|(?<=^#), fuzzy", "", text).split('msgid ""\n\n', 1)[-1]
+
+    assert without_translations(output) == without_translations(template)
+
+
+def _check_xliff_of_copies(source, output):
+    """Each source has gained a copy of itself as its target. The rest is the same, but for the labels."""
+    copies = r"(?s)(<source>(.*?)</source>)\s*<target[^<>]*>\2</target>"
+    rest, count = re.subn(copies, r"\1", output)
+    assert count == source.count("<source>")
+    assert re.sub(r' (?:target-language|trgLang|state|subState)="[^"]*"', "", rest) == source

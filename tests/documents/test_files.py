@@ -1,20 +1,15 @@
-import os
 import subprocess
 import sys
 from types import SimpleNamespace
 
 import pytest
-from documents.stand_ins import Rewriter, upper, writing
+from documents.stand_ins import Rewriter, upper, write_tree, writing
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from zhuyi.documents import (
-    FileFailure,
-    FileResult,
-    FileSkipped,
     translate_bytes,
     translate_file,
-    translate_folder,
 )
 from zhuyi.errors import ZhuyiError
 
@@ -26,12 +21,6 @@ SAMPLES = {
     "a.vtt": "WEBVTT\n\n00:01.000 --> 00:02.000\nCafé au lait.\nDéjà vu, très bien.\n",
     "a.json": '{"a": "Café au lait",\n"b": "Déjà vu, très bien."}\n',
 }
-
-
-def write_tree(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(text.encode())
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -94,6 +83,7 @@ def test_a_two_way_model_is_directed_once_by_the_prose(name):
         ("a.md", "a.md", True, "is the input"),
         ("a.md", ".", True, "is the input"),
         ("a.md", "b.docx", True, "keeps its format"),
+        ("a.srt", "a.vtt", True, "keeps its format"),
         ("a.yaml", "b.yaml", True, "can't be translated"),
         ("absent.md", "b.md", True, "does not exist"),
         ("bad.json", "old.json", True, "not valid JSON"),
@@ -101,51 +91,11 @@ def test_a_two_way_model_is_directed_once_by_the_prose(name):
 )
 def test_a_refusal_changes_nothing(tmp_path, source, output, overwrite, message):
     files = {"a.md": "text", "old.md": "edited", "a.yaml": "a: b", "bad.json": "{", "old.json": "{}"}
+    files["a.srt"] = SAMPLES["a.srt"]
     write_tree(tmp_path, files)
     with pytest.raises(ZhuyiError, match=message):
         translate_file(upper(), tmp_path / source, tmp_path / output, overwrite=overwrite)
     assert {path.name: path.read_text(encoding="utf-8") for path in tmp_path.iterdir()} == files
-
-
-def test_a_folder_is_mirrored(tmp_path):
-    template = 'msgid "one"\nmsgstr ""\n'
-    write_tree(
-        tmp_path, {"a.MD": "one", "bad.json": "{", "logo.png": "", ".git/b.txt": "", "sub/c.pot": template}
-    )
-
-    def outcomes(**options):
-        return {
-            each.source.name: type(each)
-            for each in translate_folder(upper(), tmp_path, tmp_path / "de", **options)
-        }
-
-    first = outcomes()
-    assert first == {
-        "a.MD": FileResult,
-        "c.pot": FileResult,
-        "bad.json": FileFailure,
-        "logo.png": FileSkipped,
-        ".git": FileSkipped,
-    }
-    assert outcomes() == first | {"a.MD": FileSkipped}
-    os.utime(tmp_path / "de" / "a.MD", (0, 0))
-    assert outcomes() == first | {"a.MD": FileFailure}
-    assert outcomes(overwrite=True) == first
-    written = sorted(path.relative_to(tmp_path).as_posix() for path in (tmp_path / "de").rglob("*.*"))
-    assert written == ["de/a.MD", "de/sub/c.po"]
-
-
-def test_a_sites_tooling_is_not_translated(tmp_path):
-    write_tree(tmp_path, {"en/package.json": '{"name": "site"}', "en/node_modules/a/README.md": "one"})
-    outcomes = translate_folder(upper(), tmp_path / "en", tmp_path / "de")
-    assert list(map(type, outcomes)) == [FileSkipped, FileSkipped]
-
-
-def test_no_input_in_a_folder_is_written_over(tmp_path):
-    write_tree(tmp_path, {"en/a.txt": "outer", "en/en/a.txt": "inner"})
-    outcomes = list(translate_folder(upper(), tmp_path / "en", tmp_path, overwrite=True))
-    assert list(map(type, outcomes)) == [FileResult, FileFailure]
-    assert (tmp_path / "en" / "a.txt").read_bytes() == b"outer"
 
 
 def test_importing_loads_no_parser():

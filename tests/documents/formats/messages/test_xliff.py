@@ -86,7 +86,6 @@ def test_version_2_marks_the_segment():
 def test_inline_codes(wrap, content, segments):
     source = wrap(f"<source>{content}</source>")
     assert segments_of(source, "a.xlf") == segments
-    assert targets(translate(Rewriter(), source, "a.xlf")) == [content]
 
 
 def test_a_segmented_source_gives_a_segmented_target():

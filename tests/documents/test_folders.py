@@ -1,0 +1,46 @@
+import os
+
+from documents.stand_ins import upper, write_tree
+
+from zhuyi.documents import FileFailure, FileResult, FileSkipped, translate_folder
+
+
+def test_a_folder_is_mirrored(tmp_path):
+    template = 'msgid "one"\nmsgstr ""\n'
+    write_tree(
+        tmp_path, {"a.MD": "one", "bad.json": "{", "logo.png": "", ".git/b.txt": "", "sub/c.pot": template}
+    )
+
+    def outcomes(**options):
+        return {
+            each.source.name: type(each)
+            for each in translate_folder(upper(), tmp_path, tmp_path / "de", **options)
+        }
+
+    first = outcomes()
+    assert first == {
+        "a.MD": FileResult,
+        "c.pot": FileResult,
+        "bad.json": FileFailure,
+        "logo.png": FileSkipped,
+        ".git": FileSkipped,
+    }
+    assert outcomes() == first | {"a.MD": FileSkipped}
+    os.utime(tmp_path / "de" / "a.MD", (0, 0))
+    assert outcomes() == first | {"a.MD": FileFailure}
+    assert outcomes(overwrite=True) == first
+    written = sorted(path.relative_to(tmp_path).as_posix() for path in (tmp_path / "de").rglob("*.*"))
+    assert written == ["de/a.MD", "de/sub/c.po"]
+
+
+def test_a_sites_tooling_is_not_translated(tmp_path):
+    write_tree(tmp_path, {"en/package.json": '{"name": "site"}', "en/node_modules/a/README.md": "one"})
+    outcomes = translate_folder(upper(), tmp_path / "en", tmp_path / "de")
+    assert list(map(type, outcomes)) == [FileSkipped, FileSkipped]
+
+
+def test_no_input_in_a_folder_is_written_over(tmp_path):
+    write_tree(tmp_path, {"en/a.txt": "outer", "en/en/a.txt": "inner"})
+    outcomes = list(translate_folder(upper(), tmp_path / "en", tmp_path, overwrite=True))
+    assert list(map(type, outcomes)) == [FileResult, FileFailure]
+    assert (tmp_path / "en" / "a.txt").read_bytes() == b"outer"
