@@ -146,11 +146,6 @@ def test_traditional_chinese_is_written_and_read(builtin):
     assert builtin.translate("我是學生。") == builtin.translate("我是学生。")
 
 
-def test_a_loop_is_mended_or_reported(builtin):
-    result = builtin.translate_detailed("慢慢飘落")
-    assert result.warnings or not regex.search(r"(\b\w+\W+)\1\1", result.text)
-
-
 @pytest.mark.parametrize(
     "line", ["! " * 5000, "the old man saw a dog " * 334, "a" * 20_000, "{" * 9000 + "x"], ids=len
 )

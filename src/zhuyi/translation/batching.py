@@ -33,6 +33,9 @@ class Candidate:
         """This translation of a changed source, aligned with the original instead."""
         return replace(self, alignment=self.alignment and self.alignment.with_source(change.backward))
 
+    def has_warning(self, *kinds: str) -> bool:
+        return any(warning.kind in kinds for warning in self.warnings)
+
     def warned(self, kind: str, message: str) -> "Candidate":
         return replace(self, warnings=(*self.warnings, TranslationWarning(kind, message)))
 
@@ -55,12 +58,14 @@ class ScoreQuestion(NamedTuple):
 
 T = TypeVar("T")
 Task = Generator[list[Question | ScoreQuestion], list[Any], T]
+Translating = Task[list[Candidate]]  # ends with a text's translations, the best first
+Translate = Callable[[str], Translating]
 Answerer = Callable[[list[Question | ScoreQuestion]], list[Any]]
 
 _TASKS_IN_A_SHARE = 256  # enough for full batches, and few enough that Ctrl-C need not wait long
 
 
-def ask(question: Question) -> Task[list[Candidate]]:
+def ask(question: Question) -> Translating:
     answers: list[list[Candidate]] = yield [question]
     return answers[0]
 
@@ -81,21 +86,20 @@ def gather(tasks: Sequence[Task[T]]) -> Task[list[T]]:
         replies = {index: [next(answers) for _ in questions] for index, questions in asked.items()}
 
 
-def run(task: Task[T], answer: Answerer) -> T:
+def run(tasks: Sequence[Task[T]], answer: Answerer) -> list[T]:
+    gathered = gather(tasks)
     try:
-        questions = next(task)
+        questions = next(gathered)
         while True:
-            questions = task.send(answer(questions))
+            questions = gathered.send(answer(questions))
     except StopIteration as finished:
-        result: T = finished.value
-        return result
+        return list(finished.value)
 
 
 def run_overlapping(tasks: Sequence[Task[T]], answer: Answerer) -> list[T]:
-    """Like running them gathered, but in shares, two at a time: one is checked while the other is decoded."""
+    """Like `run`, but in shares, two at a time: one is checked while the other is decoded."""
     if len(tasks) <= _TASKS_IN_A_SHARE:
-        return run(gather(tasks), answer)
+        return run(tasks, answer)
     shares = [tasks[first : first + _TASKS_IN_A_SHARE] for first in range(0, len(tasks), _TASKS_IN_A_SHARE)]
     with ThreadPoolExecutor(2) as pool:
-        found = pool.map(lambda share: run(gather(share), answer), shares)
-        return [result for results in found for result in results]
+        return [result for found in pool.map(lambda share: run(share, answer), shares) for result in found]

@@ -20,7 +20,7 @@ from zhuyi.text.chinese import full_width_punctuation, to_script
 from zhuyi.text.edits import Edited
 from zhuyi.text.languages import Language
 from zhuyi.text.normalise import normalise
-from zhuyi.text.tokenizer import WORD_START
+from zhuyi.text.tokenizer import WORD_START, Tokenizer
 from zhuyi.translation.alignment.attention import Alignment
 from zhuyi.translation.alignment.likeness import Likeness
 from zhuyi.translation.batching import Candidate, Question, ScoreQuestion
@@ -42,6 +42,9 @@ class OneWayModel:
         self.direction = direction
         self.source = source
         self.target = target
+        self.settings = model.settings
+        # Read now, so that a damaged file is reported at once and not midway.
+        self.source_tokenizer, self.target_tokenizer = model.source_tokenizer, model.target_tokenizer
         # A model that knows one Chinese script is given that script, and its output converted if need be.
         scripts_read = {
             read.script for read in direction.source_languages if read.code == source.code == "zh"
@@ -49,52 +52,49 @@ class OneWayModel:
         self._script_read = scripts_read.pop() if len(scripts_read) == 1 else ""
         self._script_written = direction.target_language.script if target.code == "zh" else ""
         self._converts = target.code == "zh" and target.script not in ("", self._script_written)
+        # A sentence is measured several times before it is translated.
+        self._text_ids = lru_cache(_REMEMBERED_TEXTS)(partial(_ids, self.source_tokenizer, self._script_read))
+
+    @cached_property
+    def reads_chinese(self) -> bool:
+        return self.source.code == "zh" and self.source_tokenizer.knows("的")
 
     @cached_property
     def reads_letters(self) -> bool:
         """False for a model of a toy task on digits, which must be shown text that has no words."""
-        pieces = self.model.source_tokenizer.pieces
-        return any(piece.lstrip(WORD_START).isalpha() for piece in pieces)
+        return any(piece.lstrip(WORD_START).isalpha() for piece in self.source_tokenizer.pieces)
 
     @property
     def is_home_grown(self) -> bool:
         """Trained by Zhuyi: taught placeholders, with measured sentence lengths, and most likely small."""
-        return bool(self.model.settings.placeholders)
+        return bool(self.settings.placeholders)
 
     @cached_property
     def outruns_checks(self) -> bool:
         """So quick that its workers would idle for much of the time, while Python reads their answers."""
-        is_small = parameter_count(self.model.settings.architecture) <= _MOST_QUICK_PARAMETERS
+        is_small = parameter_count(self.settings.architecture) <= _MOST_QUICK_PARAMETERS
         return is_small and self.engine.workers > 1
 
     @cached_property
     def likeness(self) -> Likeness | None:
-        if not self.model.settings.architecture.share_embeddings:
+        if not self.settings.architecture.share_embeddings:
             return None
         # Long training draws together all the words of one kind, such as the articles.
         return Likeness(self.model, chance=0.1 if self.is_home_grown else 0.25)
 
     def readable(self, text: str) -> str:
         """`text` as the model's training data was written."""
-        return to_script(normalise(text), self._script_read) if self._script_read else normalise(text)
+        return _in_script(self._script_read, text)
 
     def token_count(self, text: str) -> int:
         return len(self._text_ids(text))
 
-    @cached_property
-    def _text_ids(self) -> Callable[[str], list[int]]:
-        """A sentence is measured several times before it is translated."""
-        return lru_cache(_REMEMBERED_TEXTS)(
-            lambda text: self.model.source_tokenizer.encode(self.readable(text))
-        )
-
     def source_ids(self, text: str) -> list[int]:
         """All that the encoder reads."""
-        return [*self.direction.prefix_ids, *self._text_ids(text), self.model.settings.source.end_id]
+        return [*self.direction.prefix_ids, *self._text_ids(text), self.settings.source.end_id]
 
     def target_ids(self, text: str) -> list[int]:
-        text = to_script(normalise(text), self._script_written) if self._script_written else normalise(text)
-        return self.model.target_tokenizer.encode(text)
+        return _ids(self.target_tokenizer, self._script_written, text)
 
     def answer(self, questions: Sequence[Question | ScoreQuestion]) -> list[Any]:
         """Each distinct question is put to the engine once, together with all of its kind."""
@@ -106,23 +106,19 @@ class OneWayModel:
             else:
                 scorings.append(question)
         answers: dict[Question | ScoreQuestion, Any] = dict(zip(scorings, self._score(scorings), strict=True))
-        groups = sorted(searches.values(), key=len)
-        decodings = [
-            partial(
-                self.engine.decode, list(map(self._request, group)), first.options, attention=first.aligned
-            )
-            for group in groups
-            for first in group[:1]
-        ]
+        calls = [partial(self._search, group) for group in sorted(searches.values(), key=len)]
         # A group of one or two sentences would leave the fast engine's other workers idle.
-        results = _side_by_side(decodings) if self.engine.overlaps_calls else [run() for run in decodings]
-        for group, found in zip(groups, results, strict=True):
-            for question, hypotheses in zip(group, found, strict=True):
-                answers[question] = [
-                    self.candidate(question.text, _with_mean_score(hypothesis, question.options))
-                    for hypothesis in hypotheses
-                ]
+        for found in _side_by_side(calls) if self.engine.overlaps_calls else [call() for call in calls]:
+            answers.update(found.items())
         return [answers[question] for question in questions]
+
+    def _search(self, group: list[Question]) -> dict[Question, list[Candidate]]:
+        options, aligned = group[0].options, group[0].aligned
+        found = self.engine.decode(list(map(self._request, group)), options, attention=aligned)
+        return {
+            question: [self.candidate(question.text, _with_mean_score(each, options)) for each in hypotheses]
+            for question, hypotheses in zip(group, found, strict=True)
+        }
 
     def _request(self, question: Question) -> Request:
         source = self.source_ids(question.text)
@@ -140,20 +136,20 @@ class OneWayModel:
         return self.engine.score(sources, targets) if questions else []
 
     def candidate(self, source: str, hypothesis: Hypothesis) -> Candidate:
-        written = text = self.model.target_tokenizer.decode(hypothesis.tokens)
-        for placeholder in self.model.settings.placeholders:
+        written = text = self.target_tokenizer.decode(hypothesis.tokens)
+        for placeholder in self.settings.placeholders:
             if placeholder in written and placeholder not in source:
                 written = " ".join(written.replace(placeholder, "").split())
         if self.target.code == "zh":
             written = full_width_punctuation(
                 to_script(written, self.target.script) if self._converts else written
             )
-        warnings = (_UNWRITABLE,) if self.model.settings.target.unknown_id in hypothesis.tokens else ()
+        warnings = (_UNWRITABLE,) if self.settings.target.unknown_id in hypothesis.tokens else ()
         if hypothesis.attention is None:
             return Candidate(written, hypothesis.score, hypothesis.finished, warnings=warnings)
         readable = self.readable(source)
-        _, offsets = self.model.target_tokenizer.decode_with_offsets(hypothesis.tokens)
-        _, source_offsets = self.model.source_tokenizer.encode_with_offsets(readable)
+        _, offsets = self.target_tokenizer.decode_with_offsets(hypothesis.tokens)
+        _, source_offsets = self.source_tokenizer.encode_with_offsets(readable)
         first = len(self.direction.prefix_ids)
         weights = np.zeros((len(offsets), len(source_offsets)), np.float32)
         if hypothesis.attention.size:
@@ -163,6 +159,14 @@ class OneWayModel:
         )
         candidate = Candidate(text, hypothesis.score, hypothesis.finished, alignment, warnings)
         return candidate.edited(Edited.between(text, written)).for_source(Edited.between(source, readable))
+
+
+def _in_script(script: str, text: str) -> str:
+    return to_script(normalise(text), script) if script else normalise(text)
+
+
+def _ids(tokenizer: Tokenizer, script: str, text: str) -> list[int]:
+    return tokenizer.encode(_in_script(script, text))
 
 
 def _side_by_side(calls: Sequence[Callable[[], Any]]) -> list[Any]:

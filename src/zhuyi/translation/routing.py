@@ -11,16 +11,19 @@ from zhuyi.models.directions import find_direction, language_pairs
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.store.lookup import BUILTIN, find_models
 from zhuyi.support.files import PathLike
-from zhuyi.support.forks import after_fork
+from zhuyi.support.forks import after_fork, in_forked_children
 from zhuyi.support.notices import notify
 from zhuyi.text.detection import likeliest_languages
 from zhuyi.text.languages import Language
 from zhuyi.translation.one_way import OneWayModel
-from zhuyi.translation.processes import reusing
 
 LanguagePair = tuple[Language, Language]
 
 _ENGLISH = Language("en")
+# A pool sends its workers the translator along with every task. Each keeps the engines that it used last.
+_MOST_KEPT_ENGINES = 4
+_kept_engines: dict[object, Engine] = {}
+in_forked_children(_kept_engines.clear)
 
 
 class Router:
@@ -38,45 +41,37 @@ class Router:
         self._open_engine = open_engine
         self._forget_engines()
         after_fork(self._forget_engines)
-        self._has_hinted = False
+        self._has_hinted = self._was_sent = False
         self.pairs = language_pairs(self.models[0].settings)
         if len(self.models) == 2 and source and target:
             self.pairs = [(source, target)]
 
     def _forget_engines(self) -> None:
         self._engines: dict[Path, Engine] = {}
-        self._legs: dict[LanguagePair, tuple[OneWayModel, ...]] = {}
+        self._routes: dict[LanguagePair, tuple[OneWayModel, ...]] = {}
         self._lock = threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
         """For another process, which opens the models again from their folders."""
-        state = {
-            name: value for name, value in vars(self).items() if name not in ("_engines", "_legs", "_lock")
-        }
-        return state | {"models": [model.path.resolve() for model in self.models]}
+        paths = [model.path.resolve() for model in self.models]
+        return vars(self) | {"models": paths, "_engines": None, "_routes": None, "_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, models=list(map(ModelFolder, state["models"])))
+        vars(self).update(state, models=list(map(ModelFolder, state["models"])), _was_sent=True)
         self._forget_engines()
         after_fork(self._forget_engines)
-        self._open_engine = reusing(self._open_engine)
 
     def choices(self, source: Language | None, target: Language | None) -> list[LanguagePair]:
         """The directions that fit what was asked for, in the asker's own spelling of the languages."""
         fitting = [
-            (source or offered[0], target or offered[1])
-            for offered in self.pairs
-            if all(
-                asked is None or asked.code == side.code
-                for asked, side in zip((source, target), offered, strict=True)
-            )
+            (source or read, target or written)
+            for read, written in self.pairs
+            if (source or read).code == read.code and (target or written).code == written.code
         ]
         if not fitting:
-            asked = " ".join(
-                f"{word} {side.name}" for word, side in (("from", source), ("to", target)) if side
-            )
+            asked = [f"{word} {side.name}" for word, side in (("from", source), ("to", target)) if side]
             raise ZhuyiError(
-                f"{self.name} does not translate {asked}. It offers {_listed(self.pairs)}. "
+                f"{self.name} does not translate {' '.join(asked)}. It offers {_listed(self.pairs)}. "
                 "Choose one of those, or leave out -m to have a model found."
             )
         if target is None:
@@ -98,40 +93,47 @@ class Router:
 
     @property
     def name(self) -> str:
-        return " + ".join(
-            "builtin" if model.path == BUILTIN else model.settings.name for model in self.models
-        )
+        return " + ".join("builtin" if each.path == BUILTIN else each.settings.name for each in self.models)
 
     def route(self, source: Language, target: Language) -> tuple[OneWayModel, ...]:
         """One, or two where the way leads through English."""
         with self._lock:
-            if (source, target) not in self._legs:
+            if (source, target) not in self._routes:
                 models = self.models
                 if self._chooses_models and models[0].path == BUILTIN:  # a pulled model may take over
                     models = find_models(None, source, target, download=False)
                 stops = [source, target] if len(models) == 1 else [source, _ENGLISH, target]
-                self._legs[source, target] = tuple(map(self._leg, models, stops, stops[1:]))
-            return self._legs[source, target]
+                self._routes[source, target] = tuple(map(self._open, models, stops, stops[1:]))
+            return self._routes[source, target]
 
-    def _leg(self, model: ModelFolder, source: Language, target: Language) -> OneWayModel:
+    def _open(self, model: ModelFolder, source: Language, target: Language) -> OneWayModel:
         direction = find_direction(model.settings, source, target)
         if direction is None:
             offered = _listed(language_pairs(model.settings))
             raise ZhuyiError(
                 f"{model.settings.name} does not translate {source} to {target}. It offers {offered}."
             )
-        _ = model.source_tokenizer, model.target_tokenizer  # a damaged file is reported now, not midway
         if model.path not in self._engines:
-            self._engines[model.path] = self._open_engine(model)
+            self._engines[model.path] = (
+                self._kept_engine(model) if self._was_sent else self._open_engine(model)
+            )
         return OneWayModel(model, self._engines[model.path], direction, source, target)
 
-    def hint_at_better_model(self, leg: OneWayModel) -> None:
+    def _kept_engine(self, model: ModelFolder) -> Engine:
+        key = model.weights_hash(), model.settings, repr(self._open_engine)
+        engine = _kept_engines.pop(key, None) or self._open_engine(model)
+        _kept_engines[key] = engine
+        for oldest in list(_kept_engines)[:-_MOST_KEPT_ENGINES]:
+            _kept_engines.pop(oldest, None)
+        return engine
+
+    def hint_at_better_model(self, used: OneWayModel, /) -> None:
         """Said once, when the built-in model is given work beyond it."""
-        if leg.model.path == BUILTIN and self._chooses_models and not self._has_hinted:
+        if used.model.path == BUILTIN and self._chooses_models and not self._has_hinted:
             self._has_hinted = True
             notify(
                 "The built-in model knows short everyday sentences only. "
-                f"For other text, run: zhuyi models pull {leg.source.code}-{leg.target.code}"
+                f"For other text, run: zhuyi models pull {used.source.code}-{used.target.code}"
             )
 
 

@@ -9,17 +9,17 @@ import regex
 from zhuyi.config import Decoding
 from zhuyi.text.chinese import HAN
 from zhuyi.text.edits import Edit, Edited
-from zhuyi.text.numbers import Number, missing_numbers
 from zhuyi.text.sentences import Range, halve
 from zhuyi.text.spans import Span, blanked, find_spans, merged
-from zhuyi.translation.alignment.attention import MOST_ALIGNED_TOKENS, Alignment
+from zhuyi.translation.alignment.attention import Alignment
 from zhuyi.translation.assembly.clauses import translate_halves
-from zhuyi.translation.batching import Candidate, Question, Task, ask
-from zhuyi.translation.checks.findings import check
+from zhuyi.translation.batching import Candidate, Question, Task, Translating, ask
+from zhuyi.translation.checks.findings import Side, check, lost_numbers
 from zhuyi.translation.one_way import OneWayModel
-from zhuyi.translation.protection.spans import protect, protected_spans
+from zhuyi.translation.protection.spans import maskings, protected_spans
+from zhuyi.translation.protection.stand_ins import translate_masked
 from zhuyi.translation.terms.enforcing import enforce
-from zhuyi.translation.terms.glossary import Glossary
+from zhuyi.translation.terms.glossary import Glossary, Term
 
 _WORD = regex.compile(r"\p{L}+")
 _ALWAYS_SHORT = 10  # tokens
@@ -29,113 +29,100 @@ _CHARACTERS_PER_TOKEN_AT_MOST = 32
 # a sentence that must be split anyway is split well below it, and one of some length is checked.
 _LONGEST_PART = 0.35
 _LONGEST_UNCHECKED = 0.25
+_SPLIT = "The sentence is longer than those the model learned from, so it was translated in parts."
 
 
 @dataclass(frozen=True)
 class SentenceTranslator:
-    leg: OneWayModel
+    model: OneWayModel
     options: Decoding
-    glossary: Glossary | None
+    glossary: Glossary
     protects: bool  # False: the model's own words, with no stand-ins and no retries
     aligns: bool
 
-    def translate(self, text: str, *, is_part: bool = False) -> Task[list[Candidate]]:
+    def translate(self, text: str, *, is_part: bool = False) -> Translating:
         """The best translation, with its warnings, and then the alternatives."""
         spans = self._spans(text)
         prose = blanked(text, spans, " ")
-        if self.leg.reads_letters and not self._has_words(prose):
+        if self.model.reads_letters and not self._has_words(prose):
             return [self._unchanged(text)]
         is_overlong = self._is_longer(prose, spans, _LONGEST_PART if is_part else 1)
         if (is_overlong or len(spans) > _MOST_SPANS) and (halves := halve(text)):
             joined = yield from self._in_halves(text, halves)
-            if is_overlong and not is_part and all(warning.kind != "split" for warning in joined.warnings):
-                message = (
-                    "The sentence is longer than those the model learned from, so it was translated in parts."
-                )
-                joined = joined.warned("split", message)
+            if is_overlong and not is_part and not joined.has_warning("split"):
+                joined = joined.warned("split", _SPLIT)
             return [joined]
         candidates = yield from self._attempt(text, spans, self.options)
         if self.protects and candidates[0].warnings and not self.options.sample:
             retried = yield from self._retry(text, spans, candidates[0])
             if retried and len(retried[0].warnings) < len(candidates[0].warnings):
                 candidates = retried
-        if self.protects and not self.options.sample and self.leg.is_home_grown:
+        if self.protects and not self.options.sample and self.model.is_home_grown:
             candidates = yield from self._with_every_clause(text, spans, candidates)
         distinct = {candidate.text: candidate for candidate in reversed(candidates)}
         return [distinct[text] for text in dict.fromkeys(c.text for c in candidates)][: self.options.n_best]
 
+    def _terms(self, text: str) -> list[Term]:
+        return self.glossary.find(text, self.model.source)
+
     def _spans(self, text: str) -> list[Span]:
-        if not self.leg.reads_letters:
+        if not self.model.reads_letters:
             return []
         if not self.protects:  # a document's inline codes travel as private-use characters, and must arrive
             return [Span(*found.span(), "placeholder") for found in regex.finditer(r"\p{Co}+", text)]
-        spans = protected_spans(self.leg, text)
+        spans = protected_spans(self.model, text)
         # A glossary may well translate a product code.
-        terms = self.glossary.find(text, self.leg.source) if self.glossary and spans else []
+        terms = self._terms(text) if spans else []
         in_terms = {position for term in terms for position in range(term.start, term.end)}
         return [span for span in spans if not in_terms.issuperset(range(span.start, span.end))]
 
     def _has_words(self, prose: str) -> bool:
         """In Chinese, a stray Latin letter between protected words is none."""
-        if self.glossary and self.glossary.find(prose, self.leg.source):
-            return True
-        is_chinese = self.leg.source.code == "zh" and self.leg.model.source_tokenizer.knows("的")
-        return bool((HAN if is_chinese else _WORD).search(prose))
+        return bool((HAN if self.model.reads_chinese else _WORD).search(prose) or self._terms(prose))
 
     def _unchanged(self, text: str) -> Candidate:
-        is_small = len(text) <= MOST_ALIGNED_TOKENS
-        unchanged = Candidate(
-            text, 0, alignment=Alignment.identity(text) if self.aligns and is_small else None
-        )
+        unchanged = Candidate(text, 0, alignment=Alignment.identity(text) if self.aligns else None)
         words = _WORD.findall(blanked(text, find_spans(text), " "))
         if len(words) <= 2 and all(word.lower() != word.upper() for word in words):  # a name
             return unchanged
-        message = f"The sentence is not in {self.leg.source.name}, so it was left as it is."
+        message = f"The sentence is not in {self.model.source.name}, so it was left as it is."
         return unchanged.warned("untranslated", message)
 
     def _is_longer(self, prose: str, spans: Sequence[Span], share: float) -> bool:
         """Than this share of the longest sentence that the model can be trusted with."""
-        room = max(_ALWAYS_SHORT, share * self.leg.direction.longest_source) - 2 * len(spans)
+        room = max(_ALWAYS_SHORT, share * self.model.direction.longest_source) - 2 * len(spans)
         if len(prose.encode(errors="replace")) < room:  # a token spells at least a byte
             return False
         prose = " ".join(prose.split())
-        return len(prose) > _CHARACTERS_PER_TOKEN_AT_MOST * room or self.leg.token_count(prose) > room
+        return len(prose) > _CHARACTERS_PER_TOKEN_AT_MOST * room or self.model.token_count(prose) > room
 
-    def _attempt(self, text: str, spans: Sequence[Span], options: Decoding) -> Task[list[Candidate]]:
-        if spans:
-            candidates = yield from protect(
-                self.leg, text, spans, partial(self._with_terms, options=options, masked=True)
-            )
-        else:
-            candidates = yield from self._with_terms(text, options, masked=False)
-        if not self.leg.reads_letters:
-            return candidates
-        best = candidates[0]
-        found = check(self.leg, text, best, self._missing_numbers(text, best))
-        return [replace(best, warnings=(*best.warnings, *found)), *candidates[1:]] if found else candidates
+    def _attempt(self, text: str, spans: Sequence[Span], options: Decoding) -> Translating:
+        decode = partial(self._with_terms, options=options, masked=bool(spans))
+        task = translate_masked(maskings(self.model, text, spans), decode) if spans else decode(text)
+        best, *others = yield from task
+        if self.model.reads_letters and (found := check(*self._sides(text, best))):
+            best = replace(best, warnings=best.warnings + found)
+        return [best, *others]
 
-    def _missing_numbers(self, text: str, candidate: Candidate) -> list[Number]:
-        """Outside the glossary's terms, which may well lose theirs: 24/7 is "rund um die Uhr"."""
-        terms = self.glossary.find(text, self.leg.source) if self.glossary else []
-        rest = blanked(text, (Span(term.start, term.end, "term") for term in terms), " ")
-        return missing_numbers(rest, candidate.text, (self.leg.source, self.leg.target))
+    def _sides(self, text: str, candidate: Candidate) -> tuple[Side, Side]:
+        source = Side(text, self.model.source, self._terms(text))
+        return source, Side(candidate.text, self.model.target, finished=candidate.finished)
 
-    def _with_terms(self, text: str, options: Decoding, masked: bool) -> Task[list[Candidate]]:
-        terms = self.glossary.find(text, self.leg.source) if self.glossary else []
+    def _with_terms(self, text: str, options: Decoding, masked: bool) -> Translating:
+        terms = self._terms(text)
         if terms or masked:  # the rest of the beam is there anyway, and may obey where the best does not
             options = options.updated({"n_best": options.width})
         if terms:
-            return enforce(self.leg, text, terms, options)
+            return enforce(self.model, text, terms, options)
         return ask(Question(text, options, aligned=self.aligns or masked))
 
-    def _retry(self, text: str, spans: Sequence[Span], failed: Candidate) -> Task[list[Candidate]]:
-        kinds = {warning.kind for warning in failed.warnings}
-        if kinds & {"loop", "length_limit", "long"}:
+    def _retry(self, text: str, spans: Sequence[Span], failed: Candidate) -> Translating:
+        if failed.has_warning("loop", "length_limit", "long"):
             return (yield from self._attempt(text, spans, self.options.updated({"no_repeat_ngram": 2})))
-        if "short" in kinds and (halves := halve(text, only_at_punctuation=True)):
+        if failed.has_warning("short") and (halves := halve(text, only_at_punctuation=True)):
             return [(yield from self._in_halves(text, halves))]
-        if "number" in kinds:
-            numbers = self._missing_numbers(text, failed)
+        if failed.has_warning("number"):
+            numbers = lost_numbers(*self._sides(text, failed))
             if in_words := [Edit(*number) for number in numbers if number.digits]:
                 in_digits = Edited(text, in_words)  # which are easier to copy, and can be protected
                 return [found.for_source(in_digits) for found in (yield from self.translate(in_digits.text))]
@@ -143,21 +130,18 @@ class SentenceTranslator:
             return (yield from self._attempt(text, protected, self.options))
         return []
 
-    def _with_every_clause(
-        self, text: str, spans: Sequence[Span], whole: list[Candidate]
-    ) -> Task[list[Candidate]]:
+    def _with_every_clause(self, text: str, spans: Sequence[Span], whole: list[Candidate]) -> Translating:
         """A model may skip a clause and still write most of a sentence. The halves then say more, and
         the model is surer of them."""
-        prose = blanked(text, spans, " ")
-        if not self._is_longer(prose, spans, _LONGEST_UNCHECKED):
+        if not self._is_longer(blanked(text, spans, " "), spans, _LONGEST_UNCHECKED):
             return whole
-        length = len(self.leg.target_ids(whole[0].text))
-        expected = self.leg.direction.length_ratio * self.leg.token_count(text)
+        length = len(self.model.target_ids(whole[0].text))
+        expected = self.model.direction.length_ratio * self.model.token_count(text)
         if length >= expected or not (halves := halve(text, only_at_punctuation=True)):
             return whole
         joined = yield from self._in_halves(text, halves)
-        says_more = len(self.leg.target_ids(joined.text)) >= 1.1 * length and joined.score > whole[0].score
+        says_more = len(self.model.target_ids(joined.text)) >= 1.1 * length and joined.score > whole[0].score
         return [joined, *whole] if says_more and len(joined.warnings) <= len(whole[0].warnings) else whole
 
     def _in_halves(self, text: str, halves: tuple[Range, Range]) -> Task[Candidate]:
-        return translate_halves(self.leg, text, halves, partial(self.translate, is_part=True))
+        return translate_halves(self.model, text, halves, partial(self.translate, is_part=True))

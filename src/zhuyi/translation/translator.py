@@ -17,12 +17,14 @@ from zhuyi.text.languages import Language, parse_language
 from zhuyi.text.markup import Segment
 from zhuyi.translation.assembly.tags import MarkedText
 from zhuyi.translation.batching import ScoreQuestion
+from zhuyi.translation.memory.exact import Memory
 from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.passage import Known, PassageTranslator
-from zhuyi.translation.resources import Pairs, PairTable
+from zhuyi.translation.resources import Pairs, Resource
 from zhuyi.translation.results import SegmentTranslation, Sentence, Translation
 from zhuyi.translation.routing import LanguagePair, Router
 from zhuyi.translation.streaming import live_windows, windows
+from zhuyi.translation.terms.glossary import Glossary
 
 _MOST_REMEMBERED_SENTENCES = 10_000
 
@@ -30,12 +32,15 @@ _MOST_REMEMBERED_SENTENCES = 10_000
 class Translator:
     """Translates text. Make one with `zhuyi.load`; threads may share it, and processes be sent it."""
 
-    def __init__(self, router: Router, source: Language | None, target: Language | None) -> None:
+    def __init__(
+        self, router: Router, source: Language | None, target: Language | None, prunes: bool = True
+    ) -> None:
         self._router = router
         self._asked = source, target
         self._choices = router.choices(source, target)
-        self._glossary: PairTable | None = None
-        self._memory: PairTable | None = None
+        self._prunes = prunes  # how the router opens its engines
+        self._glossary: Resource[Glossary] | None = None
+        self._memory: Resource[Memory] | None = None
         self._splits = True
         self._protects = True
         self._decoding: DecodingOptions = {}
@@ -79,8 +84,8 @@ class Translator:
         if source or target:
             view._asked = _parsed(source) or self._asked[0], _parsed(target) or self._asked[1]
             view._choices = self._router.choices(*view._asked)
-        view._glossary = self._glossary if glossary is None else PairTable(glossary, "glossary")
-        view._memory = self._memory if memory is None else PairTable(memory, "memory")
+        view._glossary = self._glossary if glossary is None else Resource(Glossary, glossary)
+        view._memory = self._memory if memory is None else Resource(Memory, memory)
         view._splits = self._splits if split_sentences is None else split_sentences
         view._protects = self._protects if protect is None else protect
         view._decoding = self._decoding | decoding
@@ -120,8 +125,6 @@ class Translator:
         view = self.with_options(**decoding) if decoding else self
         texts = [text] if isinstance(text, str) else list(text)
         translations = view._translate(texts, defaultdict(dict), aligns=alignment)
-        if alignment:
-            translations = list(map(_aligned_by_words, translations))
         return translations[0] if isinstance(text, str) else translations
 
     def translate_lines(self, lines: Iterable[str], *, live: bool = False) -> Iterator[Translation]:
@@ -145,10 +148,9 @@ class Translator:
             texts = [marked[index].text for index in indices]
             translations = self._translate(texts, defaultdict(dict), aligns=has_markup, for_document=True)
             for index, found in zip(indices, translations, strict=True):
-                leg, *others = self._router.route(found.source_language, found.target_language)
-                results[index] = marked[index].marked_up(
-                    found, leg.likeness if has_markup and not others else None
-                )
+                model, *others = self._router.route(found.source_language, found.target_language)
+                likeness = model.likeness if has_markup and not others else None
+                results[index] = marked[index].marked_up(found, likeness)
         return [results[index] for index in range(len(segments))]
 
     def route(self, text: str) -> tuple[OneWayModel, ...]:
@@ -156,26 +158,27 @@ class Translator:
         return self._router.route(*self._router.choose(self._choices, text))
 
     def signature(self) -> str:
-        """Internal: differs wherever the models or the options could make a translation differ."""
+        """Internal: differs wherever the models or the options could make a translation differ.
+
+        Threads and the device change only rounding, so work may go on with others. Unfinished files hold
+        this value: a new option must leave it as it is while that option has its default.
+        """
         parts: list[object] = [self._splits, self._protects]
-        tables = (
-            self._glossary.signature() if self._glossary else None,
-            self._memory.signature() if self._memory else None,
-        )
         for pair in self._choices:
-            legs = self._router.route(*pair)
-            models = [(leg.model.weights_hash(), leg.engine.name, leg.engine.precision) for leg in legs]
-            parts += [list(map(str, pair)), models, self._searches(legs), *tables]
-        return digest(*parts)
+            route = self._router.route(*pair)
+            models = [(step.model.weights_hash(), step.engine.name, step.engine.precision) for step in route]
+            resources = [each.signature(*pair) if each else None for each in (self._glossary, self._memory)]
+            parts += [list(map(str, pair)), models, self._searches(route), *resources]
+        return digest(*parts) if self._prunes else digest(*parts, "unpruned")
 
     def score(self, source: str, translation: str) -> float:
         """The mean log-probability that the model gives to the tokens of `translation`; 0 is certain."""
-        leg, *others = self.route(source)
+        model, *others = self.route(source)
         if others:
             raise ZhuyiError(
                 "A translation through English has no single score. Load one model for the pair."
             )
-        return statistics.fmean(leg.answer([ScoreQuestion(source, translation)])[0])
+        return statistics.fmean(model.answer([ScoreQuestion(source, translation)])[0])
 
     def _translate(
         self,
@@ -199,19 +202,19 @@ class Translator:
             if self._memory:
                 self._memory.count_matches(sum(sentence.from_memory for sentence in sentences))
             if for_document or _is_unfamiliar(sentences):
-                self._router.hint_at_better_model(translator.legs[0])
+                self._router.hint_at_better_model(translator.route[0])
         return [results[index] for index in range(len(texts))]
 
-    def _searches(self, legs: Sequence[OneWayModel]) -> list[Decoding]:
-        return [leg.model.settings.decoding.updated(self._decoding) for leg in legs]
+    def _searches(self, route: Sequence[OneWayModel]) -> list[Decoding]:
+        return [model.settings.decoding.updated(self._decoding) for model in route]
 
     def _one_way(self, pair: LanguagePair) -> PassageTranslator:
-        legs = self._router.route(*pair)
+        route = self._router.route(*pair)
         return PassageTranslator(
-            legs=legs,
-            options=self._searches(legs),
-            glossary=self._glossary.as_glossary(*pair) if self._glossary else None,
-            memory=self._memory.as_memory(*pair) if self._memory else {},
+            route=route,
+            options=self._searches(route),
+            glossary=self._glossary.load(*pair) if self._glossary else Glossary(),
+            memory=self._memory.load(*pair) if self._memory else Memory(),
             splits=self._splits,
             protects=self._protects,
         )
@@ -238,17 +241,6 @@ def _check_decoding(options: DecodingOptions) -> None:
         raise ZhuyiError("--sample draws at random and uses no beam. Leave out one of --sample and --beam.")
 
 
-def _aligned_by_words(translation: Translation) -> Translation:
-    sentences = tuple(
-        replace(
-            sentence,
-            alignment=sentence.alignment and sentence.alignment.by_words(sentence.source, sentence.text),
-        )
-        for sentence in translation.sentences
-    )
-    return replace(translation, sentences=sentences)
-
-
 def load(
     model: PathLike | None = None,
     *,
@@ -271,7 +263,7 @@ def load(
         open_engine, engine=engine, precision=precision, device=device, threads=threads, prune=prune
     )
     router = Router(model, *languages, opener)
-    translator = Translator(router, *languages).with_options(
+    translator = Translator(router, *languages, prune).with_options(
         glossary=glossary, memory=memory, split_sentences=split_sentences, protect=protect, **decoding
     )
     router.route(*router.choices(*languages)[0])  # a bad engine or a damaged folder fails here, not later

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 Matrix: TypeAlias = "NDArray[np.float32]"
 
 # The matrix grows with the square of the length, so a sentence beyond this goes without.
-MOST_ALIGNED_TOKENS = 2000
+_MOST_ALIGNED_TOKENS = 2000
 
 # A word of a script with spaces, or any other single character.
 _WORD = lazy_pattern(
@@ -28,17 +28,17 @@ def words(text: str) -> list[Range]:
     return [word.span() for word in _WORD.finditer(text)]
 
 
-def overlaps(rows: Sequence[Range], columns: Sequence[Range]) -> Matrix:
+def _overlaps(rows: Sequence[Range], columns: Sequence[Range]) -> Matrix:
     """[rows, columns]: 1 where two ranges share a character."""
     first, second = np.array(rows).reshape(-1, 1, 2), np.array(columns).reshape(1, -1, 2)
     shared = np.minimum(first[..., 1], second[..., 1]) - np.maximum(first[..., 0], second[..., 0])
-    result: Matrix = (shared > 0).astype(np.float32)
-    return result
+    return np.asarray(shared > 0, np.float32)
 
 
-def _row_means(matrix: Matrix) -> Matrix:
-    result: Matrix = matrix / np.maximum(matrix.sum(1, keepdims=True), 1)
-    return result
+def _shares(rows: Sequence[Range], columns: Sequence[Range]) -> Matrix:
+    matrix = _overlaps(rows, columns)
+    matrix /= np.maximum(matrix.sum(1, keepdims=True), 1)
+    return matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,34 +61,35 @@ class Alignment:
     def by_words(self, source_text: str, target_text: str) -> Alignment:
         """Between words in place of tokens: a word takes the mean of its tokens, and gives their sum."""
         source, target = words(source_text), words(target_text)
-        weights = (
-            _row_means(overlaps(target, self.target))
-            @ self.weights
-            @ _row_means(overlaps(self.source, source))
-        )
-        return Alignment(source, target, weights)
+        rows, columns = _shares(target, self.target), _shares(self.source, source)
+        return Alignment(source, target, rows @ self.weights @ columns)
 
     def drawn_from(self, start: int, end: int) -> Matrix:
         """For each target range, its attention to this part of the source."""
-        result: Matrix = self.weights @ overlaps(self.source, [(start, end)])[:, 0]
-        return result
+        return self.weights @ _overlaps(self.source, [(start, end)])[:, 0]
 
     def followed_by(self, second: Alignment) -> Alignment:
         """Through a middle language, in which this one ends and `second` begins."""
-        middle = _row_means(overlaps(second.source, self.target))
+        middle = _shares(second.source, self.target)
         return Alignment(self.source, second.target, second.weights @ middle @ self.weights)
 
-    def beside(self, right: Alignment, source_shift: int, target_shift: int) -> Alignment:
-        """For two clauses translated apart and joined, the second starting at these offsets."""
+    def shifted(self, source_shift: int, target_shift: int) -> Alignment:
+        """For a part of a longer text, which starts at these offsets."""
+        source = [(start + source_shift, end + source_shift) for start, end in self.source]
+        target = [(start + target_shift, end + target_shift) for start, end in self.target]
+        return Alignment(source, target, self.weights)
+
+    def beside(self, right: Alignment) -> Alignment | None:
+        """For two clauses translated apart and joined."""
+        if len(self.source) + len(right.source) > _MOST_ALIGNED_TOKENS:
+            return None
         weights = np.pad(self.weights, [(0, len(right.target)), (0, len(right.source))])
         weights[len(self.target) :, len(self.source) :] = right.weights
-        return Alignment(
-            [*self.source, *((start + source_shift, end + source_shift) for start, end in right.source)],
-            [*self.target, *((start + target_shift, end + target_shift) for start, end in right.target)],
-            weights,
-        )
+        return Alignment([*self.source, *right.source], [*self.target, *right.target], weights)
 
     @classmethod
-    def identity(cls, text: str) -> Alignment:
+    def identity(cls, text: str) -> Alignment | None:
+        if len(text) > _MOST_ALIGNED_TOKENS:
+            return None
         ranges = words(text)
         return cls(ranges, ranges, np.eye(len(ranges), dtype=np.float32))

@@ -4,39 +4,38 @@ It corrects attention, which rests on the noun while the article is written, and
 that holds several Chinese words.
 """
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 
 from zhuyi.models.folder import ModelFolder
 from zhuyi.support.lazy import np
 from zhuyi.text.chinese import HAN, to_script
 from zhuyi.text.sentences import Range
 from zhuyi.text.tokenizer import Tokenizer
-from zhuyi.translation.alignment.attention import Matrix
+from zhuyi.translation.alignment.attention import Alignment, Matrix
+
+_Pieces = Callable[[str], list[int]]
 
 
 class Likeness:
     def __init__(self, model: ModelFolder, chance: float) -> None:
         self._chance = chance  # the cosine that words reach without meaning the same
-        self._tokenizers = model.source_tokenizer, model.target_tokenizer
+        self._source_pieces = lru_cache(20_000)(partial(_telling_pieces, model.source_tokenizer))
+        self._target_pieces = lru_cache(20_000)(partial(_telling_pieces, model.target_tokenizer))
         table = model.tensor("embedding.weight").astype(np.float32)  # [V, D]
         table -= table.mean(0)  # trained embeddings all lean one way
         table /= np.linalg.norm(table, axis=1, keepdims=True) + 1e-9
         self._table = table.astype(np.float16)
 
-    def between(
-        self, source: str, source_words: Sequence[Range], target: str, words: Sequence[Range]
-    ) -> Matrix:
+    def between(self, source: str, target: str, words: Alignment) -> Matrix:
         """[target words, source words]: how far the cosine of their likest pieces is above chance."""
-        (columns, column_starts), (rows, row_starts) = (
-            self._pieces(self._tokenizers[0], source, source_words),
-            self._pieces(self._tokenizers[1], target, words),
-        )
+        columns, column_starts = self._vectors(self._source_pieces, source, words.source)
+        rows, row_starts = self._vectors(self._target_pieces, target, words.target)
         by_row = np.maximum.reduceat(rows @ columns.T, row_starts, axis=0)
         likeness: Matrix = np.maximum(np.maximum.reduceat(by_row, column_starts, axis=1) - self._chance, 0)
         return likeness
 
-    def _pieces(self, tokenizer: Tokenizer, text: str, words: Sequence[Range]) -> tuple[Matrix, list[int]]:
+    def _vectors(self, pieces: _Pieces, text: str, words: Sequence[Range]) -> tuple[Matrix, list[int]]:
         """The vectors of all the words' pieces, and where each word's begin."""
         ids: list[int] = []
         starts = []
@@ -45,14 +44,13 @@ class Likeness:
             spellings = [text[start:end]]
             if HAN.match(text, start):  # a character may be half of a word
                 spellings += [text[max(0, start - 1) : end], text[start : end + 1]]
-            found = [index for spelling in spellings for index in _telling_pieces(tokenizer, spelling)]
+            found = [index for spelling in spellings for index in pieces(spelling)]
             ids += found or [-1]
         vectors = self._table[ids].astype(np.float32)
         vectors[np.array(ids) < 0] = 0
         return vectors, starts
 
 
-@lru_cache(maxsize=20_000)
 def _telling_pieces(tokenizer: Tokenizer, word: str) -> list[int]:
     """Stray letters and bytes are like each other in any language, and say nothing."""
     if HAN.search(word):

@@ -1,13 +1,11 @@
 """A sentence translated in two halves, and made one sentence again."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.edits import Edit, Edited
 from zhuyi.text.sentences import ENDS_IN_CJK, Range, joiner
-from zhuyi.translation.alignment.attention import MOST_ALIGNED_TOKENS, Alignment
-from zhuyi.translation.batching import Candidate, Task, gather
+from zhuyi.translation.batching import Candidate, Task, Translate, gather
 from zhuyi.translation.one_way import OneWayModel
 
 _FINAL_STOP = lazy_pattern(r"(?r)(?<![.\s])[.。,，;；]?\Z")
@@ -22,10 +20,7 @@ _OPENING_WORD = lazy_pattern(
 
 
 def translate_halves(
-    leg: OneWayModel,
-    text: str,
-    halves: tuple[Range, Range],
-    translate: Callable[[str], Task[list[Candidate]]],
+    model: OneWayModel, text: str, halves: tuple[Range, Range], translate: Translate
 ) -> Task[Candidate]:
     (_, cut), (start, _) = halves
     # A sentence that ends in a comma is as strange to the model as a long one.
@@ -33,19 +28,20 @@ def translate_halves(
     (left, *_), (right, *_) = yield from gather([translate(first), translate(second)])
     if left.text == first:
         ending = text[cut - 1]
-        ending = _NARROW_MARKS.get(ending, ending) if leg.target.spaced and right.text != second else ending
+        ending = _NARROW_MARKS.get(ending, ending) if model.target.spaced and right.text != second else ending
         left = replace(left, text=text[: cut - 1] + ending)
         gap = text[cut:start] if right.text == second else joiner(left.text, " ", right.text)
     else:
         left = _ending_as_clause(left, text[cut - 1])
         gap = joiner(left.text, " ", right.text)
     if right.text != second and not second[0].isupper() and not left.text.endswith((".", "?", "!")):
-        right = _in_lower_case(leg, right)
+        right = _in_lower_case(model, right)
+    shifted = right.alignment and right.alignment.shifted(start, len(left.text + gap))
     return Candidate(
         left.text + gap + right.text,
         (left.score * cut + right.score * (len(text) - cut)) / len(text),
         left.finished and right.finished,
-        _side_by_side(left, right, start, len(left.text + gap)),
+        left.alignment and shifted and left.alignment.beside(shifted),
         tuple(dict.fromkeys((*left.warnings, *right.warnings))),
     )
 
@@ -61,21 +57,13 @@ def _ending_as_clause(candidate: Candidate, source_ending: str) -> Candidate:
     return candidate.edited(Edited(candidate.text, [Edit(*stop.span(), mark)]))
 
 
-def _in_lower_case(leg: OneWayModel, candidate: Candidate) -> Candidate:
+def _in_lower_case(model: OneWayModel, candidate: Candidate) -> Candidate:
     """Unless the first word is a name or a German noun: more common with its capital, and so a lower id."""
     word = _FIRST_WORD.match(candidate.text)
     if word is None:
         return candidate
-    capital, lower = (leg.model.target_tokenizer.encode(form) for form in (word[0], word[0].lower()))
+    capital, lower = (model.target_tokenizer.encode(form) for form in (word[0], word[0].lower()))
     is_name = len(lower) > 1 or (len(capital) == 1 and capital[0] < lower[0])
-    if is_name and not (leg.target.code == "en" and _OPENING_WORD.fullmatch(word[0])):
+    if is_name and not (model.target.code == "en" and _OPENING_WORD.fullmatch(word[0])):
         return candidate
     return replace(candidate, text=candidate.text[0].lower() + candidate.text[1:])
-
-
-def _side_by_side(left: Candidate, right: Candidate, source_shift: int, shift: int) -> Alignment | None:
-    if left.alignment is None or right.alignment is None:
-        return None
-    if len(left.alignment.source) + len(right.alignment.source) > MOST_ALIGNED_TOKENS:
-        return None
-    return left.alignment.beside(right.alignment, source_shift, shift)

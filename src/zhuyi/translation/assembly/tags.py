@@ -6,18 +6,19 @@ A pair goes round the stretch of words that drew most on the words that it enclo
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
-from itertools import count, pairwise
+from itertools import count, filterfalse, pairwise
 
 from zhuyi.support.lazy import np
 from zhuyi.text.markup import Atom, Close, Inline, Open, Segment
 from zhuyi.text.sentences import Range
-from zhuyi.translation.alignment.attention import Alignment, Matrix, overlaps, words
+from zhuyi.translation.alignment.attention import Alignment, words
 from zhuyi.translation.alignment.likeness import Likeness
 from zhuyi.translation.results import SegmentTranslation, Translation, TranslationWarning
 
 _FIRST_PRIVATE_CHARACTER = 0xF0000
 _CERTAIN = 100.0  # outweighs any attention
 _LIKENESS_WEIGHT = 3
+_GUESSED = TranslationWarning("placement", "No words clearly match a tag; check where it was put.")
 
 
 @dataclass
@@ -35,9 +36,7 @@ class MarkedText:
 
     def __init__(self, segment: Segment) -> None:
         taken = {character for part in segment if isinstance(part, str) for character in part}
-        spare = (
-            character for character in map(chr, count(_FIRST_PRIVATE_CHARACTER)) if character not in taken
-        )
+        spare = filterfalse(taken.__contains__, map(chr, count(_FIRST_PRIVATE_CHARACTER)))
         self.atoms: set[str] = set()  # the characters that stand for atoms
         self._root = _Node(None, 0)
         self.text = ""
@@ -66,19 +65,13 @@ class MarkedText:
         if not self.has_markup:
             return SegmentTranslation((translation.text,) if translation.text else (), translation.warnings)
         placer = _Placer(translation, _blocks(translation, likeness), self.atoms)
-        parts = placer.fill(self._root, 0, len(translation.text))
         content: list[Inline] = []
-        for part in filter(None, parts):
+        for part in filter(None, placer.fill(self._root, 0, len(translation.text))):
             if isinstance(part, str) and content and isinstance(content[-1], str):
                 content[-1] += part
             else:
                 content.append(part)
-        warnings = translation.warnings
-        if placer.guessed:
-            warnings += (
-                TranslationWarning("placement", "No words clearly match a tag; check where it was put."),
-            )
-        return SegmentTranslation(tuple(content), warnings)
+        return SegmentTranslation(tuple(content), translation.warnings + (_GUESSED,) * placer.guessed)
 
 
 @dataclass(frozen=True)
@@ -97,34 +90,31 @@ def _blocks(translation: Translation, likeness: Likeness | None) -> list[_Block]
         blocks.append(_Block((source_done, source_start), (target_done, start), None))
         alignment = None
         if sentence.alignment and sentence.text and sentence.text != sentence.source:
-            local = sentence.alignment.by_words(sentence.source, sentence.text)
-            source = [(a + source_start, b + source_start) for a, b in local.source]
-            target = [(a + start, b + start) for a, b in local.target]
-            alignment = Alignment(source, target, _sharpened(local, sentence.source, sentence.text, likeness))
+            alignment = _sharpened(sentence.alignment, sentence.source, sentence.text, likeness)
+            alignment = alignment.shifted(source_start, start)
         blocks.append(_Block(sentence.source_span, sentence.span, alignment))
         source_done, target_done = source_end, end
     ends = len(translation.source), len(translation.text)
     return [*blocks, _Block((source_done, ends[0]), (target_done, ends[1]), None)]
 
 
-def _sharpened(alignment: Alignment, source: str, target: str, likeness: Likeness | None) -> Matrix:
+def _sharpened(alignment: Alignment, source: str, target: str, likeness: Likeness | None) -> Alignment:
     """Attention made more like a word alignment."""
     source_words = np.array([source[start:end].lower() for start, end in alignment.source])
     target_words = np.array([target[start:end].lower() for start, end in alignment.target])
     weights = alignment.weights.copy()
     if likeness and weights.size:
-        weights += _LIKENESS_WEIGHT * likeness.between(source, alignment.source, target, alignment.target)
+        weights += _LIKENESS_WEIGHT * likeness.between(source, target, alignment)
     # Heads with nothing to look at rest on punctuation, so it counts only for other punctuation.
     source_is_word, target_is_word = (
-        np.array([_is_word(word) for word in side]) for side in (source_words, target_words)
+        np.array([*map(_is_word, side)]) for side in (source_words, target_words)
     )
     weights[target_is_word[:, None] != source_is_word] *= 0.1
     # A word that was copied, such as a name, is its own best evidence.
     weights[(target_words[:, None] == source_words) & target_is_word[:, None]] += 0.3
     # A source word that draws every word's attention says little about any.
     weights *= np.sqrt(weights / (weights.sum(0, keepdims=True) + 1e-6))
-    result: Matrix = weights / (weights.sum(1, keepdims=True) + 0.05)
-    return result
+    return Alignment(alignment.source, alignment.target, weights / (weights.sum(1, keepdims=True) + 0.05))
 
 
 def _is_word(word: str) -> bool:
@@ -135,9 +125,7 @@ class _Placer:
     def __init__(self, translation: Translation, blocks: list[_Block], atoms: set[str]) -> None:
         self._source, self._text = translation.source, translation.text
         self._blocks = blocks
-        self._atom_positions = {
-            character: at for at, character in enumerate(self._text) if character in atoms
-        }
+        self._atom_positions = {atom: at for at, atom in enumerate(self._text) if atom in atoms}
         self._hide_atoms = dict.fromkeys(map(ord, atoms))
         self.guessed = False
 
@@ -191,8 +179,7 @@ class _Placer:
                 gain = _CERTAIN if stretch.strip() else 0.01
                 gains += [((start + a, start + b), gain) for a, b in pairwise(_cuts(stretch))]
                 continue
-            inside = alignment.weights @ overlaps(alignment.source, [(node.start, node.end)])[:, 0]
-            gain_by_word = 2 * inside - alignment.weights.sum(1) - 0.05
+            gain_by_word = 2 * alignment.drawn_from(node.start, node.end) - alignment.weights.sum(1) - 0.05
             gains += zip(alignment.target, gain_by_word.tolist(), strict=True)
         own = set(self._source[node.start : node.end])
         return [
@@ -227,7 +214,7 @@ class _Placer:
         if alignment is None or node.start == block.source[0]:
             return _in_proportion(block, node.start)
         # The cut that leaves most attention on its own side.
-        before = alignment.weights @ overlaps(alignment.source, [(0, node.start)])[:, 0]
+        before = alignment.drawn_from(0, node.start)
         cut = int(np.concatenate([[0], np.cumsum(2 * before - alignment.weights.sum(1))]).argmax())
         if cut == len(alignment.target) or (cut and not self._source[node.start - 1].isspace()):
             return alignment.target[cut - 1][1]

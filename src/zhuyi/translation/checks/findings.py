@@ -1,16 +1,20 @@
-"""Signs that a translation went wrong."""
+"""A check is a function from a source and its translation to warnings, and is listed in CHECKS.
 
-from collections.abc import Sequence
+It needs no model. docs/translating.md lists the kinds of warning.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import regex
 
 from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.detection import words_in_script
-from zhuyi.text.numbers import Number
+from zhuyi.text.languages import Language
+from zhuyi.text.numbers import Number, missing_numbers
 from zhuyi.text.spans import blanked, find_spans
-from zhuyi.translation.batching import Candidate
-from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.results import TranslationWarning
+from zhuyi.translation.terms.glossary import Term
 
 # A word or phrase three times running; in Chinese, one character four times or a phrase three times.
 _LOOP = lazy_pattern(
@@ -20,40 +24,71 @@ _REPEAT = lazy_pattern(r"(?<!\w)(\w+)\W+\1(?!\w)|(\p{L})\2{2}|(\p{Han}{2,})\W?\3
 _LETTERS = lazy_pattern(r"\p{L}+")
 _WIDE = lazy_pattern(r"[\p{Han}\p{Hira}\p{Kana}\p{Hang}]")
 
+Findings = Iterator[TranslationWarning]
+
+
+class Side(NamedTuple):
+    """A source, or its translation."""
+
+    text: str
+    language: Language
+    terms: Sequence[Term] = ()  # of the glossary, in a source
+    finished: bool = True  # False for a translation that the search had to stop
+
+
+def length_limit(source: Side, translation: Side) -> Findings:
+    if not translation.finished:
+        yield TranslationWarning(
+            "length_limit", "The translation ran into the length limit, and stops short."
+        )
+
+
+def loop(source: Side, translation: Side) -> Findings:
+    if _LOOP.search(translation.text) and not _REPEAT.search(source.text):
+        yield TranslationWarning("loop", "The translation repeats itself.")
+
+
+def numbers(source: Side, translation: Side) -> Findings:
+    if lost := lost_numbers(source, translation):
+        listed = ", ".join(source.text[number.start : number.end] for number in lost)
+        yield TranslationWarning("number", f"A number differs: the translation lacks {listed}.")
+
+
+def prose(source: Side, translation: Side) -> Findings:
+    """Outside the protected spans, a translation says about as much as its source, in other words."""
+    before, after = (blanked(side.text, find_spans(side.text), " ") for side in (source, translation))
+    source_size, size = _size(before), _size(after)
+    if size < 0.45 * source_size - 4 or size == 0:
+        yield TranslationWarning(
+            "short", "The translation is far shorter than its source; something may be missing."
+        )
+    elif size > 2.5 * source_size + 16:
+        yield TranslationWarning("long", "The translation is far longer than its source.")
+    elif source.language.code != translation.language.code and _is_copy(before, after, source.language):
+        yield TranslationWarning("untranslated", "The sentence was left untranslated.")
+
+
+CHECKS = [length_limit, loop, numbers, prose]
+
+
+def check(source: Side, translation: Side) -> tuple[TranslationWarning, ...]:
+    return tuple(warning for each in CHECKS for warning in each(source, translation))
+
+
+def lost_numbers(source: Side, translation: Side) -> list[Number]:
+    """Outside the glossary's terms, which may well lose theirs: 24/7 is "rund um die Uhr"."""
+    rest = blanked(source.text, source.terms, " ")
+    return missing_numbers(rest, translation.text, (source.language, translation.language))
+
 
 def _size(text: str) -> float:
     """About how much a text says, in Latin letters; a Chinese character says as much as three."""
     return sum(map(str.isalpha, text)) + (0 if text.isascii() else 2 * len(_WIDE.findall(text)))
 
 
-def check(
-    leg: OneWayModel, source: str, candidate: Candidate, lost_numbers: Sequence[Number]
-) -> list[TranslationWarning]:
-    found = {}
-    text = candidate.text
-    if not candidate.finished:
-        found["length_limit"] = "The translation ran into the length limit, and stops short."
-    if _LOOP.search(text) and not _REPEAT.search(source):
-        found["loop"] = "The translation repeats itself."
-    if lost_numbers:
-        listed = ", ".join(source[number.start : number.end] for number in lost_numbers)
-        found["number"] = f"A number differs: the translation lacks {listed}."
-    source, text = (blanked(side, find_spans(side), " ") for side in (source, text))
-    source_size, size = _size(source), _size(text)
-    if size < 0.45 * source_size - 4 or size == 0:
-        found["short"] = "The translation is far shorter than its source; something may be missing."
-    elif size > 2.5 * source_size + 16:
-        found["long"] = "The translation is far longer than its source."
-    elif _is_untranslated(leg, source, text):
-        found["untranslated"] = "The sentence was left untranslated."
-    return [TranslationWarning(kind, message) for kind, message in found.items()]
-
-
-def _is_untranslated(leg: OneWayModel, source: str, text: str) -> bool:
-    if leg.source.code == leg.target.code:
-        return False
+def _is_copy(source: str, translation: str, language: Language) -> bool:
     source_words = _LETTERS.findall(source)
-    if [word.lower() for word in source_words] != _LETTERS.findall(text.lower()):
+    if [word.lower() for word in source_words] != _LETTERS.findall(translation.lower()):
         return False
     # Names stay as they are, so a few capitalised words prove nothing.
-    return sum(not word[0].isupper() for word in source_words) >= 2 or words_in_script(source, leg.source) > 4
+    return sum(not word[0].isupper() for word in source_words) >= 2 or words_in_script(source, language) > 4

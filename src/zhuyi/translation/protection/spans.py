@@ -1,15 +1,14 @@
 """Protected text: each span comes out exactly once and unchanged, with any model."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from weakref import WeakKeyDictionary
 
 import regex
 
 from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.detection import words_in_script
 from zhuyi.text.normalise import normalise
-from zhuyi.text.spans import Span, blanked, find_spans, merged
-from zhuyi.translation.batching import Candidate, Task
+from zhuyi.text.spans import SYNTAXES, Span, blanked, find_spans, merged
 from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.protection.stand_ins import Masked, Slot, stand_in_sets
 
@@ -19,17 +18,23 @@ _HAN_WORDS = lazy_pattern(r"\p{Han}+")
 _LATIN_WORDS = lazy_pattern(r"\p{Latin}[\p{Latin}\d]++(?:[ '’&-][\p{Latin}\d]++)*+")
 # Punctuation that any model can render in its own way, even where its tokenizer lacks the very character.
 _ORDINARY = set('"“”„‘’‚«»‹›「」『』《》〈〉–—‑-…，。！？、：；（）')
+# What `_is_beyond` said of each character, for as long as the model lives.
+_verdicts: WeakKeyDictionary[OneWayModel, dict[str, bool]] = WeakKeyDictionary()
 
 
-def protected_spans(leg: OneWayModel, text: str) -> list[Span]:
+def protected_spans(model: OneWayModel, text: str) -> list[Span]:
     """What no model may change, and what this one cannot read or write."""
     spans = find_spans(text)
-    if leg.is_home_grown:  # a small model seldom closes the quotation marks that it opens
+    if model.is_home_grown:  # a small model seldom closes the quotation marks that it opens
         spans = merged(_with_quotes(text, span) for span in spans)
-    if pattern := _target_script(leg):  # a name in the other script, which a model is apt to respell
+    if pattern := _target_script(model):  # a name in the other script, which a model is apt to respell
         quoted = pattern.finditer(blanked(text, spans, "\0"))
         spans = merged([*spans, *(Span(*words.span(), "quoted") for words in quoted)])
-    foreign = {found for found in _SUSPECT.findall(text) if _is_beyond(leg, found)}
+    suspects, verdicts = set(_SUSPECT.findall(text)), _verdicts.setdefault(model, {})
+    verdicts |= {
+        character: _is_beyond(model, character) for character in suspects if character not in verdicts
+    }
+    foreign = set(filter(verdicts.get, suspects))
     if not foreign:
         return spans
     words = (Span(*word.span(), "symbol") for word in _WORD.finditer(text) if not foreign.isdisjoint(word[0]))
@@ -41,73 +46,53 @@ def _with_quotes(text: str, span: Span) -> Span:
     return Span(span.start - 1, span.end + 1, span.kind) if marks in ("''", '""', "“”", "‘’") else span
 
 
-@lru_cache(maxsize=100)
-def _target_script(leg: OneWayModel) -> regex.Pattern[str] | None:
+def _target_script(model: OneWayModel) -> regex.Pattern[str] | None:
     """Only between Chinese and a spaced script does the script alone show that words need no translating."""
-    if leg.source.code == "zh" and leg.target.spaced and leg.model.source_tokenizer.knows("的"):
+    if model.reads_chinese and model.target.spaced:
         return _LATIN_WORDS
-    return _HAN_WORDS if leg.target.code == "zh" and leg.source.spaced and leg.source.code != "ko" else None
+    return (
+        _HAN_WORDS
+        if model.target.code == "zh" and model.source.spaced and model.source.code != "ko"
+        else None
+    )
 
 
-@lru_cache(maxsize=50_000)
-def _is_beyond(leg: OneWayModel, character: str) -> bool:
-    reader, writer = leg.model.source_tokenizer, leg.model.target_tokenizer
-    readable = leg.readable(character)
+def _is_beyond(model: OneWayModel, character: str) -> bool:
+    reader, readable = model.source_tokenizer, model.readable(character)
     if character in _ORDINARY or not readable or regex.match(r"\p{M}", character):
         return False
     if regex.match(r"[\p{S}\p{No}]", character):  # a tokenizer may know ² only as 2
-        return not all(
-            side.knows(readable) and side.decode(side.encode(readable)) == readable
-            for side in (reader, writer)
-        )
+        sides = reader, model.target_tokenizer
+        return not all(s.knows(readable) and s.decode(s.encode(readable)) == readable for s in sides)
     if reader.knows(readable):
         return False
-    if not words_in_script(character, leg.source):
+    if not words_in_script(character, model.source):
         return True
     # A rare letter of the source's own script. Between alphabets its word is a name, best kept as it is.
-    return bool(
-        leg.source.spaced and words_in_script(character, leg.target)
-    ) and reader.unknown_id in reader.encode(readable)
+    is_between_alphabets = model.source.spaced and words_in_script(character, model.target) > 0
+    return is_between_alphabets and reader.unknown_id in reader.encode(readable)
 
 
-def _maskings(leg: OneWayModel, text: str, spans: Sequence[Span]) -> Iterator[Masked]:
+def maskings(model: OneWayModel, text: str, spans: Sequence[Span]) -> Iterator[Masked]:
     """The ways of showing the sentence to the model, in the order in which to try them."""
-    originals = [text[start:end] for start, end, _ in spans]
-
-    def masked(shown: Sequence[str]) -> Masked:
-        slots = zip(spans, shown, originals, strict=True)
-        return Masked(
-            text, [Slot(span.start, span.end, name, original, span.kind) for span, name, original in slots]
-        )
-
-    def is_copyable(span: Span, original: str) -> bool:
-        """Models copy most names, and stock models most codes; they translate better for seeing them."""
-        kinds = ["quoted"] if leg.is_home_grown else ["quoted", "number", "identifier", "address"]
-        plain = span.kind in kinds and len(original) <= 20 and normalise(original) == original
-        return (
-            plain
-            and leg.model.source_tokenizer.knows(original)
-            and leg.model.target_tokenizer.knows(original)
-        )
-
-    for rank, stand_ins in enumerate(stand_in_sets(leg, text, len(spans))):
+    for rank, stand_ins in enumerate(stand_in_sets(model, text, len(spans))):
+        slots = [
+            Slot(start, end, name, text[start:end], kind in SYNTAXES and SYNTAXES[kind].needs_spaces)
+            for (start, end, kind), name in zip(spans, stand_ins, strict=True)
+        ]
         if rank == 0:
-            choices = zip(spans, originals, stand_ins, strict=True)
-            shown = [original if is_copyable(span, original) else name for span, original, name in choices]
-            if shown != stand_ins:
-                yield masked(shown)
-        yield masked(stand_ins)
+            revealed = [_revealed(model, slot, span.kind) for slot, span in zip(slots, spans, strict=True)]
+            if revealed != slots:
+                yield Masked(text, revealed)
+        yield Masked(text, slots)
 
 
-def protect(
-    leg: OneWayModel, text: str, spans: Sequence[Span], translate: Callable[[str], Task[list[Candidate]]]
-) -> Task[list[Candidate]]:
-    """Translate `text` with stand-ins for the `spans`, trying others until the model copies them all."""
-    attempts = []
-    for masked in _maskings(leg, text, spans):
-        candidates = yield from translate(masked.text)
-        if faithful := [candidate for candidate in candidates if not masked.faults(candidate)]:
-            return list(map(masked.restored, faithful))
-        attempts += [(masked, candidate) for candidate in candidates]
-    masked, best = min(attempts, key=lambda attempt: attempt[0].faults(attempt[1]))
-    return [masked.restored(best)]
+def _revealed(model: OneWayModel, slot: Slot, kind: str) -> Slot:
+    """Models copy most names, and stock models most codes; they translate better for seeing them."""
+    text = slot.output
+    is_copied = kind == "quoted" or (
+        kind in SYNTAXES and SYNTAXES[kind].is_copied and not model.is_home_grown
+    )
+    is_plain = is_copied and len(text) <= 20 and normalise(text) == text
+    is_known = is_plain and model.source_tokenizer.knows(text) and model.target_tokenizer.knows(text)
+    return slot._replace(shown=text) if is_known else slot

@@ -2,7 +2,7 @@
 string then takes the stand-in's place."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count, islice
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.edits import Edit, Edited
 from zhuyi.text.sentences import ENDS_IN_CJK, STARTS_IN_CJK
 from zhuyi.translation.alignment.attention import words
-from zhuyi.translation.batching import Candidate
+from zhuyi.translation.batching import Candidate, Translate, Translating
 from zhuyi.translation.one_way import OneWayModel
 
 # For models that were taught no placeholders: things that look like product codes, and like numbers.
@@ -29,16 +29,15 @@ class Slot(NamedTuple):
     end: int
     shown: str  # what the model reads there, and should write
     output: str  # what the translation must hold
-    kind: str
+    needs_spaces: bool = False
 
 
-def stand_in_sets(leg: OneWayModel, text: str, needed: int) -> Iterator[list[str]]:
+def stand_in_sets(model: OneWayModel, text: str, needed: int) -> Iterator[list[str]]:
     """Sets of `needed` stand-ins that do not occur in `text`, the likeliest to be copied first."""
-    if leg.model.settings.placeholders:
-        taught = [placeholder for placeholder in leg.model.settings.placeholders if placeholder not in text]
-        if len(taught) >= needed:
-            yield from (taught[:needed], taught[::-1][:needed])
-            return
+    taught = [placeholder for placeholder in model.settings.placeholders if placeholder not in text]
+    if len(taught) >= needed:
+        yield from (taught[:needed], taught[::-1][:needed])
+        return
     for make in _STOCK_STAND_INS:
         yield list(islice((name for name in map(make, count()) if name not in text), needed))
 
@@ -100,7 +99,7 @@ class Masked:
             if places[slot.shown]:
                 start, end = places[slot.shown].pop(0)
             else:
-                start = end = likeliest_position(candidate, slot.start, slot.end, self._source)
+                start = end = _likeliest_position(candidate, slot.start, slot.end, self._source)
                 start = end = next((b for a, b in taken if a < start < b), start)
                 shortened = slot.output if len(slot.output) <= 40 else f"{slot.output[:40]}…"
                 what = "a piece of markup" if regex.match(r"\p{Co}", shortened) else f"“{shortened}”"
@@ -116,7 +115,7 @@ class Masked:
         """The output, with a space on each side where it would run into a word that it did not touch."""
 
         def gap(neighbour: str, source_neighbour: str, edge: str, is_after: bool) -> str:
-            if slot.kind == "address":  # even Chinese would be taken for more of the link
+            if slot.needs_spaces:
                 return " " * neighbour.isalnum()
             if is_after and neighbour in self._due:  # two stand-ins side by side, which the source had apart
                 return " "
@@ -132,7 +131,19 @@ class Masked:
         return before + output + (after or " " * (start == end < len(text) and text[end].isalnum()))
 
 
-def likeliest_position(candidate: Candidate, start: int, end: int, source: str) -> int:
+def translate_masked(maskings: Iterable[Masked], translate: Translate) -> Translating:
+    """Try each way of masking a sentence until the model copies all its stand-ins; else mend the best."""
+    attempts = []
+    for masked in maskings:
+        candidates = yield from translate(masked.text)
+        if faithful := [candidate for candidate in candidates if not masked.faults(candidate)]:
+            return list(map(masked.restored, faithful))
+        attempts += [(masked, candidate) for candidate in candidates]
+    masked, best = min(attempts, key=lambda attempt: attempt[0].faults(attempt[1]))
+    return [masked.restored(best)]
+
+
+def _likeliest_position(candidate: Candidate, start: int, end: int, source: str) -> int:
     """Where in the translation this part of the source belongs: before the word that attended to it most."""
     text = candidate.text
     closing = _FINAL_PUNCTUATION.match(text)

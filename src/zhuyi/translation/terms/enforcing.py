@@ -9,9 +9,8 @@ most fluent result:
 
 import statistics
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import regex
 
@@ -19,9 +18,9 @@ from zhuyi.config import Decoding
 from zhuyi.text.edits import Edit, Edited
 from zhuyi.text.sentences import STARTS_IN_CJK
 from zhuyi.translation.alignment.attention import Alignment, words
-from zhuyi.translation.batching import Candidate, Question, ScoreQuestion, Task, ask, gather
+from zhuyi.translation.batching import Candidate, Question, ScoreQuestion, Translating, ask, gather
 from zhuyi.translation.one_way import OneWayModel
-from zhuyi.translation.protection.stand_ins import Masked, Slot, stand_in_sets
+from zhuyi.translation.protection.stand_ins import Masked, Slot, stand_in_sets, translate_masked
 from zhuyi.translation.terms.glossary import Term
 
 # Added for each token when ranking. With none, leaving words out would win; a mean would reward padding.
@@ -39,43 +38,34 @@ def _pattern(translation: str) -> regex.Pattern[str]:
 
 
 def _missing(terms: Sequence[Term], candidate: Candidate) -> list[Term]:
-    written = {term.translation: len(_pattern(term.translation).findall(candidate.text)) for term in terms}
-    due: Counter[str] = Counter()
-    missing = []
-    for term in terms:
-        due[term.translation] += 1
-        if due[term.translation] > written[term.translation]:
-            missing.append(term)
-    return missing
+    """A term that the source has twice must be written twice."""
+    unclaimed = {term.translation: _pattern(term.translation).finditer(candidate.text) for term in terms}
+    return [term for term in terms if next(unclaimed[term.translation], None) is None]
 
 
-def enforce(leg: OneWayModel, text: str, terms: Sequence[Term], options: Decoding) -> Task[list[Candidate]]:
+def enforce(model: OneWayModel, text: str, terms: Sequence[Term], options: Decoding) -> Translating:
     """Translations of `text` that hold every term, the best first."""
     unaided = yield from ask(Question(text, options, aligned=True))
     if obedient := [candidate for candidate in unaided if not _missing(terms, candidate)]:
         return obedient
-    rank = partial(_ranked, text, _other_words(text, terms, unaided[0]))
-    if leg.is_home_grown and any(_is_strange(leg, t) for t in _missing(terms, unaided[0])):
+    other_words = _other_words(text, terms, unaided[0])
+    if model.is_home_grown and any(_is_strange(model, t) for t in _missing(terms, unaided[0])):
         # A small model loses its place after a word that it cannot spell, and misjudges all that follows.
-        copied = yield from _stand_in(leg, text, terms, options)
-        if not _is_last_resort(copied[0]):
-            return (yield from rank(copied))
+        copied = yield from _stand_in(model, text, terms, options)
+        if not copied[0].has_warning("placement"):
+            return (yield from _ranked(text, other_words, copied))
     ways = [
-        _force(text, terms, options, unaided[0], rank),
+        _force(text, terms, options, unaided[0], other_words),
         _code_switch(text, terms, options),
-        _stand_in(leg, text, terms, options),
+        _stand_in(model, text, terms, options),
     ]
     steered = [candidate for candidates in (yield from gather(ways)) for candidate in candidates]
-    sound = [candidate for candidate in steered if not _is_last_resort(candidate)]
-    return (yield from rank(sound or steered))
+    sound = [candidate for candidate in steered if not candidate.has_warning("placement")]
+    return (yield from _ranked(text, other_words, sound or steered))
 
 
-def _is_last_resort(candidate: Candidate) -> bool:
-    return any(warning.kind == "placement" for warning in candidate.warnings)
-
-
-def _is_strange(leg: OneWayModel, term: Term) -> bool:
-    return len(leg.target_ids(term.translation)) > 2 * len(words(term.translation))
+def _is_strange(model: OneWayModel, term: Term) -> bool:
+    return len(model.target_ids(term.translation)) > 2 * len(words(term.translation))
 
 
 def _other_words(text: str, terms: Sequence[Term], unaided: Candidate) -> Counter[str]:
@@ -84,11 +74,8 @@ def _other_words(text: str, terms: Sequence[Term], unaided: Candidate) -> Counte
         return Counter()
     alignment = unaided.alignment.by_words(text, unaided.text)
     renderings = {index for term in _missing(terms, unaided) for index in _rendering(alignment, term)}
-    return Counter(
-        unaided.text[start:end]
-        for index, (start, end) in enumerate(alignment.target)
-        if index not in renderings
-    )
+    others = (word for index, word in enumerate(alignment.target) if index not in renderings)
+    return Counter(unaided.text[start:end] for start, end in others)
 
 
 def _rendering(alignment: Alignment, term: Term) -> list[int]:
@@ -97,7 +84,7 @@ def _rendering(alignment: Alignment, term: Term) -> list[int]:
     return [index for index, weight in enumerate(drawn) if weight >= 0.5 * drawn.max()]
 
 
-def _ranked(text: str, other_words: Counter[str], candidates: list[Candidate]) -> Task[list[Candidate]]:
+def _ranked(text: str, other_words: Counter[str], candidates: list[Candidate]) -> Translating:
     """By the model's score for each as a translation of the true source, and by how little each loses."""
 
     def merit(candidate: Candidate, log_probs: list[float]) -> float:
@@ -111,12 +98,8 @@ def _ranked(text: str, other_words: Counter[str], candidates: list[Candidate]) -
 
 
 def _force(
-    text: str,
-    terms: Sequence[Term],
-    options: Decoding,
-    candidate: Candidate,
-    rank: Callable[[list[Candidate]], Task[list[Candidate]]],
-) -> Task[list[Candidate]]:
+    text: str, terms: Sequence[Term], options: Decoding, candidate: Candidate, other_words: Counter[str]
+) -> Translating:
     """A term at a time, from the left, since forcing one rewrites all that follows it."""
     for _ in range(len(terms) + 1):
         prefixes = [_prefixes(text, term, candidate) for term in _missing(terms, candidate)]
@@ -127,7 +110,7 @@ def _force(
         finished = [answer[0] for answer in answers if answer[0].finished]
         if not finished:
             break
-        candidate = (yield from rank(finished))[0]
+        candidate = (yield from _ranked(text, other_words, finished))[0]
     return [] if _missing(terms, candidate) else [candidate]
 
 
@@ -148,18 +131,13 @@ def _continued(beginning: str, translation: str) -> str:
     return beginning + translation
 
 
-def _code_switch(text: str, terms: Sequence[Term], options: Decoding) -> Task[list[Candidate]]:
+def _code_switch(text: str, terms: Sequence[Term], options: Decoding) -> Translating:
     switched = Edited(text, [Edit(*term) for term in terms])
     candidates = yield from ask(Question(switched.text, options, aligned=True))
     return [candidate.for_source(switched) for candidate in candidates if not _missing(terms, candidate)]
 
 
-def _stand_in(leg: OneWayModel, text: str, terms: Sequence[Term], options: Decoding) -> Task[list[Candidate]]:
-    stand_ins = next(stand_in_sets(leg, text, len(terms)))
-    named = zip(terms, stand_ins, strict=True)
-    masked = Masked(
-        text, [Slot(term.start, term.end, name, term.translation, "term") for term, name in named]
-    )
-    candidates = yield from ask(Question(masked.text, options, aligned=True))
-    faithful = [candidate for candidate in candidates if not masked.faults(candidate)]
-    return list(map(masked.restored, faithful or [min(candidates, key=masked.faults)]))
+def _stand_in(model: OneWayModel, text: str, terms: Sequence[Term], options: Decoding) -> Translating:
+    named = zip(terms, next(stand_in_sets(model, text, len(terms))), strict=True)
+    masked = Masked(text, [Slot(term.start, term.end, name, term.translation) for term, name in named])
+    return translate_masked([masked], lambda shown: ask(Question(shown, options, aligned=True)))

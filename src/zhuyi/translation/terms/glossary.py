@@ -30,7 +30,7 @@ def _key(word: str) -> str:
 
 
 class Glossary:
-    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+    def __init__(self, pairs: Iterable[tuple[str, str]] = ()) -> None:
         # By the words of the term without case; then by its exact spelling, the last entry winning.
         self._entries: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
         self.pairs = [(normalise(source), normalise(target)) for source, target in pairs]
@@ -40,14 +40,15 @@ class Glossary:
 
     def find(self, text: str, language: Language) -> list[Term]:
         """The terms in `text`, in order. Where two overlap, the longer wins."""
+        if not self.pairs:
+            return []
         ranges = words(text)
         keys = [_key(text[start:end]) for start, end in ranges]
         found = []
         for first in range(len(ranges)):
             for last in (first + length - 1 for length in self._lengths if first + length <= len(ranges)):
-                if term := self._match(
-                    text, ranges[first][0], ranges[last][1], keys[first : last + 1], language
-                ):
+                start, end = ranges[first][0], ranges[last][1]
+                if term := self._match(text, start, end, keys[first : last + 1], language):
                     found.append(term)
         chosen, taken = [], bytearray(len(text))
         for term in sorted(found, key=lambda term: term.start - term.end):

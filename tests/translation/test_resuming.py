@@ -1,16 +1,18 @@
-"""Long files that are interrupted, and one translator in many threads and processes."""
+"""Long files that are interrupted, and the signature that ties them to their options."""
 
+import inspect
+import os
 import shutil
 import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import COMMAND, TOY_MODEL, random_model, run_zhuyi, toy_pairs
 
 import zhuyi
+from zhuyi.config import DecodingOptions
 from zhuyi.documents import translate_file
 from zhuyi.errors import ZhuyiError
 from zhuyi.translation import Translator
@@ -67,6 +69,7 @@ def test_a_partial_file_is_tied_to_its_input_model_and_options(toy, interrupted,
         (toy, changed),
         (zhuyi.load(random_model(tmp_path / "other").path, precision="float32"), source),
         (zhuyi.load(TOY_MODEL), source),
+        (zhuyi.load(TOY_MODEL, precision="float32", prune=False), source),
         (toy.with_options(beam=1), source),
         (toy.with_options(glossary={"cat": "x"}), source),
         (toy.with_options(memory={"red cat.": "x"}), source),
@@ -78,6 +81,50 @@ def test_a_partial_file_is_tied_to_its_input_model_and_options(toy, interrupted,
         translate_file(toy, source, output)
     assert partial.read_bytes() == kept
     assert translate_file(toy, changed, output, overwrite=True).translated == 299
+
+
+def test_the_signature_of_default_options_is_the_one_that_old_partial_files_hold():
+    assert zhuyi.load(TOY_MODEL, engine="ctranslate2").signature() == "a2f7193ad198142b03582e8c6e3c3c2f"
+
+
+def test_every_option_but_the_hardware_changes_the_signature():
+    changes = {
+        "engine": "torch",
+        "precision": "int8",
+        "prune": False,
+        "split_sentences": False,
+        "protect": False,
+    }
+    changes |= {"glossary": {"cat": "x"}, "memory": {"cat": "x"}, "target": "qab-CH", "source": "qaa-CH"}
+    assert {*changes, "model", "decoding", "device", "threads"} == {*inspect.signature(zhuyi.load).parameters}
+    changes |= {"beam": 1, "length_penalty": 0.5, "n_best": 2, "no_repeat_ngram": 3, "sample": True}
+    sampling = {"temperature": 0.5, "top_k": 5, "top_p": 0.5, "seed": 1}
+    assert {*changes, *sampling} >= {*DecodingOptions.__annotations__}
+    options = [{}, *({name: value} for name, value in changes.items())]
+    options += [{"sample": True, name: value} for name, value in sampling.items()]
+    signatures = {zhuyi.load(TOY_MODEL, **{"precision": "float32"} | each).signature() for each in options}
+    assert len(signatures) == len(options)
+
+
+def test_a_memory_in_two_files_is_known_by_its_content(toy, tmp_path):
+    (tmp_path / "memory.qaa").write_text("red cat.\n")
+    signatures = []
+    for translation in ("kati ruba.", "kati ruba.", "Miez ruba."):
+        (tmp_path / "memory.qab").write_text(f"{translation}\n")
+        signatures.append(toy.with_options(memory=tmp_path / "memory").signature())
+    assert signatures[0] == signatures[1] != signatures[2]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="/dev/fd")
+def test_a_glossary_from_a_pipe_is_known_by_its_content():
+    signatures = {}
+    for term in ("Miez", "Katze"):
+        reading, writing = os.pipe()
+        os.write(writing, f"cat\t{term}\n".encode())
+        os.close(writing)
+        signatures[term] = zhuyi.load(TOY_MODEL, glossary=f"/dev/fd/{reading}").signature()
+        os.close(reading)
+    assert signatures["Miez"] != signatures["Katze"]
 
 
 def test_someone_elses_file_of_that_name_is_left_alone(toy, interrupted):
@@ -110,79 +157,3 @@ def test_resume_needs_two_text_files(tmp_path):
     for arguments in (["red cat."], ["-i", tmp_path / "page.md", "-o", tmp_path / "out.md"]):
         result = run_zhuyi("translate", "-m", TOY_MODEL, *arguments, "--resume")
         assert (result.returncode, "--resume" in result.stderr) == (2, True)
-
-
-@pytest.mark.parametrize("engine", ["ctranslate2", "torch"])
-def test_threads_share_a_translator(engine):
-    translator = zhuyi.load(TOY_MODEL, engine=engine, precision="float32", memory={SOURCES[0]: "kept"})
-    parts = [SOURCES[start : start + 6] for start in range(8)] * 2
-    with ThreadPoolExecutor(8) as pool:
-        found = list(pool.map(translator.translate, parts))
-    assert translator.memory_matches == 2
-    assert found == list(map(translator.translate, parts))
-
-
-_POOL = """
-import multiprocessing, sys, zhuyi
-
-def inherited(text):
-    return translator.translate(text)
-
-if __name__ == "__main__":
-    model, engine, method = sys.argv[1:]
-    translator = zhuyi.load(model, engine=engine, threads=2, glossary={"cat": "Katze"})
-    texts = ["red cat sees fish.", "old dog likes new house."] * 3
-    expected = translator.translate(texts)
-    context = multiprocessing.get_context(method)
-    with context.Pool(2) as pool:
-        assert pool.map(translator.translate, texts, 1) == expected
-        assert method != "fork" or pool.map(inherited, texts, 1) == expected
-    assert translator.translate(texts) == expected
-    print(expected[0])
-"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="forks")
-@pytest.mark.parametrize(
-    ("engine", "method"), [("ctranslate2", "fork"), ("ctranslate2", "spawn"), ("torch", "fork")]
-)
-def test_worker_processes_can_be_given_a_translator_that_is_in_use(tmp_path, engine, method):
-    (tmp_path / "pool.py").write_text(_POOL)
-    command = [sys.executable, tmp_path / "pool.py", TOY_MODEL, engine, method]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert (result.returncode, "Katze" in result.stdout) == (0, True), result.stderr
-
-
-@pytest.fixture(scope="module")
-def overlapping():
-    translator = zhuyi.load(TOY_MODEL, precision="float32", threads=2)
-    assert translator.route("")[0].outruns_checks
-    return translator
-
-
-def test_overlapping_shares_change_no_translation_or_warning(toy, overlapping):
-    texts = [*SOURCES[:700], "red " * 50, "red cat sees {name}.", "old dog likes 2024 fish."]
-    assert not toy.route("")[0].outruns_checks
-    ours, expected = (
-        [(result.text, result.warnings) for result in translator.translate_detailed(texts)]
-        for translator in (overlapping, toy)
-    )
-    assert ours == expected
-    assert any(warnings for _, warnings in ours)
-
-
-def test_an_interrupted_share_ends_the_translation(overlapping, monkeypatch):
-    engine, texts, decoded = overlapping.route("")[0].engine, list(dict.fromkeys(SOURCES))[:2000], []
-    decode = engine.decode
-
-    def interrupted_once(requests, *arguments, **options):
-        decoded.extend(requests)
-        if any(request.source == longest for request in requests):
-            raise KeyboardInterrupt
-        return decode(requests, *arguments, **options)
-
-    longest = overlapping.route("")[0].source_ids(max(texts, key=len))
-    monkeypatch.setattr(engine, "decode", interrupted_once)
-    with pytest.raises(KeyboardInterrupt):
-        overlapping.translate(texts)
-    assert len(decoded) < len(texts)

@@ -21,8 +21,8 @@ from zhuyi.translation.batching import Candidate, Question, ask, run
     ],
 )
 def test_english_halves_are_joined_as_english(source, first, second, expected):
-    (leg,) = zhuyi.load("builtin", source="zh", target="en").route(source)
+    (model,) = zhuyi.load("builtin", source="zh", target="en").route(source)
     task = translate_halves(
-        leg, source, halve(source), lambda half: ask(Question(half, leg.model.settings.decoding))
+        model, source, halve(source), lambda half: ask(Question(half, model.settings.decoding))
     )
-    assert run(task, lambda _: [[Candidate(first, 0)], [Candidate(second, 0)]]).text == expected
+    assert run([task], lambda _: [[Candidate(first, 0)], [Candidate(second, 0)]])[0].text == expected

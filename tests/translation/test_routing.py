@@ -45,4 +45,4 @@ def test_spans_terms_and_tags_survive_both_models():
     (result,) = translator.translate_segments([("red ", Open(1), "cat", Close(1), " sees {name}.")])
     text = "".join(part for part in result.content if isinstance(part, str))
     assert (text.count("Miez"), text.count("{name}")) == (1, 1)
-    assert result.content.index(Open(1)) < result.content.index(Close(1))
+    assert result.content[result.content.index(Open(1)) + 1 :][:2] == ("Miez", Close(1))

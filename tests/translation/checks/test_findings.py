@@ -1,0 +1,39 @@
+"""The checks, with no model, and how one is added."""
+
+import pytest
+
+from zhuyi.text.languages import parse_language
+from zhuyi.translation import TranslationWarning
+from zhuyi.translation.checks import findings
+from zhuyi.translation.checks.findings import Side, check
+
+SOURCE = "red cat sees fish."
+
+
+@pytest.mark.parametrize(
+    ("source", "translation", "kinds"),
+    [
+        ("The leaves fall slowly.", "Die Blätter fallen langsam.", []),
+        ("The leaves fall slowly.", "Sie fallen fallen fallen.", ["loop"]),
+        ("The leaves fall slowly.", "慢慢地慢慢地慢慢地落。", ["loop"]),
+        ("No, no, no, not that.", "Nein, nein, nein, nicht das.", []),
+        ("The leaves fall slowly, and we watch them.", "Blätter.", ["short"]),
+        ("Hello.", "Hallo und herzlich willkommen bei uns zu Hause.", ["long"]),
+        ("The leaves fall slowly.", "The leaves fall slowly.", ["untranslated"]),
+        ("New York", "New York", []),
+        ("Room 417 is free.", "Zimmer 471 ist frei.", ["number"]),
+    ],
+)
+def test_checks(source, translation, kinds):
+    found = check(Side(source, parse_language("en")), Side(translation, parse_language("de")))
+    assert [warning.kind for warning in found] == kinds
+
+
+def test_a_new_check_is_one_function_in_the_list(toy, monkeypatch):
+    def question_mark(source, translation):
+        if "?" in source.text and "?" not in translation.text:
+            yield TranslationWarning("question", "The question mark is gone.")
+
+    monkeypatch.setattr(findings, "CHECKS", [*findings.CHECKS, question_mark])
+    results = toy.translate_detailed(["red cat sees fish?", SOURCE])
+    assert [[warning.kind for warning in result.warnings] for result in results] == [["question"], []]

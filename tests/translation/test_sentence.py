@@ -1,0 +1,51 @@
+"""What is done for a sentence that is too long, or that the model gets wrong."""
+
+import numpy as np
+import pytest
+from support import TOY_MODEL, toy_pairs
+
+import zhuyi
+from zhuyi.models.folder import ModelFolder, write_model
+
+SOURCE = "red cat sees fish."
+TARGET = "ika kite kati ruba."
+
+
+def test_an_overlong_sentence_is_split_at_its_clauses(toy):
+    clauses = [source for source, _ in toy_pairs(8, seed=4)]
+    result = toy.translate_detailed(", ".join(clause[:-1] for clause in clauses) + ".")
+    assert [warning.kind for warning in result.warnings].count("split") == 1
+    assert result.text.count(",") >= 2
+    assert result.text.count(".") == 1
+
+
+def test_a_word_of_any_length_is_answered(toy):
+    assert toy.translate(f"red cat{chr(0x301) * 700}\n{SOURCE}").endswith(f"\n{TARGET}")
+
+
+def test_a_retry_mends_a_lost_number(toy):
+    source = "red cat sees 417."
+    assert "417" not in toy.with_options(protect=False).translate(source)
+    result = toy.translate_detailed(source)
+    assert (result.text, result.warnings) == ("417 kite kati ruba.", ())
+
+
+@pytest.fixture(scope="module")
+def looping(tmp_path_factory):
+    """The toy model, with a bias that makes it write one word whenever it may."""
+    toy, folder = ModelFolder(TOY_MODEL), tmp_path_factory.mktemp("looping")
+    bias = np.zeros(len(toy.target_tokenizer), np.float32)
+    bias[toy.target_tokenizer.encode("kati")] = 30
+    settings = toy.settings.updated(
+        {"architecture": toy.settings.architecture.updated({"output_bias": True})}
+    )
+    tokenizers = toy.source_tokenizer, toy.target_tokenizer
+    write_model(folder, settings, toy.weights() | {"output_bias": bias}, tokenizers, "")
+    return zhuyi.load(folder)
+
+
+@pytest.mark.parametrize(("retries", "loops"), [(True, False), (False, True)], ids=["mended", "reported"])
+def test_a_loop_is_mended_or_reported(looping, retries, loops):
+    result = looping.with_options(protect=retries).translate_detailed(SOURCE)
+    assert ("kati kati kati" in result.text) == loops
+    assert ("loop" in [warning.kind for warning in result.warnings]) == loops
