@@ -53,7 +53,7 @@ _SIZES = (
     (512, 2048, 8, 6, 6, 32_000),
 )
 
-# The best of what docs/tuning.md tried.
+# docs/settings.md gives the reasons.
 _QUICK = Recipe(first_weights="counted", optimizer="normuon", muon_momentum=0.9, softmax_samples=500)
 _COUNTED_EMBEDDING_RATE = 0.4  # they know something already, which a full rate would wash out
 
@@ -171,7 +171,7 @@ def _fastest_learner(
     vocabulary = architecture.target_vocab_size
     architecture = overridden(architecture, overrides)
     if student and architecture.is_transformer:
-        # They learn faster (docs/experiments.md), but give way to any setting that rules them out.
+        # They learn faster (docs/reference/experiments.md), but give way to any setting that rules them out.
         with suppress(ZhuyiError):
             architecture = architecture.updated({"positions": "rotary"})
     tokens = affordable_tokens(budget, flops, architecture, recipe)
