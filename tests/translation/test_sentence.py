@@ -7,6 +7,7 @@ from support import TOY_MODEL, toy_pairs
 import zhuyi
 from zhuyi.models.folder import ModelFolder, write_model
 
+TOY = ModelFolder(TOY_MODEL)
 SOURCE = "red cat sees fish."
 TARGET = "ika kite kati ruba."
 
@@ -30,22 +31,26 @@ def test_a_retry_mends_a_lost_number(toy):
     assert (result.text, result.warnings) == ("417 kite kati ruba.", ())
 
 
-@pytest.fixture(scope="module")
-def looping(tmp_path_factory):
-    """The toy model, with a bias that makes it write one word whenever it may."""
-    toy, folder = ModelFolder(TOY_MODEL), tmp_path_factory.mktemp("looping")
-    bias = np.zeros(len(toy.target_tokenizer), np.float32)
-    bias[toy.target_tokenizer.encode("kati")] = 30
-    settings = toy.settings.updated(
-        {"architecture": toy.settings.architecture.updated({"output_bias": True})}
-    )
-    tokenizers = toy.source_tokenizer, toy.target_tokenizer
-    write_model(folder, settings, toy.weights() | {"output_bias": bias}, tokenizers, "")
-    return zhuyi.load(folder)
+def biased_model(folder, token, **changes):
+    """The toy model, with a bias that makes it write this token whenever it may."""
+    bias = np.zeros(len(TOY.target_tokenizer), np.float32)
+    bias[token] = 30
+    changes["architecture"] = TOY.settings.architecture.updated({"output_bias": True})
+    tokenizers = TOY.source_tokenizer, TOY.target_tokenizer
+    write_model(folder, TOY.settings.updated(changes), TOY.weights() | {"output_bias": bias}, tokenizers, "")
+    return folder
 
 
 @pytest.mark.parametrize(("retries", "loops"), [(True, False), (False, True)], ids=["mended", "reported"])
-def test_a_loop_is_mended_or_reported(looping, retries, loops):
-    result = looping.with_options(protect=retries).translate_detailed(SOURCE)
+def test_a_loop_is_mended_or_reported(tmp_path, retries, loops):
+    looping = biased_model(tmp_path, *TOY.target_tokenizer.encode("kati"))
+    result = zhuyi.load(looping, protect=retries).translate_detailed(SOURCE)
     assert ("kati kati kati" in result.text) == loops
     assert ("loop" in [warning.kind for warning in result.warnings]) == loops
+
+
+def test_an_unknown_token_leaves_a_warning_and_no_mark(tmp_path):
+    model = biased_model(tmp_path, TOY.settings.target.unknown_id, writes_unknown=True)
+    result = zhuyi.load(model, protect=False, prune=False).translate_detailed(SOURCE)
+    assert result.text == ""
+    assert "unwritable" in [warning.kind for warning in result.warnings]

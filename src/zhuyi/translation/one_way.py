@@ -46,12 +46,9 @@ class OneWayModel:
         # Read now, so that a damaged file is reported at once and not midway.
         self.source_tokenizer, self.target_tokenizer = model.source_tokenizer, model.target_tokenizer
         # A model that knows one Chinese script is given that script, and its output converted if need be.
-        scripts_read = {
-            read.script for read in direction.source_languages if read.code == source.code == "zh"
-        }
-        self._script_read = scripts_read.pop() if len(scripts_read) == 1 else ""
+        scripts = {read.script for read in direction.source_languages if read.code == source.code == "zh"}
+        self._script_read = scripts.pop() if len(scripts) == 1 else ""
         self._script_written = direction.target_language.script if target.code == "zh" else ""
-        self._converts = target.code == "zh" and target.script not in ("", self._script_written)
         # A sentence is measured several times before it is translated.
         self._text_ids = lru_cache(_REMEMBERED_TEXTS)(partial(_ids, self.source_tokenizer, self._script_read))
 
@@ -108,7 +105,8 @@ class OneWayModel:
         answers: dict[Question | ScoreQuestion, Any] = dict(zip(scorings, self._score(scorings), strict=True))
         calls = [partial(self._search, group) for group in sorted(searches.values(), key=len)]
         # A group of one or two sentences would leave the fast engine's other workers idle.
-        for found in _side_by_side(calls) if self.engine.overlaps_calls else [call() for call in calls]:
+        overlaps = self.engine.overlaps_calls and len(calls) > 1
+        for found in _side_by_side(calls) if overlaps else [call() for call in calls]:
             answers.update(found.items())
         return [answers[question] for question in questions]
 
@@ -141,9 +139,9 @@ class OneWayModel:
             if placeholder in written and placeholder not in source:
                 written = " ".join(written.replace(placeholder, "").split())
         if self.target.code == "zh":
-            written = full_width_punctuation(
-                to_script(written, self.target.script) if self._converts else written
-            )
+            if self.target.script not in ("", self._script_written):
+                written = to_script(written, self.target.script)
+            written = full_width_punctuation(written)
         warnings = (_UNWRITABLE,) if self.settings.target.unknown_id in hypothesis.tokens else ()
         if hypothesis.attention is None:
             return Candidate(written, hypothesis.score, hypothesis.finished, warnings=warnings)
@@ -154,9 +152,7 @@ class OneWayModel:
         weights = np.zeros((len(offsets), len(source_offsets)), np.float32)
         if hypothesis.attention.size:
             weights[:] = hypothesis.attention[:, first : first + len(source_offsets)]
-        alignment = Alignment(
-            _without_spaces(source_offsets, readable), _without_spaces(offsets, text), weights
-        )
+        alignment = Alignment(_unspaced(source_offsets, readable), _unspaced(offsets, text), weights)
         candidate = Candidate(text, hypothesis.score, hypothesis.finished, alignment, warnings)
         return candidate.edited(Edited.between(text, written)).for_source(Edited.between(source, readable))
 
@@ -171,8 +167,6 @@ def _ids(tokenizer: Tokenizer, script: str, text: str) -> list[int]:
 
 def _side_by_side(calls: Sequence[Callable[[], Any]]) -> list[Any]:
     """The last runs in this thread, where Ctrl-C can stop it."""
-    if len(calls) <= 1:
-        return [call() for call in calls]
     with ThreadPoolExecutor(len(calls) - 1) as pool:
         others = [pool.submit(copy_context().run, call) for call in calls[:-1]]
         last = calls[-1]()
@@ -187,6 +181,6 @@ def _with_mean_score(hypothesis: Hypothesis, options: Decoding) -> Hypothesis:
     return replace(hypothesis, score=hypothesis.score * length ** (options.length_penalty - 1))
 
 
-def _without_spaces(offsets: Sequence[tuple[int, int]], text: str) -> list[tuple[int, int]]:
+def _unspaced(offsets: Sequence[tuple[int, int]], text: str) -> list[tuple[int, int]]:
     """A piece that starts a word holds the space before it."""
     return [(start + (start < end and text[start] == " "), end) for start, end in offsets]

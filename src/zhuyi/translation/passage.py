@@ -10,7 +10,7 @@ from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.sentences import Range, split_columns, split_lines, split_sentences
 from zhuyi.text.spans import has_prose
 from zhuyi.translation.assembly import layout
-from zhuyi.translation.batching import Candidate, run, run_overlapping
+from zhuyi.translation.batching import Candidate, Translating, run, run_overlapping
 from zhuyi.translation.memory.exact import Memory, aligned_match
 from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.results import Sentence, Translation
@@ -43,7 +43,7 @@ class PassageTranslator:
         )
         new = [sentence for sentence in dict.fromkeys(sentences) if sentence not in known]
         recalled = [sentence for sentence in new if sentence in self.memory]
-        known.update(zip(recalled, ([match] for match in self._recall(recalled)), strict=True))
+        known.update(zip(recalled, run([*map(self._recall, recalled)], self.route[0].answer), strict=True))
         # The longest first, so that their retries run beside the short ones.
         new = sorted((sentence for sentence in new if sentence not in known), key=len, reverse=True)
         for first in range(0, len(new), _SENTENCES_AT_ONCE):
@@ -69,16 +69,11 @@ class PassageTranslator:
             return True
         return bool(self.glossary.find(text, self.route[0].source))
 
-    def _recall(self, sentences: list[str]) -> list[Candidate]:
-        recalled = [self.memory[sentence] for sentence in sentences]
-        if not self.for_document:
-            recalled = [_LINE_BREAKS.sub(" ", text) for text in recalled]
-        model, *others = self.route
-        if others or not self.aligns:
-            return [Candidate(text, 0) for text in recalled]
-        return run(
-            [aligned_match(model, *pair) for pair in zip(sentences, recalled, strict=True)], model.answer
-        )
+    def _recall(self, sentence: str) -> Translating:
+        match = self.memory[sentence] if self.for_document else _LINE_BREAKS.sub(" ", self.memory[sentence])
+        if self.aligns and len(self.route) == 1:
+            return [(yield from aligned_match(self.route[0], sentence, match))]
+        return [Candidate(match, 0)]
 
     def _through_all(self, sentences: list[str]) -> list[list[Candidate]]:
         if self.protects and self.route[0].is_home_grown:

@@ -114,9 +114,8 @@ class Router:
                 f"{model.settings.name} does not translate {source} to {target}. It offers {offered}."
             )
         if model.path not in self._engines:
-            self._engines[model.path] = (
-                self._kept_engine(model) if self._was_sent else self._open_engine(model)
-            )
+            opener = self._kept_engine if self._was_sent else self._open_engine
+            self._engines[model.path] = opener(model)
         return OneWayModel(model, self._engines[model.path], direction, source, target)
 
     def _kept_engine(self, model: ModelFolder) -> Engine:

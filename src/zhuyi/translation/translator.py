@@ -33,7 +33,7 @@ class Translator:
     """Translates text. Make one with `zhuyi.load`; threads may share it, and processes be sent it."""
 
     def __init__(
-        self, router: Router, source: Language | None, target: Language | None, prunes: bool = True
+        self, router: Router, source: Language | None, target: Language | None, *, prunes: bool = True
     ) -> None:
         self._router = router
         self._asked = source, target
@@ -263,7 +263,7 @@ def load(
         open_engine, engine=engine, precision=precision, device=device, threads=threads, prune=prune
     )
     router = Router(model, *languages, opener)
-    translator = Translator(router, *languages, prune).with_options(
+    translator = Translator(router, *languages, prunes=prune).with_options(
         glossary=glossary, memory=memory, split_sentences=split_sentences, protect=protect, **decoding
     )
     router.route(*router.choices(*languages)[0])  # a bad engine or a damaged folder fails here, not later

@@ -31,9 +31,7 @@ def protected_spans(model: OneWayModel, text: str) -> list[Span]:
         quoted = pattern.finditer(blanked(text, spans, "\0"))
         spans = merged([*spans, *(Span(*words.span(), "quoted") for words in quoted)])
     suspects, verdicts = set(_SUSPECT.findall(text)), _verdicts.setdefault(model, {})
-    verdicts |= {
-        character: _is_beyond(model, character) for character in suspects if character not in verdicts
-    }
+    verdicts |= {new: _is_beyond(model, new) for new in suspects.difference(verdicts)}
     foreign = set(filter(verdicts.get, suspects))
     if not foreign:
         return spans
@@ -50,11 +48,8 @@ def _target_script(model: OneWayModel) -> regex.Pattern[str] | None:
     """Only between Chinese and a spaced script does the script alone show that words need no translating."""
     if model.reads_chinese and model.target.spaced:
         return _LATIN_WORDS
-    return (
-        _HAN_WORDS
-        if model.target.code == "zh" and model.source.spaced and model.source.code != "ko"
-        else None
-    )
+    source = model.source
+    return _HAN_WORDS if model.target.code == "zh" and source.spaced and source.code != "ko" else None
 
 
 def _is_beyond(model: OneWayModel, character: str) -> bool:
@@ -89,10 +84,8 @@ def maskings(model: OneWayModel, text: str, spans: Sequence[Span]) -> Iterator[M
 
 def _revealed(model: OneWayModel, slot: Slot, kind: str) -> Slot:
     """Models copy most names, and stock models most codes; they translate better for seeing them."""
-    text = slot.output
-    is_copied = kind == "quoted" or (
-        kind in SYNTAXES and SYNTAXES[kind].is_copied and not model.is_home_grown
-    )
+    text, is_copied_code = slot.output, kind in SYNTAXES and SYNTAXES[kind].is_copied
+    is_copied = kind == "quoted" or (is_copied_code and not model.is_home_grown)
     is_plain = is_copied and len(text) <= 20 and normalise(text) == text
     is_known = is_plain and model.source_tokenizer.knows(text) and model.target_tokenizer.knows(text)
     return slot._replace(shown=text) if is_known else slot
