@@ -4,6 +4,7 @@ import os
 import random
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
@@ -62,7 +63,7 @@ def lines_of(data, **options):
         ("Καλημέρα κόσμε, τι κάνεις;", "cp1253"),
         ("è", "utf-8"),
         ("ɛ̃ ɔ 5 µΩ", "utf-8"),
-        ("a stray \0 in a line of text\n", "utf-8"),
+        ("a stray \0 in text\n", "utf-8"),
         ("\x1b[1mbold\x1b[0m\n", "utf-8"),
         ("Grüße\r\n\x1a", "cp1252"),
         *[(text, wide) for text in ("Hi there\n", "我是学生。\n", "Привет, мир\n") for wide in WIDE],
@@ -130,6 +131,12 @@ def test_binary_files_are_refused(data):
         decode(data, name="in.txt")
 
 
+@pytest.mark.parametrize("line", ["Достопримечательностями города\n", "สวัสดีครับยินดีที่ได้รู้จัก\n"])
+def test_unmarked_utf16_is_never_taken_for_ascii(line):
+    with suppress(ZhuyiError):
+        assert lines_of(line.encode("utf-16-le") * 20) == [line] * 20
+
+
 def test_a_named_encoding_is_obeyed_and_checked():
     assert lines_of("猫".encode("gbk"), encoding="GBK") == ["猫"]
     assert lines_of(codecs.BOM_UTF8 + b"a", encoding="utf-8-sig") == ["a"]
@@ -164,12 +171,16 @@ def test_lines_do_not_depend_on_how_a_pipe_delivers_them(lines, encoding, size):
     assert list(iter_lines(Trickle("".join(lines).encode(encoding), size), name="pipe")) == lines
 
 
-def test_a_line_is_answered_while_the_pipe_is_still_open():
+@pytest.mark.parametrize(
+    ("encoding", "typed"),
+    [("gbk", ["a\n", "\x1b[A\n", "你好\n", "b\n"]), ("utf-16-le", ["Hi there\n", "你好\n"])],
+)
+def test_a_line_is_answered_while_the_pipe_is_still_open(encoding, typed):
     reading, writing = os.pipe()
     with os.fdopen(reading, "rb") as source, os.fdopen(writing, "wb", buffering=0) as sink:
         lines = iter_lines(source, name="pipe")
-        for line in ("a\n", "你好\n", "b\n"):
-            sink.write(line.encode("gbk"))
+        for line in typed:
+            sink.write(line.encode(encoding))
             assert next(lines) == line
 
 

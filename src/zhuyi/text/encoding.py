@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 import stat
+import string
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import BytesIO
@@ -31,7 +32,7 @@ _BOMS = (  # UTF-32's begins like UTF-16's, so it comes first
 )
 # What chardet may answer. Left to choose among all it knows, it reads ’ in cp1252 as some rare code page.
 _CANDIDATES = (
-    *("ascii", "utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"),
+    *("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"),
     *("gb18030", "big5", "cp932", "euc-jp", "cp949", "cp874", "cp866", "koi8-r", "mac-roman"),
     *("iso8859-2", "iso8859-5", "iso8859-7", *(f"cp{page}" for page in range(1250, 1258))),
 )
@@ -47,7 +48,8 @@ _SUPERSETS = {
     "shift_jis": "cp932",
     "tis-620": "cp874",
 }
-_LONG_ASCII = re.compile(rb"(?<![\x01-\x7f])([\x01-\x7f]{20})[\x01-\x7f]+([\x01-\x7f]{20})")
+_PRINTING = string.printable.encode() + b"\x1b"  # a terminal's colours and arrow keys start so
+_LONG_ASCII = re.compile(rb"(?<![\t-\r -~])([\t-\r -~]{20})[\t-\r -~]+([\t-\r -~]{20})")
 _LINE = re.compile(r"[^\n]*\n")
 _LINE_ENDED_ANY_WAY = re.compile(r"[^\r\n]*(?:\r\n|\n|\r(?!\Z))")
 
@@ -167,16 +169,16 @@ class TextReader:
         decoder = codecs.getincrementaldecoder(self.encoding)()
         try:
             for block in chain([start], self._blocks):
-                # UTF-16 and UTF-32 may be all ASCII bytes too, but many of those are zero.
-                if not self._is_settled and (not block.isascii() or block.count(0) * 20 > len(block)):
+                if not self._is_settled and not _is_plain_ascii(block):
                     block = self._settle(block)
                     decoder = codecs.getincrementaldecoder(self.encoding)()
                 text = decoder.decode(block)
                 line += text.count("\n")
                 yield text
             yield decoder.decode(b"", final=True)
-        except UnicodeDecodeError as error:
-            line += error.object[: error.start].decode(self.encoding, "ignore").count("\n")
+        except UnicodeError as error:
+            before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+            line += before.decode(self.encoding, "ignore").count("\n")
             raise ZhuyiError(
                 f"{self._name}, line {line}: not valid {self.encoding.upper()}. "
                 "Mend that line or, if the file is in another encoding, name it with --encoding."
@@ -203,7 +205,10 @@ class TextReader:
                 sample += _telling(more)
             self._stream.seek(position)
         else:  # on a pipe, the rest of the line is all that can be waited for
-            while len(block) < _BLOCK_BYTES and block[-1:] != b"\n" and (more := next(self._blocks, b"")):
+            end = len(block.rstrip(bytes(range(128))))
+            while b"\n" not in block[end:] and len(block) < _BLOCK_BYTES:
+                if not (more := next(self._blocks, b"")):
+                    break
                 block += more
             sample = bytearray(_telling(block))
         encoding = self._declared or _detect(sample, self._name)
@@ -213,6 +218,11 @@ class TextReader:
         if not self._declared and not encoding.startswith("utf"):
             notify(f"{self._name}: read as {self.encoding.upper()}. If that is wrong, give --encoding.")
         return block
+
+
+def _is_plain_ascii(block: bytes) -> bool:
+    """UTF-16 may be all ASCII bytes too, but then many of them are control characters, not a stray few."""
+    return block.isascii() and 5 * len(block.translate(None, _PRINTING)) <= len(block)
 
 
 def _telling(block: bytes) -> bytes:
