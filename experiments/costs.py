@@ -17,10 +17,10 @@ from zhuyi.models.folder import ModelFolder
 from zhuyi.models.store.lookup import BUILTIN
 from zhuyi.nn.variants.kinds import build_network
 from zhuyi.training.budget import Budget
-from zhuyi.training.learner import Learner
-from zhuyi.training.objective import batch_loss
-from zhuyi.training.plan import choose_plan
-from zhuyi.training.team import Team
+from zhuyi.training.optimisation.learner import Learner
+from zhuyi.training.optimisation.objective import batch_loss
+from zhuyi.training.planning.rules import choose_preset
+from zhuyi.training.ranks import Ranks
 
 COSTS = Path(__file__).with_name("costs.json")
 ROUNDS = 15
@@ -33,10 +33,10 @@ def usual_batch() -> list[Example]:
 
 
 def learner_for(settings: dict[str, object]) -> Learner:
-    architecture, recipe = choose_plan(None, settings, Budget(steps=1), 1, 1e6, 100)
+    architecture, recipe = choose_preset(None, settings, Budget(steps=1), 1, 1e6, 100)
     sizes = dict.fromkeys(("source_vocab_size", "target_vocab_size"), recipe.vocab_size)
     network = build_network(architecture.updated(sizes))
-    return Learner(network, SPECIAL_IDS, recipe, Team(torch.device("cpu")), {})
+    return Learner(network, SPECIAL_IDS, recipe, Ranks(torch.device("cpu")), {})
 
 
 def kept_megabytes(learner: Learner, batch: list[Example]) -> float:

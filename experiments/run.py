@@ -22,7 +22,7 @@ from zhuyi.evaluation.scores import corpus_scores
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.shapes import parameter_count
 from zhuyi.text.normalise import normalise
-from zhuyi.training.checkpoint import CHECKPOINT_FILE
+from zhuyi.training.results.checkpoint import CHECKPOINT_FILE
 
 RESULTS = Path(__file__).with_name("results.jsonl")
 LANGUAGES = {"source": "en", "target": "de"}

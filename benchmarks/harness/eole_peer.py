@@ -17,7 +17,7 @@ from typing import NamedTuple
 import sentencepiece
 import torch
 
-from zhuyi.training.precision import uses_bfloat16
+from zhuyi.training.optimisation.precision import uses_bfloat16
 
 VOCABULARY = 4000
 BATCH_TOKENS = 2000

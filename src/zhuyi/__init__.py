@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from zhuyi.evaluation import evaluate as evaluate
     from zhuyi.inspection import inspect as inspect
     from zhuyi.inspection import load_parts as load_parts
-    from zhuyi.training import train as train
+    from zhuyi.training.train import train as train
     from zhuyi.translation import Translation as Translation
     from zhuyi.translation import Translator as Translator
     from zhuyi.translation import load as load

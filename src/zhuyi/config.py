@@ -201,7 +201,7 @@ class Architecture(Settings, frozen=True, kw_only=True):
 
 
 class Recipe(Settings, frozen=True, kw_only=True):
-    """How a network is trained. training/plan.py chooses for each run, and holds the paper's values too.
+    """How a network is trained. training/planning/rules.py chooses for each run, and has the paper's too.
 
     Checkpoints store this record, so a new field's default must mean "as before".
     """

@@ -17,7 +17,7 @@ from zhuyi.nn import (
     scaled_dot_product_attention,
     sinusoidal_positions,
 )
-from zhuyi.training.plan import PRESETS
+from zhuyi.training.planning.rules import PRESETS
 
 
 def attention_in_numpy(queries, keys, values, allowed):

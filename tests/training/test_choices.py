@@ -9,7 +9,7 @@ import zhuyi
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.exporters.export import export_model
 from zhuyi.models.folder import ModelFolder
-from zhuyi.training.vocabulary import learn_words
+from zhuyi.training.data.vocabulary import learn_words
 
 PLAIN = {"d_model": 48, "batch_tokens": 200, "learning_rate": 0.02, "warmup_steps": 10, "dropout": 0}
 PLAIN |= {"placeholder_rate": 0, "typing_variation": 0, "validate_every": 1000}

@@ -10,11 +10,11 @@ from zhuyi.corpus.batches import Example
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import ModelFolder
 from zhuyi.nn.variants.kinds import build_network
-from zhuyi.training import learner, objective
-from zhuyi.training.learner import Learner
-from zhuyi.training.memory import padded_tokens
-from zhuyi.training.objective import batch_loss
-from zhuyi.training.team import Team
+from zhuyi.training.optimisation import learner, objective
+from zhuyi.training.optimisation.learner import Learner
+from zhuyi.training.optimisation.memory import padded_tokens
+from zhuyi.training.optimisation.objective import batch_loss
+from zhuyi.training.ranks import Ranks
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 BATCH = [Example([5, 6, 7, 2], [8, 9]), Example([5, 2], [10, 11, 12])]
@@ -24,7 +24,7 @@ SOME_CHOICES = ["paper", "t5", "rotary", "learned", "batch pre", "instance post"
 def learner_on(device, choice="paper", **recipe):
     settings = ModelFolder(TOY_MODEL).settings
     network = build_network(settings.architecture.updated(CHOICES[choice])).to(device)
-    return Learner(network, settings, Recipe(**recipe), Team(torch.device(device)), {})
+    return Learner(network, settings, Recipe(**recipe), Ranks(torch.device(device)), {})
 
 
 @pytest.mark.parametrize("choice", SOME_CHOICES)

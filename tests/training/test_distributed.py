@@ -14,7 +14,7 @@ from support import TINY_OPTIONS, TOY_OPTIONS, toy_pairs, write_pairs
 from training.running import assert_same_weights, train
 
 import zhuyi
-from zhuyi.training.team import Team
+from zhuyi.training.ranks import Ranks
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names the loopback interface")
 
@@ -72,7 +72,7 @@ def two_ranks():
 def test_every_example_goes_to_one_rank():
     for size, count in ((2, 1), (2, 4), (3, 2), (8, 1)):
         batches = [list(range(10 * n, 10 * n + 5)) for n in range(count)]
-        shares = [part for rank in range(size) for part in Team(None, rank, size).share(batches)]
+        shares = [part for rank in range(size) for part in Ranks(None, rank, size).share(batches)]
         assert sorted(x for part in shares for x in part) == [x for batch in batches for x in batch]
         assert all(shares)
 

@@ -9,7 +9,6 @@ import pytest
 from support import toy_pairs, write_pairs
 from training.running import assert_same_weights, notes, train
 
-from zhuyi.corpus.pairs import ReadOptions
 from zhuyi.corpus.store import prepared as store
 from zhuyi.corpus.store import sampling
 from zhuyi.corpus.store.rows import Rows, append_rows, run_of_texts
@@ -18,9 +17,10 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import ModelFolder
 from zhuyi.support.notices import listening
 from zhuyi.text.languages import parse_language
-from zhuyi.training.data import DataFiles, Loader
-from zhuyi.training.learner import Learner
-from zhuyi.training.stream import _Deck
+from zhuyi.training.data.loading import Loader
+from zhuyi.training.data.stream import _Deck
+from zhuyi.training.optimisation.learner import Learner
+from zhuyi.training.options import DataOptions
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +32,7 @@ def home(tmp_path, monkeypatch):
 def load(*corpora, languages=("qaa", "qab")):
     events = []
     with listening(events.append):
-        loader = Loader(DataFiles(corpora, None, {}, ReadOptions()), *map(parse_language, languages))
+        loader = Loader(DataOptions(corpora, *map(parse_language, languages)))
         return loader.load([], fine_tuning=False), notes(events)
 
 
@@ -83,7 +83,7 @@ def test_preparation_is_done_once_for_one_content_and_again_after_damage(tmp_pat
         for name in (
             "corpus.store.prepared.clean_pairs",
             "corpus.store.prepared.append_rows",
-            "training.vocabulary._byte_pair_model",
+            "training.data.vocabulary._byte_pair_model",
         ):
             patch.setattr(f"zhuyi.{name}", None)
         said = notes(train(data.rename(tmp_path / "moved.tsv"), tmp_path / "second", steps=2)[1])
@@ -132,7 +132,7 @@ def test_a_deck_deals_every_card_once_an_epoch_from_any_hand():
 
 
 def test_weights_give_each_corpus_its_share_whatever_its_size(tmp_path, monkeypatch):
-    monkeypatch.setattr("zhuyi.training.stream._POOL_SIZE", 400)
+    monkeypatch.setattr("zhuyi.training.data.stream._POOL_SIZE", 400)
     pairs, seen, update = toy_pairs(1100), [], Learner.update
     monkeypatch.setattr(
         Learner,

@@ -17,13 +17,13 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.models.shapes import parameter_count
 from zhuyi.support.hardware import container_quota
 from zhuyi.training.budget import Budget, read_budget
-from zhuyi.training.loss import projected_cross_entropy
-from zhuyi.training.muon import Muon
-from zhuyi.training.placeholders import PlaceholderLessons
-from zhuyi.training.plan import PRESETS, choose_plan
-from zhuyi.training.schedule import averaging_weight, learning_rate
-from zhuyi.training.variation import vary_typing
-from zhuyi.training.vocabulary import PLACEHOLDERS, learn_vocabulary
+from zhuyi.training.data.placeholders import PlaceholderLessons
+from zhuyi.training.data.variation import vary_typing
+from zhuyi.training.data.vocabulary import PLACEHOLDERS, learn_vocabulary
+from zhuyi.training.optimisation.loss import projected_cross_entropy
+from zhuyi.training.optimisation.muon import Muon
+from zhuyi.training.optimisation.schedule import averaging_weight, learning_rate
+from zhuyi.training.planning.rules import PRESETS, choose_preset
 
 
 def test_the_fused_loss_and_its_gradients_equal_torchs():
@@ -147,7 +147,7 @@ def test_placeholders_replace_words_that_translate_each_other():
 
 def test_the_plan_grows_with_the_budget_and_is_held_back_by_a_small_corpus():
     def plan(seconds, tokens):
-        return choose_plan(None, {}, Budget(seconds=seconds), 1e11, tokens, 100).architecture
+        return choose_preset(None, {}, Budget(seconds=seconds), 1e11, tokens, 100).architecture
 
     sizes = [parameter_count(plan(seconds, 1e8)) for seconds in (30, 600, 36_000)]
     assert sizes == sorted(set(sizes))
@@ -158,7 +158,7 @@ def test_the_plan_grows_with_the_budget_and_is_held_back_by_a_small_corpus():
 def test_weights_forget_after_two_passes_unless_the_user_says_otherwise():
     def recipe(epoch_tokens, steps=1000, **settings):
         settings |= {"learning_rate": 0.005, "batch_tokens": 1000}
-        return choose_plan(None, settings, Budget(steps=steps), 1, epoch_tokens, 100).recipe
+        return choose_preset(None, settings, Budget(steps=steps), 1, epoch_tokens, 100).recipe
 
     assert recipe(200_000).weight_decay == 1 / (0.005 * 400)
     assert recipe(200_000, steps=8000).weight_decay == 1 / (0.005 * 800)

@@ -11,12 +11,12 @@ from zhuyi.corpus.batches import Example
 from zhuyi.models.folder import ModelFolder
 from zhuyi.nn.layout import Layout
 from zhuyi.nn.variants.kinds import build_network
-from zhuyi.training import setup
-from zhuyi.training.checkpoint import read_checkpoint
-from zhuyi.training.frozen import RememberingTransformer
-from zhuyi.training.loop import Loop
-from zhuyi.training.muon import FOUR_STEPS, orthogonalise
-from zhuyi.training.objective import batch_loss
+from zhuyi.training.loop.trainer import Trainer
+from zhuyi.training.optimisation.frozen_encoder import RememberingTransformer
+from zhuyi.training.optimisation.muon import FOUR_STEPS, orthogonalise
+from zhuyi.training.optimisation.objective import batch_loss
+from zhuyi.training.planning import planner as setup
+from zhuyi.training.results.checkpoint import read_checkpoint
 
 SETTINGS = ModelFolder(TOY_MODEL).settings
 NETWORKS = [*(choice for choice in CHOICES if choice != "own score"), "frozen"]
@@ -94,11 +94,11 @@ def test_orthogonalising_in_bfloat16_stays_near_the_singular_value_decomposition
     ],
 )
 def test_when_it_is_chosen(budget, settings, is_faster, due, tmp_path, monkeypatch):
-    def stop(self):
+    def stop(*_, **__):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(setup, "is_bfloat16_faster", lambda device: is_faster)
-    monkeypatch.setattr(Loop, "train", stop)
+    monkeypatch.setattr(Trainer, "train", stop)
     data = write_pairs(tmp_path / "toy.tsv", toy_pairs(300))
     with pytest.raises(KeyboardInterrupt):
         train(data, tmp_path / "model", settings={"d_model": 96} | settings, **budget)

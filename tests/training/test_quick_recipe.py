@@ -17,12 +17,12 @@ from zhuyi.engines.protocol import Request
 from zhuyi.evaluation.scores import corpus_scores
 from zhuyi.models.folder import ModelFolder
 from zhuyi.nn.dropout import Dropout
-from zhuyi.training import tuning
-from zhuyi.training.lexicon import alignment_counts, counted_vectors
-from zhuyi.training.loss import Spread, projected_cross_entropy
-from zhuyi.training.muon import FOUR_STEPS, NorMuon, orthogonalise
-from zhuyi.training.shortlist import Shortlister
-from zhuyi.training.tuning import LENGTH_PENALTIES, best_under
+from zhuyi.training.initial_weights.counting import alignment_counts, counted_vectors
+from zhuyi.training.optimisation.loss import Spread, projected_cross_entropy
+from zhuyi.training.optimisation.muon import FOUR_STEPS, NorMuon, orthogonalise
+from zhuyi.training.optimisation.sampled_softmax import CandidateSampler
+from zhuyi.training.results import search_tuning as tuning
+from zhuyi.training.results.search_tuning import LENGTH_PENALTIES, best_under
 
 
 @pytest.mark.parametrize("rate", [0.05, 0.3])
@@ -75,7 +75,7 @@ def test_a_dead_neurons_velocity_ends_at_zero_and_is_never_subnormal():
 def test_a_shortlist_estimates_the_whole_softmax_without_bias():
     torch.manual_seed(0)
     weight, bias, state = torch.randn(500, 4), torch.randn(500), torch.randn(4) / 2
-    shortlister, dice = Shortlister(np.arange(500) ** 2, 50, end_id=2), np.random.default_rng(0)
+    shortlister, dice = CandidateSampler(np.arange(500) ** 2, 50, end_id=2), np.random.default_rng(0)
     logits, targets, sums = functional.linear(state, weight, bias), torch.tensor([7, 499, 2]), []
     for _ in range(400):
         shortlist = shortlister.draw([[Example([9], [7, 499])]], dice)

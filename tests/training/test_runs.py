@@ -17,8 +17,8 @@ import zhuyi
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import ModelFolder
 from zhuyi.training import Progress, Validation
-from zhuyi.training.learner import Learner
-from zhuyi.training.output import claimed
+from zhuyi.training.optimisation.learner import Learner
+from zhuyi.training.results.folder import claimed
 
 
 @pytest.fixture(scope="module")
@@ -151,7 +151,6 @@ def test_a_time_budget_ends_the_run_and_counts_across_resumes(data, tmp_path, mo
 
     monkeypatch.setattr(Learner, "update", slow_update)
     monkeypatch.setattr(time, "monotonic", lambda: now[0])
-    monkeypatch.setattr("zhuyi.training.run.monotonic", lambda: now[0])
     result, events = train(data, tmp_path, time="5m")
     assert 270 <= result.seconds <= 300
     rates = [event.learning_rate for event in events if isinstance(event, Progress)]

@@ -8,9 +8,9 @@ from training.running import notes, train
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import ModelFolder
-from zhuyi.training import teacher
 from zhuyi.training.budget import Budget
-from zhuyi.training.plan import choose_plan
+from zhuyi.training.data import distillation as teacher
+from zhuyi.training.planning.rules import choose_preset
 
 
 def write_text(path, pairs):
@@ -42,8 +42,7 @@ def test_the_teacher_goes_on_where_it_stopped_and_its_time_is_not_counted(tmp_pa
         [0],
     )
     clock = time.monotonic
-    for name in ("time.monotonic", "zhuyi.training.run.monotonic"):
-        monkeypatch.setattr(name, lambda: clock() + ahead[0])
+    monkeypatch.setattr(time, "monotonic", lambda: clock() + ahead[0])
 
     def slow_and_interrupted(model, lines):
         for translation in translate(model, lines):
@@ -92,5 +91,5 @@ def test_a_teacher_needs_text_and_the_languages(tmp_path):
     ids=str,
 )
 def test_a_students_rotary_positions_give_way_to_the_users_settings(settings, positions):
-    plan = choose_plan(None, settings, Budget(steps=100), 1, 1e5, 80, student=True)
+    plan = choose_preset(None, settings, Budget(steps=100), 1, 1e5, 80, student=True)
     assert plan.architecture.positions == positions

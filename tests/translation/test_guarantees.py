@@ -7,7 +7,7 @@ from support import TOY_MODEL, random_model
 
 import zhuyi
 from zhuyi.text.markup import Atom, Close, Open
-from zhuyi.training.vocabulary import PLACEHOLDERS
+from zhuyi.training.data.vocabulary import PLACEHOLDERS
 
 quick = settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 

@@ -76,7 +76,7 @@ def train(
     started = time.monotonic()
     import zhuyi.training
     from zhuyi.text.languages import parse_language
-    from zhuyi.training.speed import keep_freed_memory
+    from zhuyi.training.planning.speed import keep_freed_memory
 
     keep_freed_memory()
     with _display() as monitor:

@@ -58,7 +58,7 @@ def test_the_real_berts_states_equal_those_of_transformers():
 def test_a_new_decoder_learns_under_a_frozen_bert_which_reads_each_sentence_once(
     tiny_bert, data, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("zhuyi.training.setup.training_flops", lambda *_: 1e11)  # it times another encoder
+    monkeypatch.setattr("zhuyi.training.planning.speed._on_cpu", lambda *_: 1e11)  # it times another encoder
     read, forward = [], Encoder.forward
     monkeypatch.setattr(
         Encoder,

@@ -1,0 +1,122 @@
+"""An endless, repeatable stream of batches."""
+
+import random
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+
+from zhuyi.config import Recipe
+from zhuyi.corpus.batches import Example, token_batches
+from zhuyi.corpus.store.rows import Indices
+from zhuyi.training.data.examples import EncodedPairs, ExampleEncoder
+from zhuyi.training.data.placeholders import PlaceholderLessons
+from zhuyi.training.data.variation import vary_typing
+
+# Examples are read, varied and sorted this many at a time.
+_POOL_SIZE = 30_000
+_COUNTED_PAIRS = 15_000
+
+Position = tuple[int, int]  # the pool, and the batch in it
+
+
+class _Deck:
+    """Rows, each once for every direction, dealt `hand` at a time and shuffled anew when they run out."""
+
+    def __init__(self, rows: Indices, ways: int, hand: int, seed: Sequence[int]) -> None:
+        self._rows, self._ways, self._hand, self._seed = rows, ways, hand, seed
+        self._epoch, self._order = -1, rows
+
+    def deal(self, number: int) -> Indices:
+        """The hand of that number, each card being row * ways + way."""
+        size, start, stop = len(self._rows) * self._ways, number * self._hand, (number + 1) * self._hand
+        parts = []
+        for epoch in range(start // size, (stop - 1) // size + 1):
+            if epoch != self._epoch:
+                self._epoch, self._order = (
+                    epoch,
+                    np.random.default_rng([*self._seed, epoch]).permutation(size),
+                )
+            parts.append(self._order[max(0, start - epoch * size) : stop - epoch * size])
+        places, ways = np.divmod(np.concatenate(parts), self._ways)
+        return self._rows[places] * self._ways + ways
+
+
+class BatchStream:
+    """Everything random in a pool comes from the seed and the pool's number, so a run resumes exactly.
+
+    With `weights`, each corpus has that share of every pool, whatever its size.
+    """
+
+    def __init__(
+        self,
+        encoded: EncodedPairs,
+        encoder: ExampleEncoder,
+        recipe: Recipe,
+        seed: int,
+        weights: Sequence[float] = (),
+    ) -> None:
+        self._encoded, self._encoder, self._recipe, self._seed = encoded, encoder, recipe, seed
+        self._ways = ways = len(encoder.directions)
+        pairs = encoded.pairs
+        pool_size = -(-len(pairs) * ways // -(-len(pairs) * ways // _POOL_SIZE))  # an epoch in equal parts
+        self._decks = [_Deck(pairs.rows, ways, pool_size, [seed, 0])]
+        if weights:
+            hands = [max(1, round(_POOL_SIZE * weight / sum(weights))) for weight in weights]
+            self._decks = [
+                _Deck(rows, ways, hand, [seed, 2 + number])
+                for number, (rows, hand) in enumerate(zip(pairs.by_store(), hands, strict=True))
+            ]
+        self._lessons: list[PlaceholderLessons] = []
+        if recipe.placeholder_rate and encoder.settings.placeholders:
+            sample = pairs.sample(PlaceholderLessons.EXAMPLES_NEEDED, seed)
+            self._lessons = [
+                PlaceholderLessons(
+                    encoder.tokenizers, encoder.settings.placeholders, encoded.bare(sample, way)
+                )
+                for way in range(ways)
+            ]
+
+    def target_counts(self) -> Indices:
+        """How often each token is written, in a sample of the corpus."""
+        rows = self._encoded.pairs.sample(_COUNTED_PAIRS, self._seed)
+        targets = (target for way in range(self._ways) for _, target in self._encoded.bare(rows, way))
+        return np.bincount(
+            np.fromiter(chain.from_iterable(targets), np.int64), minlength=len(self._encoder.tokenizers[1])
+        )
+
+    def batches(self, start: Position) -> Iterator[tuple[list[Example], Position]]:
+        """Each batch from `start` on, with the position that follows it."""
+        pool, first = start
+        while True:
+            batches = self._pool(pool)
+            for index in range(first, len(batches)):
+                yield batches[index], (pool, index + 1)
+            pool, first = pool + 1, 0
+
+    def _pool(self, number: int) -> list[list[Example]]:
+        rows, ways = np.divmod(np.concatenate([deck.deal(number) for deck in self._decks]), self._ways)
+        dice = random.Random(f"{self._seed} {number}")
+        examples = []
+        for way in range(self._ways):
+            for example in self._varied(rows[ways == way], way, dice):
+                if self._lessons and dice.random() < self._recipe.placeholder_rate:
+                    example = self._lessons[way].apply(example, dice)
+                examples.append(self._encoder.framed(example, way))
+        return token_batches(
+            examples, self._recipe.batch_tokens, np.random.default_rng([self._seed, 1, number])
+        )
+
+    def _varied(self, rows: Indices, way: int, dice: random.Random) -> list[Example]:
+        """The stored ids, but for the sources that are typed another way this time."""
+        examples = self._encoded.bare(rows, way)
+        if not (rate := self._recipe.typing_variation):
+            return examples
+        sources = enumerate(self._encoded.pairs.sides[way].texts(rows))
+        retyped = {
+            place: typed for place, text in sources if (typed := vary_typing(text, rate, dice)) != text
+        }
+        encoded = self._encoder.tokenizers[0].encode_many(list(retyped.values()), self._encoder.threads)
+        for place, source in zip(retyped, encoded, strict=True):
+            examples[place] = Example(source, examples[place].target)
+        return examples

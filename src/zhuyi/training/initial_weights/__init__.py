@@ -1,0 +1,1 @@
+"""The weights of step 0."""

@@ -1,0 +1,1 @@
+"""Many updates: validating, saving, and stopping on time."""

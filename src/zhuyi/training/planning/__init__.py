@@ -1,0 +1,1 @@
+"""What to train: the vocabulary, the network and the recipe, from the data and the budget."""

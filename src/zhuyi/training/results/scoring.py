@@ -1,0 +1,152 @@
+"""Scoring the saved model as `zhuyi evaluate` would: through the whole translator, on the default engine."""
+
+import time
+from collections.abc import Iterable
+from pathlib import Path
+
+import safetensors.torch
+from msgspec.structs import replace
+
+from zhuyi.corpus.pairs import Pair
+from zhuyi.evaluation.scores import corpus_scores
+from zhuyi.models.folder import WEIGHTS_FILE, write_settings
+from zhuyi.models.shapes import parameter_count
+from zhuyi.support.files import PathLike, write_atomically
+from zhuyi.support.notices import notify, warn
+from zhuyi.training.clock import Clock
+from zhuyi.training.data.examples import oriented
+from zhuyi.training.data.loading import Data, estimate_tokens
+from zhuyi.training.events import Score
+from zhuyi.training.options import Options
+from zhuyi.training.planning.speed import training_flops
+from zhuyi.training.ranks import Ranks
+from zhuyi.training.results.checkpoint import CHECKPOINT_FILE
+from zhuyi.training.results.folder import OutputFolder
+from zhuyi.training.results.search_tuning import FEWEST_PAIRS, tune_search
+from zhuyi.training.state import State
+from zhuyi.translation import Translator, load
+
+_INITIAL_WEIGHTS = Path(CHECKPOINT_FILE.parent, "initial.safetensors")
+
+
+class Scorer:
+    def __init__(self, folder: OutputFolder, data: Data, ranks: Ranks) -> None:
+        self._folder, self._data, self._ranks, plan = folder, data, ranks, folder.plan
+        validation = data.validation_sample(plan.validation_pairs)
+        scores_validation = plan.fine_tuning or (plan.distilling and not data.scored)
+        self._sets = ({"validation": validation} if scores_validation else {}) | data.scored
+        # The search is left alone where the user has chosen it, or where there is no beam to choose from.
+        is_open = "length_penalty" not in plan.choices.settings and folder.model.settings.decoding.beam > 1
+        self._tuning_pairs = validation if is_open and len(validation) >= FEWEST_PAIRS else []
+        self._ways = range(len(plan.directions))
+
+    def expected_seconds(self, state: State) -> float:
+        """How much of a time budget to keep back for `finish`."""
+        scored = _tokens([pair for pairs in self._sets.values() for pair in pairs])
+        tokens = scored + _tokens(self._tuning_pairs)
+        if state.scoring_seconds:
+            return 1.2 * state.scoring_seconds * tokens / scored
+        operations = tokens * 8 * parameter_count(self._folder.model.settings.architecture)
+        flops = training_flops(self._ranks.device)  # scoring gains nothing from cpu_bfloat16
+        return 1 + len(self._ways) * (1 + operations / flops) if tokens else 0
+
+    def score_before(self, state: State) -> State:
+        """Score the model that fine-tuning begins with, and keep its weights in case it stays the best."""
+        clock, path = Clock(), self._folder.path
+        write_atomically(path / _INITIAL_WEIGHTS, (path / WEIGHTS_FILE).read_bytes())
+        scores = self._scores(path, self._ways, "student" * self._folder.plan.distilling)
+        for score in scores:
+            notify(f"Before fine-tuning, {score}")
+        return replace(state, scores_before=scores, scoring_seconds=clock.seconds)
+
+    def finish(self, state: State, clock: Clock, options: Options) -> State:
+        """Tune the search, score, and write the records."""
+        self._tune_search()
+        state = replace(self._scored(state), seconds=clock.seconds)
+        if (teacher := options.model.teacher) is not None:  # on the same sentences, by the same engine
+            if options.data.validation is None and not self._data.scored:
+                notify(
+                    "These scores only show how closely the student copies. Give --test for human references."
+                )
+            state = replace(state, scores=state.scores + self._scores(teacher, [0], "teacher"))
+        self._folder.write_records(state)
+        return state
+
+    def _scored(self, state: State) -> State:
+        """Fine-tuning that has made the model worse is undone."""
+        folder = self._folder
+        before = {(score.name, score.target): (score.bleu, score.chrf) for score in state.scores_before}
+
+        def compared(scores: Iterable[Score]) -> tuple[Score, ...]:
+            return tuple(replace(score, before=before.get((score.name, score.target))) for score in scores)
+
+        scores = compared(self._scores(folder.path, self._ways, "student" * folder.plan.distilling))
+        if any(map(_got_worse, scores)):
+            folder.publish(state, safetensors.torch.load((folder.path / _INITIAL_WEIGHTS).read_bytes()))
+            state = replace(state, best=next(event for event in state.validations if event.step == 0))
+            scores = compared(state.scores_before)
+        if folder.plan.fine_tuning and state.best and state.best.step == 0:
+            warn(
+                "Fine-tuning did not improve the validation scores, so the model keeps the weights that it "
+                "began with. Try more pairs, more time, or a lower --set learning_rate=..."
+            )
+        return replace(state, scores=scores)
+
+    def _tune_search(self) -> None:
+        """Make the search that suits the saved weights the model's default."""
+        if not self._tuning_pairs:
+            return
+        path, settings = self._folder.path, self._folder.model.settings
+        ways = [
+            (self._translator(path, way).route("")[0], [oriented(pair, way) for pair in self._tuning_pairs])
+            for way in self._ways
+        ]
+        decoding, bleu, bleu_before = tune_search(ways, usual := settings.decoding)
+        write_settings(path, settings.updated({"decoding": decoding}))
+        change = "" if decoding == usual else f", against {bleu_before:.1f} with {usual.length_penalty:g}"
+        notify(
+            f"Search: beam {decoding.beam} with length penalty {decoding.length_penalty:g} gives "
+            f"BLEU {bleu:.1f} on the validation pairs{change}."
+        )
+
+    def _scores(self, model: PathLike, ways: Iterable[int], role: str) -> tuple[Score, ...]:
+        translators = ((way, self._translator(model, way)) for way in ways if self._sets)
+        return tuple(
+            _score_set(translator, name, [oriented(pair, way) for pair in pairs], role)
+            for way, translator in translators
+            for name, pairs in self._sets.items()
+        )
+
+    def _translator(self, model: PathLike, way: int) -> Translator:
+        (source, target), ranks = self._data.languages(way), self._ranks
+        return load(model, source=source, target=target, device=ranks.engine_device, threads=ranks.threads)
+
+
+def _got_worse(score: Score) -> bool:
+    if score.name != "validation" or score.before is None:
+        return False
+    return score.bleu < score.before[0] or score.chrf < score.before[1]
+
+
+def _score_set(translator: Translator, name: str, texts: list[tuple[str, str]], role: str) -> Score:
+    sources, references = zip(*texts, strict=True)
+    (source, target), started = (translator.source, translator.target), time.perf_counter()
+    translations = translator.translate(list(sources))
+    seconds = time.perf_counter() - started
+    assert target is not None
+    result = corpus_scores(translations, references, target)
+    return Score(
+        name=name,
+        source=str(source),
+        target=str(target),
+        pairs=len(texts),
+        bleu=result.bleu,
+        chrf=result.chrf,
+        signature=result.bleu_signature,
+        role=role,
+        sentences_per_second=len(texts) / seconds if role else None,
+    )
+
+
+def _tokens(pairs: list[Pair]) -> float:
+    return estimate_tokens(len("".join(pair.target for pair in pairs).encode(errors="replace")), len(pairs))
