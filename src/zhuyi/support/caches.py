@@ -6,8 +6,8 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -53,13 +53,11 @@ def mark_used(path: Path) -> None:
         os.utime(path)
 
 
-@contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path) -> AbstractContextManager[object]:
     """Waits for any other process that is building `path`."""
     from filelock import FileLock
 
-    with FileLock(path.with_name(f"{path.name}.lock")):
-        yield
+    return FileLock(path.with_name(f"{path.name}.lock"))
 
 
 def built_once(path: Path, build: Callable[[Path], object], *, rebuild: bool = False) -> Path:

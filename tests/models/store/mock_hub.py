@@ -13,6 +13,7 @@ class MockHub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.folders = {}  # by repository
         self.requests = []
+        self.headers = []  # of each request
         self.absence = (401, {"X-Error-Message": "Invalid username or password."})  # the hub's own answer
         self.answer = None  # (status, headers) for every request
         self.cut_after = None  # bytes of weights that each connection delivers
@@ -41,6 +42,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub = self.server
         hub.requests.append(self.path)
+        hub.headers.append(self.headers)
         if hub.answer:
             return self.reply(*hub.answer)
         repository, _, rest = self.path.removeprefix("/store").lstrip("/").partition("/resolve/")

@@ -1,6 +1,9 @@
 """Downloads, and each way that they fail. The only server is the mock."""
 
+import base64
 import socket
+import subprocess
+import sys
 import time
 from pathlib import Path
 from unittest.mock import Mock
@@ -100,6 +103,29 @@ def test_a_cut_download_is_resumed_or_leaves_nothing(hub, publish, home, marian_
     hub.resumes = True
     monkeypatch.setattr("huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE", 1000)  # only whole chunks are kept
     assert opened(EN_DE).weights_hash() == opened(marian_original[0]).weights_hash()
+
+
+def test_only_the_models_files_are_asked_for_and_nothing_is_told(hub, publish, tmp_path, monkeypatch):
+    publish("en-de")
+    for switch in ("HF_HUB_DISABLE_TELEMETRY", "DISABLE_TELEMETRY", "DO_NOT_TRACK"):
+        monkeypatch.delenv(switch, raising=False)
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hf-home"))
+    subprocess.run([sys.executable, "-m", "zhuyi", "models", "pull", EN_DE], check=True)
+    assert all(f"/{EN_DE}/resolve/" in path for path in hub.requests)
+    assert not any("torch" in headers["User-Agent"] for headers in hub.headers)
+
+
+def test_a_mirrors_password_is_sent_but_never_printed(hub, publish, monkeypatch):
+    publish("en-de")
+    monkeypatch.setenv("HF_ENDPOINT", hub.url.replace("//", "//ann:secret%2F1@"))
+    monkeypatch.setattr("huggingface_hub.file_download.time", Mock(wraps=time, sleep=Mock()))
+    monkeypatch.setattr("huggingface_hub.file_download.logger.warning", warning := Mock())
+    hub.cut_after, hub.resumes = 20_000, False
+    with pytest.raises(ZhuyiError, match="cut off") as caught:
+        opened(EN_DE)
+    assert hub.url in str(warning.mock_calls) and "secret" not in f"{warning.mock_calls} {caught.value}"
+    login = base64.b64encode(b"ann:secret/1").decode()
+    assert {headers["Authorization"] for headers in hub.headers} == {f"Basic {login}"}
 
 
 def test_damaged_or_absent_weights_are_not_installed(hub, publish, home):

@@ -56,6 +56,14 @@ def test_a_damaged_model_is_reported_and_pulling_mends_it(publish):
     assert opened(EN_DE).weights()
 
 
+def test_a_damaged_model_is_reported_once_when_another_is_downloaded(publish):
+    publish("en-de", "en-fr")
+    (opened(EN_DE).path / "model.json").write_text("{", "utf-8")
+    notes = []
+    assert choose("en", "fr", notes) == ["opus-mt-en-fr"]
+    assert sum("zhuyi models remove" in note for note in notes) == 1
+
+
 def test_a_folder_is_installed_listed_described_and_removed(home, marian_folder):
     models("pull", marian_folder)
     models("pull", opened(marian_folder).path, "--name", "Mine")

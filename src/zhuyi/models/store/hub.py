@@ -3,25 +3,27 @@
 import hashlib
 import os
 import re
+from base64 import b64encode
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from urllib.parse import unquote_to_bytes
 
 import httpx2
-from huggingface_hub import (
-    HfFileMetadata,
-    errors,
-    get_hf_file_metadata,
-    hf_hub_download,
-    hf_hub_url,
-    try_to_load_from_cache,
-)
+import huggingface_hub as hf
+from huggingface_hub import constants, errors
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.importers.checkpoint import CONFIG_FILE, Checkpoint, Files
 from zhuyi.support.notices import notify
 
+# Or the library would also fetch a list of coding tools, tell the server which of them runs us, and report on
+# each transfer. It has no switch for one call alone.
+constants.HF_HUB_DISABLE_TELEMETRY = True
+
 TIMEOUT = 10  # seconds to wait for the first answer about a file
+_UNREACHABLE = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.UnsupportedProtocol, httpx2.InvalidURL)
 
 OTHER_ROUTES = (
     "To use a mirror, set HF_ENDPOINT to its address. Or fetch the model's folder by other means, "
@@ -45,25 +47,32 @@ def _endpoint() -> str:
 
 
 def server_name() -> str:
-    """The server's address, without any password in it."""
-    return re.sub(r"[^/@]*@", "", _endpoint())
+    """The server's address, without any password in it. The library gets this, as it prints its addresses."""
+    return re.sub(r"[^/]*@", "", _endpoint())
+
+
+def _login() -> dict[str, str]:
+    """The header for a name and password in the server's address."""
+    if login := re.search(r"([^/:]*):?([^/]*)@", _endpoint()):
+        return {"authorization": f"Basic {b64encode(unquote_to_bytes(':'.join(login.groups()))).decode()}"}
+    return {}
 
 
 def cached(repository: str, files_of: Callable[[Checkpoint], Files]) -> Path | None:
     """The folder where Hugging Face's own libraries have left this model, if all of it is there."""
     with _explaining(repository, CONFIG_FILE):
-        config = try_to_load_from_cache(repository, CONFIG_FILE)
+        config = hf.try_to_load_from_cache(repository, CONFIG_FILE)
     if not isinstance(config, str):
         return None
     checkpoint = Checkpoint(Path(config).parent, repository)
     return None if checkpoint.lacking(files_of(checkpoint), checkpoint.has) else checkpoint.path
 
 
-def look_up(repository: str, name: str = CONFIG_FILE, commit: str | None = None) -> HfFileMetadata:
+def look_up(repository: str, name: str = CONFIG_FILE, commit: str | None = None) -> hf.HfFileMetadata:
     """Raises NotServed if there is no such file. Unlike a download, it does not retry for minutes."""
     with _explaining(repository, name):
-        url = hf_hub_url(repository, name, revision=commit, endpoint=_endpoint())
-        found = get_hf_file_metadata(url, timeout=TIMEOUT, endpoint=_endpoint())
+        url = hf.hf_hub_url(repository, name, revision=commit, endpoint=server_name())
+        found = hf.get_hf_file_metadata(url, timeout=TIMEOUT, endpoint=server_name(), headers=_login())
     if not found.commit_hash:
         raise _failure(repository, f"a web page came in place of {name}, as from a network's sign-in")
     return found
@@ -72,6 +81,7 @@ def look_up(repository: str, name: str = CONFIG_FILE, commit: str | None = None)
 def download(repository: str, files_of: Callable[[Checkpoint], Files], folder: Path) -> Path:
     """Fill `folder` from one commit. Hugging Face's cache is read, but is given no second copy."""
     commit = look_up(repository).commit_hash
+    fetch = partial(hf.hf_hub_download, repository, endpoint=server_name(), headers=_login())
 
     def obtain(name: str) -> bool:
         try:
@@ -79,7 +89,7 @@ def download(repository: str, files_of: Callable[[Checkpoint], Files], folder: P
         except NotServed:
             return False
         with _explaining(repository, name):
-            hf_hub_download(repository, name, revision=commit, local_dir=folder, endpoint=_endpoint())
+            fetch(name, revision=commit, local_dir=folder)
         if name.endswith((".safetensors", ".bin")) and len(expected) == 64:  # the library checks only sizes
             with (folder / name).open("rb") as file:
                 if hashlib.file_digest(file, "sha256").hexdigest() != expected:
@@ -115,12 +125,7 @@ def _explaining(repository: str, name: str) -> Iterator[None]:
             raise NotServed(repository, certain) from None
         refusal = f"{status} {error.response.reason_phrase}"
         raise _failure(repository, f"the server refused {name} with {refusal}") from None
-    except (
-        httpx2.ConnectError,
-        httpx2.ConnectTimeout,
-        httpx2.UnsupportedProtocol,
-        httpx2.InvalidURL,
-    ) as error:
+    except _UNREACHABLE as error:
         raise _failure(repository, f"the connection could not be made ({error})") from None
     except (httpx2.HTTPError, errors.XetDownloadError, OSError, RuntimeError) as error:
         if isinstance(error, OSError) and error.errno:  # the disk's fault, which the caller explains

@@ -16,6 +16,7 @@ from zhuyi.models.importers.checkpoint import Checkpoint
 from zhuyi.models.importers.families import IMPORTER_VERSION, convert, files_of
 from zhuyi.models.store.catalogue import find_installed, installed_path
 from zhuyi.support.caches import built_once, digest, writable_cache
+from zhuyi.support.files import writing
 from zhuyi.support.notices import notify
 from zhuyi.text.languages import Language
 
@@ -27,25 +28,20 @@ def _scratch_folder(destination: Path) -> Iterator[Path]:
     """An empty hidden folder beside `destination`, which no other process touches meanwhile."""
     scratch = destination.with_name(f".{destination.name}.partial")
     lock = FileLock(destination.with_name(f".{destination.name}.lock"))
-    try:
+    with writing(destination.parent):
         destination.parent.mkdir(parents=True, exist_ok=True)
         try:
-            lock.acquire(blocking=False)
+            held = lock.acquire(blocking=False)
         except Timeout:
             notify(f"Waiting for another process that is working on {destination}.")
-            lock.acquire()
-        try:
+            held = lock.acquire()
+        with held:
             shutil.rmtree(scratch, ignore_errors=True)  # left by a process that was killed
             scratch.mkdir()
-            yield scratch
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-            lock.release()
-    except OSError as error:
-        raise ZhuyiError(
-            f"Could not write in {destination.parent}: {error.strerror or error}. "
-            "Check that the disk has room, or set ZHUYI_HOME to a folder where you may write."
-        ) from error
+            try:
+                yield scratch
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _files(model: ModelFolder) -> set[str]:

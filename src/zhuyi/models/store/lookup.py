@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from zhuyi.errors import ZhuyiError
@@ -108,7 +107,7 @@ def find_models(
         return [_only_choice(installed, source, target)]
     if direct := best_model(installed, source, target):
         return [direct]
-    route = [leg for pair in ((source, ENGLISH), (ENGLISH, target)) if (leg := best_model(installed, *pair))]
+    route = [*filter(None, (best_model(installed, source, ENGLISH), best_model(installed, ENGLISH, target)))]
     if len(route) < 2:
         if not download:
             raise ZhuyiError(
@@ -136,9 +135,7 @@ def _only_choice(
         for read, written in language_pairs(model.settings)
         if read.code == (source or read).code and written.code == (target or written).code
     }
-    with suppress(ValueError):
-        (pair,) = pairs.values()
-        if model := best_model(installed, *pair):
-            return model
+    if len(pairs) == 1 and (model := best_model(installed, *pairs.popitem()[1])):
+        return model
     missing = "the text is in, with --from" if source is None else "to translate into, with --to"
     raise ZhuyiError(f"Say which language {missing}, so that a model can be chosen.")

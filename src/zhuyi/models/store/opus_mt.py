@@ -5,7 +5,7 @@ from zhuyi.models.directions import find_direction
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.importers.families import files_of
 from zhuyi.models.store import hub
-from zhuyi.models.store.catalogue import ENGLISH, best_model, installed_models, is_general
+from zhuyi.models.store.catalogue import ENGLISH, best_model, installed_paths, is_general
 from zhuyi.models.store.installer import install_from_hub, is_whole
 from zhuyi.text.languages import Language, find_language
 
@@ -41,7 +41,8 @@ def install_pair(source: Language, target: Language) -> list[ModelFolder]:
     """Install the model for this direction or, if there is none, the two that lead through English."""
     if source.code == target.code:
         raise ZhuyiError(f"--from and --to are both {source.name}. Give two different languages.")
-    dedicated = [model for model in installed_models() if not is_general(model) and is_whole(model.path)]
+    whole = map(ModelFolder, filter(is_whole, installed_paths()))
+    dedicated = [model for model in whole if not is_general(model)]
     absences: list[hub.NotServed] = []
 
     def locate(read: Language, written: Language) -> ModelFolder | str | None:
@@ -59,20 +60,20 @@ def install_pair(source: Language, target: Language) -> list[ModelFolder]:
     routes = [[(source, target)]]
     if ENGLISH.code not in (source.code, target.code):
         routes.append([(source, ENGLISH), (ENGLISH, target)])
-    for legs in routes:
-        # Both legs are found before either is downloaded, since one alone is of no use.
-        found = [model for leg in legs if (model := locate(*leg))]
-        if len(found) == len(legs):
-            return [_installed(model, *leg) for model, leg in zip(found, legs, strict=True)]
-    pair = f"{source.name} to {target.name}"
+    for route in routes:
+        # Both models are found before either is downloaded, since one alone is of no use.
+        found = [model for pair in route if (model := locate(*pair))]
+        if len(found) == len(route):
+            return [_installed(model, *pair) for model, pair in zip(found, route, strict=True)]
+    asked = f"{source.name} to {target.name}"
     if all(absence.certain for absence in absences):
         ways = ", directly or through English" if len(routes) > 1 else ""
         raise ZhuyiError(
-            f"OPUS-MT has no model of its own for {pair}{ways}. Name one that covers the pair with -m, "
+            f"OPUS-MT has no model of its own for {asked}{ways}. Name one that covers the pair with -m, "
             "such as a model for the language's family, or make one with: zhuyi train"
         )
     raise ZhuyiError(
-        f"Could not download a model for {pair}: {hub.server_name()} answered 404 when asked for "
+        f"Could not download a model for {asked}: {hub.server_name()} answered 404 when asked for "
         f"{_repositories(source, target)[0]} and its alternatives, and may not carry them. {hub.OTHER_ROUTES}"
     )
 
