@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from zhuyi.config import Architecture
 from zhuyi.support.lazy import np
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
-
-def position_table(config: Architecture, length: int) -> NDArray[np.float32]:
+def position_table(config: Architecture, length: int) -> np.typing.NDArray[np.float32]:
     """[length, d_model]"""
     angles = np.arange(length)[:, None] / 10000 ** (np.arange(0, config.d_model, 2) / config.d_model)
     table = np.stack([np.sin(angles), np.cos(angles)], axis=2 if config.positions == "sinusoidal" else 1)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 
-def _message(serialised: bytes = b"") -> Any:
+def parsed(serialised: bytes = b"") -> Any:
     from sentencepiece.sentencepiece_model_pb2 import ModelProto  # slow, and translating never needs it
 
     return ModelProto.FromString(serialised)
@@ -20,7 +20,7 @@ def unigram_model(
     byte_fallback: bool = False,
 ) -> bytes:
     """A serialised model with these pieces and scores, and SentencePiece's usual handling of spaces."""
-    model = _message()
+    model = parsed()
     for index, (piece, score) in enumerate(pieces):
         entry = model.pieces.add(piece=piece, score=score)
         if index == unknown_id:
@@ -37,17 +37,7 @@ def unigram_model(
 
 def with_pieces(model: bytes, pieces: list[str], score: float) -> bytes:
     """`model` with `pieces` after its own, which keep their ids."""
-    added = _message()
+    added = parsed()
     for piece in pieces:
         added.pieces.add(piece=piece, score=score)
     return model + bytes(added.SerializeToString())  # protobuf reads two messages in a row as one
-
-
-def character_map(model: bytes) -> bytes:
-    """The model's compiled normalisation rules; empty if it has none."""
-    return bytes(_message(model).normalizer_spec.precompiled_charsmap)
-
-
-def is_unigram(model: bytes) -> bool:
-    trainer = _message(model).trainer_spec
-    return bool(trainer.model_type == trainer.UNIGRAM)

@@ -72,9 +72,9 @@ def test_a_new_decoder_learns_under_a_frozen_bert_which_reads_each_sentence_once
     assert result.validation.bleu > 60
     translator = zhuyi.load(result)
     assert translator.translate("Red cat sees fish.") == "ika kite kati ruba."
-    (leg,) = translator.route("")
-    assert_same_states(load_network(leg.model), list(map(leg.source_ids, TEXTS)), tiny_bert)
-    assert leg.source_ids("[SEP]").count(leg.model.settings.source.end_id) == 1
+    (one_way,) = translator.route("")
+    assert_same_states(load_network(one_way.model), list(map(one_way.source_ids, TEXTS)), tiny_bert)
+    assert one_way.source_ids("[SEP]").count(one_way.model.settings.source.end_id) == 1
     assert [word.text for word in zhuyi.inspect("red cats.", translator).encoder_input.words] == [
         *("[CLS]", "red", "cats", ".", "[SEP]")
     ]

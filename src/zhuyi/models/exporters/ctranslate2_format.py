@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from zhuyi.config import Architecture, Settings
 from zhuyi.models.folder import ModelFolder
@@ -12,9 +12,6 @@ from zhuyi.models.pruning import writable_ids
 from zhuyi.models.settings import ModelSettings
 from zhuyi.models.weights import Weights
 from zhuyi.support.lazy import np
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 # Part of the cache's key: raise it with any change to what `write_ctranslate2` writes.
 CONVERTER_VERSION = 2
@@ -155,13 +152,13 @@ def _put_heads_first(weights: Weights, attention: str, settings: ModelSettings) 
     weights[f"{attention}.output.weight"] = weights[f"{attention}.output.weight"].take(features, axis=1)
 
 
-def _positions(side: str, config: Architecture, weights: Weights) -> NDArray[np.float32]:
+def _positions(side: str, config: Architecture, weights: Weights) -> np.typing.NDArray[np.float32]:
     if config.positions == "none":
         return np.zeros((MAX_POSITIONS, config.d_model), np.float32)
     if config.positions != "learned":
         return position_table(config, MAX_POSITIONS)  # CTranslate2's own sinusoid is a different one
     table = weights[f"{'source' if side == 'encoder' else 'target'}_input.positions.weight"]
-    rows: NDArray[np.float32] = table[np.arange(MAX_POSITIONS).clip(max=len(table) - 1)]
+    rows: np.typing.NDArray[np.float32] = table[np.arange(MAX_POSITIONS).clip(max=len(table) - 1)]
     return rows * np.float32(config.d_model**0.5 if config.scale_embeddings else 1)
 
 

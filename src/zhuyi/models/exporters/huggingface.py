@@ -1,8 +1,6 @@
 """A checkpoint that `transformers` loads by itself. Each family is one exporter, and a row here."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -10,23 +8,14 @@ from safetensors.numpy import save
 
 from zhuyi.config import Architecture
 from zhuyi.models.exporters import ctranslate2_format, marian, t5
-from zhuyi.models.exporters.checkpoint import Exported, Json
+from zhuyi.models.exporters.checkpoint import Json
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.importers.checkpoint import CONFIG_FILE
 from zhuyi.models.settings import ModelSettings
 from zhuyi.support.files import write_atomically
 
-
-class Family(NamedTuple):
-    setting_in_the_way: Callable[[Architecture], str | None]
-    export: Callable[[ModelFolder], Exported]
-
-
-FAMILIES = {  # by the network's positions
-    "sinusoidal": Family(marian.setting_in_the_way, marian.export),
-    "sinusoidal_halves": Family(marian.setting_in_the_way, marian.export),
-    "relative": Family(t5.setting_in_the_way, t5.export),
-}
+# By the network's positions. Each has `setting_in_the_way` and `export`.
+FAMILIES = {"sinusoidal": marian, "sinusoidal_halves": marian, "relative": t5}
 
 
 def setting_in_the_way(network: Architecture) -> str | None:

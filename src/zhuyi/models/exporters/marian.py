@@ -16,7 +16,8 @@ from zhuyi.models.exporters.checkpoint import (
 )
 from zhuyi.models.exporters.ctranslate2_format import MAX_POSITIONS
 from zhuyi.models.folder import ModelFolder
-from zhuyi.models.importers.marian import TAG, weight_names
+from zhuyi.models.importers.checkpoint import respelled
+from zhuyi.models.importers.marian import SPELLINGS, TAG
 from zhuyi.models.positions import position_table
 from zhuyi.models.settings import Direction
 from zhuyi.models.shapes import expected_shapes
@@ -29,9 +30,8 @@ def setting_in_the_way(network: Architecture) -> str | None:
     if network.key_width * network.heads != network.d_model:
         return f"d_k = {network.key_width}, which is not d_model / heads"
     due = {"norm": "layer", "norm_epsilon": 1e-5, "gated": False}
-    return first_difference(
-        network, due | ({"share_embeddings": True} if network.norm_position == "pre" else {})
-    )
+    of_pegasus = {"share_embeddings": True} if network.norm_position == "pre" else {}
+    return first_difference(network, due | of_pegasus)
 
 
 def export(model: ModelFolder) -> Exported:
@@ -46,7 +46,7 @@ def export(model: ModelFolder) -> Exported:
         scale_queries(weights, math.sqrt(network.key_width))
     source, target, output = embedding_tables(network, weights)
     tied = network.tie_output and not network.scale_output
-    tensors = {theirs: weights[ours] for ours, theirs in weight_names(network).items()}
+    tensors = {theirs: weights[ours] for ours, theirs in respelled(with_biases, SPELLINGS).items()}
     tensors["final_logits_bias"] = weights["output_bias"][None]
     if network.share_embeddings:
         tensors["model.shared.weight"] = target

@@ -17,8 +17,8 @@ from zhuyi.models.exporters.checkpoint import (
 )
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.importers.t5 import CONFIG_NAMES, FIXED_SETTINGS, weight_names
-from zhuyi.models.sentencepiece_file import character_map, is_unigram
-from zhuyi.text.tokenizer import WORD_START, Tokenizer
+from zhuyi.models.sentencepiece_file import parsed
+from zhuyi.text.tokenizer import WORD_START
 
 
 def setting_in_the_way(network: Architecture) -> str | None:
@@ -54,22 +54,22 @@ def export(model: ModelFolder) -> Exported:
             for source in direction.sources
         },
     }
-    files = (
-        _t5_tokenizer(model.source_tokenizer) if _has_t5_tokenizer(model) else marian.tokenizer_files(model)
-    )
-    return Exported(config, tensors, files)
+    tokenizer_files = _t5_tokenizer if _has_t5_tokenizer(model) else marian.tokenizer_files
+    return Exported(config, tensors, tokenizer_files(model))
 
 
 def _has_t5_tokenizer(model: ModelFolder) -> bool:
     tokenizer = model.source_tokenizer
     is_laid_out_so = list(tokenizer.pieces[:3]) == ["<pad>", "</s>", "<unk>"]
-    return tokenizer is model.target_tokenizer and is_laid_out_so and is_unigram(tokenizer.model)
+    trainer = parsed(tokenizer.model).trainer_spec
+    return tokenizer is model.target_tokenizer and is_laid_out_so and trainer.model_type == trainer.UNIGRAM
 
 
-def _t5_tokenizer(tokenizer: Tokenizer) -> Json:
+def _t5_tokenizer(model: ModelFolder) -> Json:
     """As tokenizer.json, since pieces that fine-tuning added have other ids in SentencePiece's own file."""
+    tokenizer = model.source_tokenizer
     processor = SentencePieceProcessor(model_proto=tokenizer.model)
-    rules = base64.b64encode(character_map(tokenizer.model)).decode()
+    rules = base64.b64encode(parsed(tokenizer.model).normalizer_spec.precompiled_charsmap).decode()
     spaces = {"type": "Metaspace", "replacement": WORD_START, "prepend_scheme": "always", "split": True}
     plain = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
     sentence, end = {"Sequence": {"id": "A", "type_id": 0}}, {"SpecialToken": {"id": "</s>", "type_id": 0}}

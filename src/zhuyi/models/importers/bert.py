@@ -7,9 +7,15 @@ import numpy as np
 
 from zhuyi.config import Architecture
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.importers.checkpoint import CONFIG_FILE, Checkpoint, Files, numbered_pieces, tokenizer_files
+from zhuyi.models.importers.checkpoint import (
+    CONFIG_FILE,
+    Checkpoint,
+    Files,
+    numbered_pieces,
+    respelled,
+    tokenizer_files,
+)
 from zhuyi.models.settings import TokenizerFiles
-from zhuyi.models.shapes import expected_shapes
 from zhuyi.models.weights import Weights
 from zhuyi.text.wordpiece import WordPiece, our_spelling
 
@@ -23,12 +29,14 @@ _CONFIG_NAMES = {
     "heads": "num_attention_heads",
     "max_positions": "max_position_embeddings",
 }
-_LAYER_NAMES = {
-    "self_attention.query": "attention.self.query",
-    "self_attention.key": "attention.self.key",
-    "self_attention.value": "attention.self.value",
+_SPELLINGS = {  # how our tensors' names become Hugging Face's
+    "source_embedding": "embeddings.word_embeddings",
+    "source_input.positions": "embeddings.position_embeddings",
+    "source_input.norm": "embeddings.LayerNorm",
+    "layers": "layer",
     "self_attention.output": "attention.output.dense",
     "self_attention_residual.norm": "attention.output.LayerNorm",
+    "self_attention": "attention.self",
     "feed_forward.expand": "intermediate.dense",
     "feed_forward.contract": "output.dense",
     "feed_forward_residual.norm": "output.LayerNorm",
@@ -48,10 +56,10 @@ def read(checkpoint: Checkpoint) -> PretrainedEncoder:
     files_of(checkpoint)
     with checkpoint.reading(CONFIG_FILE):
         architecture = _architecture(checkpoint)
+        weights = _weights(checkpoint, architecture.updated({"share_embeddings": False}))
     tokenizer, special = _tokenizer(checkpoint, architecture.source_vocab_size)
     names = {"kind": "wordpiece", "model": "source.wordpiece.json", "vocabulary": "source_vocabulary.json"}
     files = tokenizer_files(tokenizer, special["[SEP]"], **names)
-    weights = _weights(checkpoint, architecture)
     return PretrainedEncoder(checkpoint.origin, architecture, weights, tokenizer, files, special["[CLS]"])
 
 
@@ -90,24 +98,12 @@ def _weights(checkpoint: Checkpoint, architecture: Architecture) -> Weights:
         name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): array
         for name, array in checkpoint.tensors().items()
     }
-    modules = {
-        "source_embedding": "embeddings.word_embeddings",
-        "source_input.positions": "embeddings.position_embeddings",
-        "source_input.norm": "embeddings.LayerNorm",
-    }
-    for index in range(architecture.encoder_layers):
-        for ours, theirs in _LAYER_NAMES.items():
-            modules[f"encoder.layers.{index}.{ours}"] = f"encoder.layer.{index}.{theirs}"
-    weights = {}
-    with checkpoint.reading("the weights"):
-        for name, shape in expected_shapes(architecture.updated({"share_embeddings": False})).items():
-            module, _, part = name.rpartition(".")
-            if module in modules:
-                weights[name] = tensors[f"{modules[module]}.{part}"].astype(np.float32)
-                if weights[name].shape != shape:
-                    raise ValueError(f"{modules[module]}.{part} does not fit its {CONFIG_FILE}")
-        # BERT also adds a vector that says which of two sentences a token is in. Here it is always the first.
-        weights["source_input.positions.weight"] += tensors["embeddings.token_type_embeddings.weight"][0]
+    names = respelled(architecture, _SPELLINGS, ("source_", "encoder."))
+    found = checkpoint.renamed(tensors, names, ".*", {}, architecture)  # pre-training's heads are left out
+    weights = {name: array.astype(np.float32) for name, array in found.items()}
+    # BERT also adds a vector that says which of two sentences a token is in. Here it is always the first.
+    first_sentence = checkpoint.take(tensors, "embeddings.token_type_embeddings.weight")[0]
+    weights["source_input.positions.weight"] += first_sentence
     return weights
 
 

@@ -96,9 +96,8 @@ class Checkpoint:
         weights = next(filter(obtain, WEIGHT_FILES), None)
         if weights is None:
             return "model.safetensors or pytorch_model.bin"
-        return next(
-            (name for name in self.shard_names(weights) if name != weights and not obtain(name)), None
-        )
+        shards = [name for name in self.shard_names(weights) if name != weights]
+        return next((name for name in shards if not obtain(name)), None)
 
     def read_bytes(self, name: str) -> bytes:
         with self.reading(name) as file:
@@ -160,9 +159,7 @@ class Checkpoint:
         for name in names:
             if name in tensors:
                 return tensors[name]
-        raise ZhuyiError(
-            f"The weights of {self.origin} lack {names[0]}. It must be a whole encoder-decoder model."
-        )
+        raise ZhuyiError(f"The weights of {self.origin} lack {names[0]}. Give the whole model, not a part.")
 
     def renamed(
         self, tensors: Weights, names: Mapping[str, str], handled: str, found: Weights, network: Architecture
@@ -173,7 +170,7 @@ class Checkpoint:
             if not re.fullmatch(handled, name):
                 raise self.unsupported(f"a tensor that its architecture has no place for, {name}")
         for name, shape in expected_shapes(network).items():
-            if weights[name].shape != shape:
+            if name in weights and weights[name].shape != shape:
                 raise ZhuyiError(
                     f"The weights of {self.origin} do not fit its {CONFIG_FILE}: {names.get(name, name)} is "
                     f"{weights[name].shape}, not {shape}. Take both files from the same model."
@@ -182,6 +179,16 @@ class Checkpoint:
             name: array if array.dtype == np.float16 else array.astype(np.float32, copy=False)
             for name, array in weights.items()
         }
+
+
+def respelled(
+    network: Architecture, spellings: Mapping[str, str], parts: tuple[str, ...] = ("encoder.", "decoder.")
+) -> dict[str, str]:
+    """Ours: theirs, for the tensors of these `parts`. Each of the `spellings` replaces a pattern, in turn."""
+    names = {name: name for name in expected_shapes(network) if name.startswith(parts)}
+    for pattern, spelling in spellings.items():
+        names = {ours: re.sub(pattern, spelling, theirs) for ours, theirs in names.items()}
+    return names
 
 
 def embedding_weights(source: NDArray[Any], target: NDArray[Any], output: NDArray[Any]) -> Weights:
@@ -211,11 +218,9 @@ def numbered_pieces(ids: Mapping[str, int], size: int) -> tuple[list[str], set[i
     return [by_id.get(index, f"<unused_{index}>") for index in range(size)], set(range(size)) - by_id.keys()
 
 
-def tokenizer_files(tokenizer: Tokenizer, end_id: int, **names: str) -> TokenizerFiles:
+def tokenizer_files(tokenizer: Tokenizer, end_id: int, **names: Any) -> TokenizerFiles:
     control_ids = tuple(sorted(tokenizer.control_ids))
-    return TokenizerFiles(unknown_id=tokenizer.unknown_id, end_id=end_id, control_ids=control_ids).updated(
-        names
-    )
+    return TokenizerFiles(unknown_id=tokenizer.unknown_id, end_id=end_id, control_ids=control_ids, **names)
 
 
 def _check_is_content(file: Path) -> None:

@@ -1,9 +1,8 @@
 """The families of translation models that can be imported. Each is one importer, and a row here."""
 
 import re
-from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from types import ModuleType
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import write_model
@@ -13,25 +12,15 @@ from zhuyi.models.importers.checkpoint import CONFIG_FILE, Checkpoint, Files, Im
 # Part of the key of a local folder's converted copy: raise it with any change to what is imported.
 IMPORTER_VERSION = 1
 
-
-class Family(NamedTuple):
-    name: str
-    files: Files
-    read: Callable[[Checkpoint], Imported]
+FAMILIES = {"marian": marian, "t5": t5}  # by config.json's model_type. Each has NAME, FILES and `read`
 
 
-FAMILIES = {  # by config.json's model_type
-    "marian": Family("Marian (OPUS-MT)", marian.FILES, marian.read),
-    "t5": Family("T5", t5.FILES, t5.read),
-}
-
-
-def _family(checkpoint: Checkpoint) -> Family:
+def _family(checkpoint: Checkpoint) -> ModuleType:
     kind = str(checkpoint.config.get("model_type", ""))
     if kind in FAMILIES:
         return FAMILIES[kind]
     what = f"a model of type {kind!r}" if kind else f"of no known kind: its {CONFIG_FILE} has no model_type"
-    *others, last = (family.name for family in FAMILIES.values())
+    *others, last = (family.NAME for family in FAMILIES.values())
     bert = "; a BERT can be the encoder of a new model, with zhuyi train --encoder" * (kind == "bert")
     raise ZhuyiError(
         f"{checkpoint.origin} is {what}. Zhuyi imports {', '.join(others)} and {last} models only{bert}."
@@ -39,12 +28,14 @@ def _family(checkpoint: Checkpoint) -> Family:
 
 
 def files_of(checkpoint: Checkpoint) -> Files:
-    return _family(checkpoint).files
+    files: Files = _family(checkpoint).FILES
+    return files
 
 
 def convert(checkpoint: Checkpoint, destination: Path) -> None:
     """Write the model folder `destination`."""
-    write_model(destination, *_family(checkpoint).read(checkpoint), _card(checkpoint))
+    imported: Imported = _family(checkpoint).read(checkpoint)
+    write_model(destination, *imported, _card(checkpoint))
 
 
 def _card(checkpoint: Checkpoint) -> str:

@@ -15,6 +15,7 @@ from zhuyi.models.importers.checkpoint import (
     embedding_settings,
     embedding_weights,
     numbered_pieces,
+    respelled,
     tokenizer_files,
 )
 from zhuyi.models.positions import position_table
@@ -23,6 +24,7 @@ from zhuyi.models.weights import Weights
 from zhuyi.text.languages import Language, find_language
 from zhuyi.text.tokenizer import Tokenizer
 
+NAME = "Marian (OPUS-MT)"
 FILES = Files(
     needed=(("source.spm",), ("target.spm",), ("vocab.json",)),
     optional=("tokenizer_config.json", "target_vocab.json", "generation_config.json"),
@@ -30,34 +32,25 @@ FILES = Files(
 
 FIXED_SETTINGS = {"positions": "sinusoidal_halves", "attention_bias": True, "output_bias": True}
 
+SPELLINGS = {  # how our tensors' names become Hugging Face's
+    "^": "model.",
+    "feed_forward.expand": "fc1",
+    "feed_forward.contract": "fc2",
+    "feed_forward_residual.norm": "final_layer_norm",
+    "self_attention": "self_attn",
+    "cross_attention": "encoder_attn",
+    "_residual.norm": "_layer_norm",
+    "query": "q_proj",
+    "key": "k_proj",
+    "value": "v_proj",
+    "output": "out_proj",
+    "coder.norm": "coder.layer_norm",  # as in Pegasus, which is otherwise Marian
+}
+
 TAG = re.compile(r">>(.+)<<")
 
 _HANDLED = r"final_logits_bias|(lm_head|model\.shared|model\.(en|de)coder\.embed_(tokens|positions))\.weight"
 _OPUS_SPELLINGS = {"pob": "pt-BR", "jap": "ja"}
-
-
-def weight_names(network: Architecture) -> dict[str, str]:
-    """Ours: Hugging Face's, for all but the embeddings and the output layer."""
-    names: dict[str, str] = {}
-    for side, layers in (("encoder", network.encoder_layers), ("decoder", network.decoder_layers)):
-        parts = {
-            "feed_forward.expand": "fc1",
-            "feed_forward.contract": "fc2",
-            "feed_forward_residual.norm": "final_layer_norm",
-        }
-        for ours, theirs in (("self_attention", "self_attn"), ("cross_attention", "encoder_attn")):
-            if (side, ours) != ("encoder", "cross_attention"):
-                parts[f"{ours}_residual.norm"] = f"{theirs}_layer_norm"
-                for matrix, short in (("query", "q"), ("key", "k"), ("value", "v"), ("output", "out")):
-                    parts[f"{ours}.{matrix}"] = f"{theirs}.{short}_proj"
-        for index in range(layers):
-            layer = f"{side}.layers.{index}"
-            names |= {f"{layer}.{ours}": f"model.{layer}.{theirs}" for ours, theirs in parts.items()}
-        if network.norm_position == "pre":  # as in Pegasus, which is otherwise Marian
-            names[f"{side}.norm"] = f"model.{side}.layer_norm"
-    return {
-        f"{ours}.{kind}": f"{theirs}.{kind}" for ours, theirs in names.items() for kind in ("weight", "bias")
-    }
 
 
 def read(checkpoint: Checkpoint) -> Imported:
@@ -106,9 +99,7 @@ def _read_network(checkpoint: Checkpoint) -> tuple[Architecture, Weights]:
     shared, output = "model.shared.weight", "lm_head.weight"
     joint = config.get("share_encoder_decoder_embeddings", True)
     target_table = checkpoint.take(tensors, target, shared, *([source] if joint else []), output)
-    source_table = (
-        tensors.get(source, tensors.get(shared, target_table)) if joint else checkpoint.take(tensors, source)
-    )
+    source_table = checkpoint.take(tensors, source, *([shared, target, output] if joint else []))
     found = embedding_weights(source_table, target_table, tensors.get(output, target_table))
     found["output_bias"] = tensors.get("final_logits_bias", np.zeros(len(target_table))).ravel()
     network = Architecture().updated(
@@ -123,13 +114,11 @@ def _read_network(checkpoint: Checkpoint) -> tuple[Architecture, Weights]:
             "scale_embeddings": config.get("scale_embedding", False),
         }
     )
-    for name, table in tensors.items():
+    for table in (array for name, array in tensors.items() if "embed_positions" in name):
         # The tolerance is for tables saved in 16 bits.
-        if "embed_positions" in name and not np.allclose(
-            table, position_table(network, len(table)), atol=0.01
-        ):
+        if not np.allclose(table, position_table(network, len(table)), atol=0.01):
             raise checkpoint.unsupported("its learned positions")
-    return network, checkpoint.renamed(tensors, weight_names(network), _HANDLED, found, network)
+    return network, checkpoint.renamed(tensors, respelled(network, SPELLINGS), _HANDLED, found, network)
 
 
 def _read_tokenizer(checkpoint: Checkpoint, model: str, table: str, size: int, banned: set[int]) -> Tokenizer:
@@ -153,11 +142,8 @@ def _directions(checkpoint: Checkpoint, tokenizer: Tokenizer) -> tuple[Direction
     targets = _languages(checkpoint, "target", None)
     tags = _tags(tokenizer)
     # The vocabulary of a model with one target may still hold tags, from the other direction's data.
-    if (
-        len(targets) == 1
-        and _is_one_language(targets[0])
-        and targets[0].code not in {tag.code for tag in tags}
-    ):
+    has_one_target = len(targets) == 1 and _is_one_language(targets[0])
+    if has_one_target and targets[0].code not in {tag.code for tag in tags}:
         tags = {}
     prefixes: dict[Language, tuple[int, ...]] = {language: (index,) for language, index in tags.items()}
     prefixes = prefixes or dict.fromkeys(_languages(checkpoint, "target", checkpoint.target), ())

@@ -16,6 +16,7 @@ from zhuyi.models.importers.checkpoint import (
     embedding_settings,
     embedding_weights,
     numbered_pieces,
+    respelled,
     tokenizer_files,
 )
 from zhuyi.models.sentencepiece_file import unigram_model
@@ -24,6 +25,7 @@ from zhuyi.models.weights import Weights
 from zhuyi.text.languages import Language, parse_language
 from zhuyi.text.tokenizer import Tokenizer
 
+NAME = "T5"
 # Newer `transformers` saves only tokenizer.json.
 FILES = Files(needed=(("spiece.model", "tokenizer.json"),), optional=("added_tokens.json",))
 
@@ -64,25 +66,21 @@ _OTHER_TOKEN_COST = 1.5
 
 def weight_names(network: Architecture) -> dict[str, str]:
     """Ours: Hugging Face's, for all but the embeddings and the output layer."""
-    attention = {"query": "q", "key": "k", "value": "v", "output": "o"}
-    expand = {"expand": "wi_0", "gate": "wi_1"} if network.gated else {"expand": "wi"}
-    sublayers = {
-        "self_attention": ("SelfAttention", attention),
-        "cross_attention": ("EncDecAttention", attention),
-        "feed_forward": ("DenseReluDense", {**expand, "contract": "wo"}),
+    spellings = {
+        "layers": "block",
+        "self_attention": "layer.0.SelfAttention",
+        "cross_attention": "layer.1.EncDecAttention",
+        "(encoder.*)feed_forward": r"\1layer.1.DenseReluDense",
+        "feed_forward": "layer.2.DenseReluDense",
+        r"\w+_residual.norm": "layer_norm",
+        "coder.norm": "coder.final_layer_norm",
+        "relative_positions": "block.0.layer.0.SelfAttention.relative_attention_bias",
+        r"(?<=Attention\.)([qkvo])\w+": r"\1",  # query, key, value and output go by their first letters
+        "expand": "wi_0" if network.gated else "wi",
+        "gate": "wi_1",
+        "contract": "wo",
     }
-    names = {}
-    for side, layers in (("encoder", network.encoder_layers), ("decoder", network.decoder_layers)):
-        names[f"{side}.norm"] = f"{side}.final_layer_norm"
-        names[f"{side}.relative_positions"] = f"{side}.block.0.layer.0.SelfAttention.relative_attention_bias"
-        present = [name for name in sublayers if (side, name) != ("encoder", "cross_attention")]
-        for index in range(layers):
-            for place, sublayer in enumerate(present):
-                ours, theirs = f"{side}.layers.{index}.{sublayer}", f"{side}.block.{index}.layer.{place}"
-                module, matrices = sublayers[sublayer]
-                names[f"{ours}_residual.norm"] = f"{theirs}.layer_norm"
-                names |= {f"{ours}.{our}": f"{theirs}.{module}.{their}" for our, their in matrices.items()}
-    return {f"{ours}.weight": f"{theirs}.weight" for ours, theirs in names.items()}
+    return respelled(network, spellings)
 
 
 def read(checkpoint: Checkpoint) -> Imported:

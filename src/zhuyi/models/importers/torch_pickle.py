@@ -38,13 +38,8 @@ def numbers(data: bytes | bytearray, kind: str) -> NDArray[Any]:
     return (array.astype(np.uint32) << 16).view(np.float32) if kind == "BF16" else array
 
 
-class _Storage(NamedTuple):
-    kind: str
-    key: str
-
-
 class _Tensor(NamedTuple):
-    storage: _Storage
+    storage: str  # its key
     offset: int
     shape: tuple[int, ...]
     strides: tuple[int, ...]
@@ -72,11 +67,11 @@ class _StateDictUnpickler(pickle.Unpickler):
             "so it was not read. Use a copy of the model that has model.safetensors."
         )
 
-    def persistent_load(self, saved_id: Any) -> _Storage:
+    def persistent_load(self, saved_id: Any) -> Any:
         label, kind, key, _device, _size, *view = saved_id
         if label != "storage" or any(view) or self.kinds.setdefault(key, kind) not in _DTYPES:
             raise ValueError("it holds something other than tensors")
-        return _Storage(kind, key)
+        return key
 
 
 def read_torch_pickle(path: Path) -> Weights:
@@ -90,9 +85,7 @@ def read_torch_pickle(path: Path) -> Weights:
     except (ZhuyiError, OSError):
         raise
     except Exception as error:  # unpickling damaged bytes can raise nearly anything
-        raise ValueError(
-            f"it is not a whole PyTorch weights file ({error or type(error).__name__})"
-        ) from None
+        raise ValueError(f"it is not a whole PyTorch weights file ({error})") from None
 
 
 def _read_zip(file: IO[bytes], path: Path) -> tuple[Any, Weights]:
@@ -133,7 +126,7 @@ def _read_legacy(file: IO[bytes], path: Path) -> tuple[Any, Weights]:
 def _array(tensor: object, storages: Weights) -> NDArray[Any]:
     if not isinstance(tensor, _Tensor):
         raise ValueError("it holds something other than named tensors")
-    storage = storages[tensor.storage.key]
+    storage = storages[tensor.storage]
     if min(tensor.offset, *tensor.shape, *tensor.strides, 0) < 0 or math.prod(tensor.shape) > storage.size:
         raise ValueError("a tensor does not fit its storage")
     strides = [stride * storage.itemsize for stride in tensor.strides]
