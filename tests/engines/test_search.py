@@ -125,6 +125,13 @@ def test_a_seed_repeats_its_samples_whatever_the_threads_and_the_batch(twelve_to
     assert tokens(engine.decode(requests, options.updated({"seed": 8}))) != first
 
 
+@pytest.mark.parametrize("beam", [1, 4])
+def test_the_settings_of_sampling_do_not_touch_a_search(twelve_tokens, beam):
+    engine, requests = open_engine(twelve_tokens, "ctranslate2"), [Request([5, 6, 7, 2], 6)]
+    shaped = Decoding(beam=beam, temperature=9, top_k=5, top_p=0.3)
+    assert engine.decode(requests, shaped) == engine.decode(requests, Decoding(beam=beam))
+
+
 def test_seeded_sampling_loads_the_model_once(twelve_tokens, monkeypatch):
     monkeypatch.setattr(ctranslate2, "Translator", load := Mock(wraps=ctranslate2.Translator))
     engine = engine_for(twelve_tokens, "ctranslate2", threads=2)

@@ -236,14 +236,6 @@ class CTranslate2Engine:
         return [pending[index].result() for index in range(len(lengths))]
 
     def _submit(self, runner: _Runner, batch: list[Request], options: Decoding, attention: bool) -> list[Any]:
-        search: dict[str, float] = {"beam_size": options.width}
-        if options.sample:
-            search = {
-                "beam_size": 1,
-                "sampling_topk": options.top_k,
-                "sampling_topp": options.top_p,
-                "sampling_temperature": options.temperature,
-            }
         has_prefix = any(request.prefix for request in batch)
         sources = [_names(request.source) for request in batch]
         way = None if self._written(batch[0]) is None else self._settings.way_of(batch[0].source)
@@ -254,6 +246,10 @@ class CTranslate2Engine:
             [_names(request.prefix) or None for request in batch] if has_prefix else None,
             asynchronous=True,
             use_vmap=way is not None,
+            beam_size=1 if options.sample else options.width,
+            sampling_topk=options.top_k if options.sample else 1,  # 1: the likeliest, whatever the next two
+            sampling_topp=options.top_p,
+            sampling_temperature=options.temperature,
             num_hypotheses=options.width,  # all of them show how long the search went on
             length_penalty=options.length_penalty,
             no_repeat_ngram_size=options.no_repeat_ngram,
@@ -263,7 +259,6 @@ class CTranslate2Engine:
             return_end_token=True,
             return_scores=True,
             return_attention=attention,
-            **search,
         )
         return pending
 

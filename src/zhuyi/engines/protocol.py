@@ -13,8 +13,6 @@ from zhuyi.models.settings import Direction
 from zhuyi.support.lazy import np
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
     from zhuyi.nn.network import Network
 
 
@@ -30,7 +28,7 @@ class Hypothesis:
     tokens: list[int]  # the prefix included, the end token not
     score: float  # sum of log-probabilities / length^length_penalty, the end token counting in both
     finished: bool  # False where it ran into max_length
-    attention: NDArray[np.float32] | None = None  # [len(tokens), len(source)], of the alignment heads
+    attention: np.typing.NDArray[np.float32] | None = None  # [tokens, source], of the alignment heads
 
 
 class Engine(Protocol):

@@ -32,24 +32,18 @@ class Continuations:
         unwritten: Tensor | None = None,  # [B, V] True for the tokens that pruning drops
     ) -> None:
         self.device = network.output_weight.device
-        self.end_id = settings.target.end_id
+        self.requests = requests
+        self.options = options
         self.sentences = list(range(len(requests)))  # [B] which requests are still being decoded
+        self.found: list[list[Hypothesis]] = [[] for _ in requests]  # those that have ended
         self._network = network
-        self._options = options
+        self._end_id = settings.target.end_id
         self._suppressed = settings.suppressed_ids
         self._unwritten = unwritten
-        self._prefixes = [request.prefix for request in requests]
         self._limits = torch.tensor([request.max_length for request in requests], device=self.device)
         source, is_real = pad_rows([request.source for request in requests], self.device)
         self._state = network.encode(source, is_real, layout=Layout.packed(is_real))
         self._inputs = torch.full((len(requests), 1), settings.start_id, device=self.device)
-
-    def written(self, row: int) -> list[int]:
-        return self._inputs[row, 1:].tolist()
-
-    def is_at_limit(self) -> Tensor:
-        """[B, 1]: whether the token being chosen is the last that this sentence may have."""
-        return self._limits[self.sentences, None] <= self._inputs.shape[1]
 
     def log_probs(self) -> Tensor:
         """[B, W, V], with W = 1 before the first token. Forbidden tokens have -inf."""
@@ -61,21 +55,22 @@ class Continuations:
             by_sentence = logits.view(len(self.sentences), -1, logits.shape[-1])
             by_sentence.masked_fill_(self._unwritten[self.sentences, None], -math.inf)
         if step == 0:
-            logits[:, self.end_id] = -math.inf  # an empty translation is never the answer
+            logits[:, self._end_id] = -math.inf  # an empty translation is never the answer
         log_probs = self._without_repeats(logits).log_softmax(-1)
         log_probs = log_probs.view(len(self.sentences), -1, logits.shape[-1])
         for row, sentence in enumerate(self.sentences):
-            if step < len(self._prefixes[sentence]):
+            prefix = self.requests[sentence].prefix
+            if step < len(prefix):
                 log_probs[row] = -math.inf
-                log_probs[row, :, self._prefixes[sentence][step]] = 0
-            elif 0 < step == len(self._prefixes[sentence]) and not self._options.sample:
+                log_probs[row, :, prefix[step]] = 0
+            elif 0 < step == len(prefix) and not self.options.sample:
                 # As in CTranslate2, a bare prefix is an answer only where ending is the likeliest step.
-                would_go_on = log_probs[row].argmax(-1) != self.end_id
-                log_probs[row, would_go_on, self.end_id] = -math.inf
+                would_go_on = log_probs[row].argmax(-1) != self._end_id
+                log_probs[row, would_go_on, self._end_id] = -math.inf
         return log_probs
 
     def _without_repeats(self, logits: Tensor) -> Tensor:
-        size, written = self._options.no_repeat_ngram, self._inputs[:, 1:]
+        size, written = self.options.no_repeat_ngram, self._inputs[:, 1:]
         if not 0 < size <= written.shape[1]:
             return logits
         ngrams = written.unfold(1, size, 1)  # [B * W, count, size]
@@ -90,16 +85,19 @@ class Continuations:
         self._inputs = torch.cat([self._inputs[rows], tokens[kept].view(-1, 1)], 1)
         self.sentences = [self.sentences[row] for row in going_on]
 
-    def hypothesis(self, row: int, last_token: int, log_prob: float) -> Hypothesis:
-        """score = log P / length^alpha. Undivided, shorter would always win: each token costs something."""
-        tokens = self.written(row)
-        score = log_prob / (len(tokens) + 1) ** self._options.length_penalty
-        finished = last_token == self.end_id
-        return Hypothesis(tokens if finished else [*tokens, last_token], score, finished)
+    def would_end(self, tokens: Tensor) -> Tensor:
+        """Which of `tokens` [B, W] are end tokens, or the last that their sentence may have."""
+        return (tokens == self._end_id) | (self._limits[self.sentences, None] <= self._inputs.shape[1])
 
-
-def _best_first(found: list[list[Hypothesis]], count: int) -> list[list[Hypothesis]]:
-    return [sorted(hypotheses, key=lambda hypothesis: -hypothesis.score)[:count] for hypotheses in found]
+    def finish(self, chosen: Tensor, parents: Tensor, tokens: Tensor, totals: Tensor) -> None:
+        """Record the `chosen` hypotheses as found: the rows `parents`, and then `tokens`. All are [B, W]."""
+        for row, rank in chosen.nonzero().tolist():
+            written = [*self._inputs[parents[row, rank], 1:].tolist(), int(tokens[row, rank])]
+            # score = log P / length^alpha. Undivided, shorter would always win: each token costs something.
+            score = float(totals[row, rank]) / len(written) ** self.options.length_penalty
+            finished = written[-1] == self._end_id
+            hypothesis = Hypothesis(written[:-1] if finished else written, score, finished)
+            self.found[self.sentences[row]].append(hypothesis)
 
 
 def largest(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -118,13 +116,10 @@ def largest(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
     return found, columns.gather(-1, places)
 
 
-def beam_search(
-    batch: Continuations, requests: Sequence[Request], options: Decoding
-) -> list[list[Hypothesis]]:
+def beam_search(batch: Continuations) -> None:
     """Keep the W likeliest beginnings of each sentence, until W of them have ended."""
-    width = options.width
-    found: list[list[Hypothesis]] = [[] for _ in requests]
-    totals = torch.zeros(len(requests), 1, device=batch.device)  # [B, W] log P of each hypothesis
+    width = batch.options.width
+    totals = torch.zeros(len(batch.requests), 1, device=batch.device)  # [B, W] log P of each hypothesis
     while True:
         # At most W candidates are end tokens, so among 2W there are always W that go on.
         log_probs, likeliest = largest(batch.log_probs(), 2 * width)  # [B, W, 2W]
@@ -133,28 +128,23 @@ def beam_search(
         totals, choices = candidates.topk(min(2 * width, candidates.shape[1]))
         tokens = likeliest.flatten(1).gather(1, choices)
         parents = choices // each + alive * torch.arange(count, device=batch.device)[:, None]
-        ends = (tokens == batch.end_id) | batch.is_at_limit()
-        for row, rank in (ends & totals.isfinite())[:, :width].nonzero().tolist():
-            hypothesis = batch.hypothesis(
-                int(parents[row, rank]), int(tokens[row, rank]), float(totals[row, rank])
-            )
-            found[batch.sentences[row]].append(hypothesis)
+        ends = batch.would_end(tokens)
+        batch.finish((ends & totals.isfinite())[:, :width], parents, tokens, totals)
         totals, ranks = totals.masked_fill(ends, -math.inf).topk(min(width, totals.shape[1]))
         can_go_on = totals[:, 0].isfinite().tolist()
         going_on = [
-            row for row in range(count) if can_go_on[row] and len(found[batch.sentences[row]]) < width
+            row for row in range(count) if can_go_on[row] and len(batch.found[batch.sentences[row]]) < width
         ]
         if not going_on:
             break
         batch.advance(parents.gather(1, ranks), tokens.gather(1, ranks), going_on)
         totals = totals[going_on]
-    return _best_first(found, options.n_best)
 
 
-def draw(batch: Continuations, requests: Sequence[Request], options: Decoding) -> list[list[Hypothesis]]:
+def draw(batch: Continuations) -> None:
     """Write W independent translations, taking at each step the likeliest token or else a random one."""
+    requests, options = batch.requests, batch.options
     width, limit = options.width, max(request.max_length for request in requests)
-    found: list[list[Hypothesis]] = [[] for _ in requests]
     dice = _roll_dice(requests, options, limit).to(batch.device) if options.sample else None
     totals = torch.zeros(len(requests), width, device=batch.device)
     ended = torch.zeros_like(totals, dtype=torch.bool)
@@ -168,19 +158,14 @@ def draw(batch: Continuations, requests: Sequence[Request], options: Decoding) -
         else:
             tokens = _sample(log_probs, dice[batch.sentences, :, step], options)
         totals = totals + log_probs.gather(2, tokens[:, :, None]).squeeze(2)
-        ends = ((tokens == batch.end_id) | batch.is_at_limit()) & ~ended
-        for row, rank in ends.nonzero().tolist():
-            hypothesis = batch.hypothesis(
-                int(parents[row, rank]), int(tokens[row, rank]), float(totals[row, rank])
-            )
-            found[batch.sentences[row]].append(hypothesis)
+        ends = batch.would_end(tokens) & ~ended
+        batch.finish(ends, parents, tokens, totals)
         ended = ended | ends
         going_on = (~ended.all(1)).nonzero().flatten().tolist()
         if not going_on:
             break
         batch.advance(parents, tokens, going_on)
         totals, ended = totals[going_on], ended[going_on]
-    return _best_first(found, options.n_best)
 
 
 def _roll_dice(requests: Sequence[Request], options: Decoding, limit: int) -> Tensor:

@@ -70,9 +70,8 @@ class TorchEngine:
         # Torch's thread count belongs to the whole process, so unless asked, it is only ever lowered.
         threads = thread_count(threads) if threads else min(thread_count(), torch.get_num_threads())
         torch.set_num_threads(1 if is_forked() else threads)  # OpenMP's threads do not survive a fork
-        return cls(
-            load_network(model).to(torch_device(device), _PRECISIONS[precision]), model.settings, prune
-        )
+        network = load_network(model).to(torch_device(device), _PRECISIONS[precision])
+        return cls(network, model.settings, prune)
 
     @torch.inference_mode()
     def decode(
@@ -85,10 +84,10 @@ class TorchEngine:
         for indices in length_sorted_batches(lengths, [0] * len(lengths), most_tokens, _BATCH_SIZE):
             batch = [requests[index] for index in indices]
             growing = Continuations(self.network, self._settings, batch, options, self._unwritten(batch))
-            found = search(growing, batch, options)
-            if attention:
-                found = [self._with_attention(*pair) for pair in zip(batch, found, strict=True)]
-            results.update(zip(indices, found, strict=True))
+            search(growing)
+            for index, found in zip(indices, growing.found, strict=True):
+                best = sorted(found, key=lambda hypothesis: -hypothesis.score)[: options.n_best]
+                results[index] = self._with_attention(requests[index], best) if attention else best
         return [results[index] for index in range(len(requests))]
 
     def _unwritten(self, requests: Sequence[Request]) -> Tensor | None:

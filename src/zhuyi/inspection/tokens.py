@@ -31,24 +31,18 @@ class Tokens:
 
 
 def tokens_of(ids: Sequence[int], tokenizer: Tokenizer) -> Tokens:
-    return Tokens(tuple(ids), tuple(tokenizer.pieces[index] for index in ids), _words(ids, tokenizer))
-
-
-def _words(ids: Sequence[int], tokenizer: Tokenizer) -> tuple[Word, ...]:
     """Every token belongs to one word. A token that is no text, such as the end, is a word of its own."""
+    pieces = tuple(tokenizer.pieces[index] for index in ids)
     text, offsets = tokenizer.decode_with_offsets(ids)
     word_ends = {found.end() for found in _WORD.finditer(text)}
     words, first = [], 0
     for index, (start, end) in enumerate(offsets):
-        if ids[index] in tokenizer.control_ids:
-            words.append(Word(tokenizer.pieces[ids[index]], first, index + 1))
-        elif (start < end and end in word_ends) or index == len(ids) - 1:
-            spelled = text[offsets[first][0] : end].strip()
-            words.append(Word(spelled or tokenizer.pieces[ids[index]], first, index + 1))
-        else:
-            continue
-        first = index + 1
-    return tuple(words)
+        is_text = ids[index] not in tokenizer.control_ids
+        if not is_text or (start < end and end in word_ends) or index == len(ids) - 1:
+            spelled = text[offsets[first][0] : end].strip() if is_text else ""
+            words.append(Word(spelled or pieces[index], first, index + 1))
+            first = index + 1
+    return Tokens(tuple(ids), pieces, tuple(words))
 
 
 def find_tokens(asked: str, words: Sequence[Word]) -> slice:
