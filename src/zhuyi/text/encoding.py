@@ -5,35 +5,26 @@ import os
 import re
 import stat
 import string
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from io import BytesIO
-from itertools import chain
+from collections.abc import Iterator
+from io import BytesIO, StringIO
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.support import limits
 from zhuyi.support.notices import notify
 
 _BLOCK_BYTES = 1 << 16
-_STREAM_SAMPLE_BYTES = 1 << 18  # of a file too large to hold, this much shows the encoding
+_SAMPLE_BYTES = 200_000  # as much as chardet examines
 
 # So much text with \r and no \n is a file of \r-ended lines, not one line with strays in it.
 _LONGEST_FIRST_LINE = 1 << 20
 
-_BOMS = (  # UTF-32's begins like UTF-16's, so it comes first
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (b"\x84\x31\x95\x33", "gb18030"),
-)
+# These can have a byte order mark. UTF-32's begins like UTF-16's, so it comes first.
+_UNICODE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8", "gb18030")
 # What chardet may answer. Left to choose among all it knows, it reads ’ in cp1252 as some rare code page.
 _CANDIDATES = (
-    *("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"),
-    *("gb18030", "big5", "cp932", "euc-jp", "cp949", "cp874", "cp866", "koi8-r", "mac-roman"),
+    *(*_UNICODE, "big5", "cp932", "euc-jp", "cp949", "cp874", "cp866", "koi8-r", "mac-roman"),
     *("iso8859-2", "iso8859-5", "iso8859-7", *(f"cp{page}" for page in range(1250, 1258))),
 )
 # Programs that declare the first write the second, which has more characters: “ ” and € in cp1252.
@@ -49,13 +40,11 @@ _SUPERSETS = {
     "tis-620": "cp874",
 }
 _PRINTING = string.printable.encode() + b"\x1b"  # a terminal's colours and arrow keys start so
+# Cut short before chardet sees it, for it would fill the 16 kB that its statistics read.
 _LONG_ASCII = re.compile(rb"(?<![\t-\r -~])([\t-\r -~]{20})[\t-\r -~]+([\t-\r -~]{20})")
-_LINE = re.compile(r"[^\n]*\n")
-_LINE_ENDED_ANY_WAY = re.compile(r"[^\r\n]*(?:\r\n|\n|\r(?!\Z))")
 
 
-@dataclass(frozen=True)
-class Decoded:
+class Decoded(NamedTuple):
     """`bom + text.encode(encoding)` is the file again."""
 
     text: str
@@ -93,48 +82,18 @@ def read_whole(stream: BinaryIO, *, name: str) -> bytes:
 
 def decode(data: bytes, *, name: str, encoding: str | None = None, declared: str = "") -> Decoded:
     """All of `data`, read by the rules of `TextReader`."""
-    reader = TextReader(BytesIO(data), name, encoding, declared, sample_bytes=len(data))
-    text = "".join(reader)
-    return Decoded(text, reader.encoding, reader.bom)
+    reader = TextReader(BytesIO(data), name, encoding, declared)
+    return Decoded("".join(reader), reader.encoding, reader.bom)
 
 
 def iter_lines(stream: BinaryIO, *, name: str, encoding: str | None = None) -> Iterator[str]:
-    r"""Yield each line with its line end, as soon as it has arrived.
-
-    A line ends at `\n`. A lone `\r` ends lines only in a file that has no `\n`.
-    """
-    return split_lines(TextReader(stream, name, encoding), name=name)
+    return TextReader(stream, name, encoding).lines()
 
 
 def read_lines(path: Path, encoding: str | None = None) -> list[str]:
     """The lines of a file, without their ends."""
     with open_binary(path) as stream:
         return [line.rstrip("\r\n") for line in iter_lines(stream, name=str(path), encoding=encoding)]
-
-
-def split_lines(pieces: Iterable[str], *, name: str) -> Iterator[str]:
-    """The lines, by the rules of `iter_lines`, of text that arrives in pieces."""
-    pending, count, returns_end_lines = "", 0, False
-    for piece in pieces:
-        pending += piece
-        if not count and len(pending) > _LONGEST_FIRST_LINE and "\n" not in pending:
-            returns_end_lines = "\r" in pending
-        if returns_end_lines:
-            end = max(pending.rfind("\n"), pending.rfind("\r", 0, -1)) + 1
-            lines = _LINE_ENDED_ANY_WAY.findall(pending[:end] + " ") if end else []
-        else:
-            end = pending.rfind("\n") + 1
-            lines = _LINE.findall(pending, 0, end)
-        if lines:
-            limits.check_line_size(len(lines[0]), name, count + 1)
-        pending = pending[end:]
-        count += len(lines)
-        yield from lines
-        limits.check_line_size(len(pending), name, count + 1)
-    if not count:
-        yield from re.findall(r"[^\r]*\r|[^\r]+", pending)
-    elif pending:
-        yield pending
 
 
 class TextReader:
@@ -144,37 +103,25 @@ class TextReader:
     UTF-8: an editor that saves a file as that leaves the old declaration in it.
     """
 
-    def __init__(
-        self,
-        stream: BinaryIO,
-        name: str,
-        encoding: str | None,
-        declared: str = "",
-        sample_bytes: int = _STREAM_SAMPLE_BYTES,
-    ) -> None:
+    def __init__(self, stream: BinaryIO, name: str, encoding: str | None, declared: str = "") -> None:
         if encoding and not codec_name(encoding):
             raise ZhuyiError(
                 f"{encoding!r} is not an encoding. Give --encoding one such as utf-8, gb18030 or cp1252."
             )
-        declared = codec_name(declared)
-        self._declared = "" if declared.startswith("utf") else declared
-        self._is_settled = bool(encoding)  # ASCII settles nothing: it reads the same in every candidate
-        self._stream, self._name, self._sample_bytes = stream, name, sample_bytes
-        self._blocks = _blocks(stream, name)
-        self.encoding = codec_name(encoding or self._declared or "utf-8")
-        self.bom = b""
+        self._stream, self._name, self._is_named = stream, name, bool(encoding)
+        self._declared = "" if codec_name(declared).startswith("utf") else codec_name(declared)
+        self.encoding, self.bom = codec_name(encoding or self._declared or "utf-8"), b""
 
     def __iter__(self) -> Iterator[str]:
-        start, line = self._read_start(), 1
-        decoder = codecs.getincrementaldecoder(self.encoding)()
+        decoder, line, is_settled = codecs.getincrementaldecoder(self.encoding)(), 1, False
         try:
-            for block in chain([start], self._blocks):
-                if not self._is_settled and not _is_plain_ascii(block):
-                    block = self._settle(block)
+            for number, block in enumerate(_blocks(self._stream, self._name)):
+                # ASCII settles nothing: it reads the same in every candidate.
+                if not is_settled and (self._is_named or not _is_plain_ascii(block)):
+                    block, is_settled = self._settle(block, is_first=not number), True
                     decoder = codecs.getincrementaldecoder(self.encoding)()
-                text = decoder.decode(block)
+                yield (text := decoder.decode(block))
                 line += text.count("\n")
-                yield text
             yield decoder.decode(b"", final=True)
         except UnicodeError as error:
             before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
@@ -184,39 +131,42 @@ class TextReader:
                 "Mend that line or, if the file is in another encoding, name it with --encoding."
             ) from error
 
-    def _read_start(self) -> bytes:
-        """The first block, without its byte order mark."""
-        start = next(self._blocks, b"")
-        while len(start) < 4 and not start.endswith(b"\n") and (more := next(self._blocks, b"")):
-            start += more
-        for bom, encoding in _BOMS:
-            if start.startswith(bom):
-                self.bom, self.encoding, self._is_settled = bom, encoding, True
-                return start[len(bom) :]
-        if self.encoding in ("utf-16", "utf-32"):  # Python's decoders for these insist on a mark
-            self.encoding += "-be" if start.startswith(b"\0") else "-le"
-        return start
+    def lines(self) -> Iterator[str]:
+        r"""Yield each line with its line end, as soon as it has arrived.
 
-    def _settle(self, block: bytes) -> bytes:
-        """Choose the encoding at the first block beyond ASCII. Returns the block, perhaps lengthened."""
-        if can_rewind(self._stream):
-            position, sample = self._stream.tell(), bytearray(_telling(block))
-            while len(sample) < self._sample_bytes and (more := self._stream.read(_BLOCK_BYTES)):
-                sample += _telling(more)
-            self._stream.seek(position)
-        else:  # on a pipe, the rest of the line is all that can be waited for
-            end = len(block.rstrip(bytes(range(128))))
-            while b"\n" not in block[end:] and len(block) < _BLOCK_BYTES:
-                if not (more := next(self._blocks, b"")):
-                    break
-                block += more
-            sample = bytearray(_telling(block))
-        encoding = self._declared or _detect(sample, self._name)
-        if not encoding.startswith("utf") and _is_mostly_utf8(sample):
-            encoding = "utf-8"
-        self.encoding, self._is_settled = _SUPERSETS.get(encoding, encoding), True
-        if not self._declared and not encoding.startswith("utf"):
-            notify(f"{self._name}: read as {self.encoding.upper()}. If that is wrong, give --encoding.")
+        A line ends at `\n`. A lone `\r` ends lines only in a file that has no `\n`.
+        """
+        pending, count, newline = "", 0, "\n"
+        for piece in filter(None, self):
+            pending += piece
+            if not count and len(pending) > _LONGEST_FIRST_LINE and "\r" in pending and "\n" not in pending:
+                newline = ""  # to StringIO, any line end
+            lines = StringIO(pending, newline).readlines()
+            limits.check_line_size(len(lines[0]), self._name, count + 1)
+            pending = "" if pending.endswith("\n") else lines.pop()
+            count += len(lines)
+            yield from lines
+        yield from StringIO(pending, newline if count else "")
+
+    def _settle(self, block: bytes, is_first: bool) -> bytes:
+        """Choose the encoding. Returns `block` with the rest of its line, and with no byte order mark."""
+        ahead, end = _blocks(self._stream, self._name), len(block.rstrip(bytes(range(128))))
+        while b"\n" not in block[end:] and len(block) < _BLOCK_BYTES and (more := next(ahead, b"")):
+            block += more
+        for encoding in _UNICODE if is_first else ():
+            if block.startswith(bom := "\ufeff".encode(encoding)):
+                self.encoding, self.bom = encoding, bom
+                return block.removeprefix(bom)
+        if self.encoding in ("utf-16", "utf-32"):  # Python's decoders for these insist on a mark
+            self.encoding += "-be" if block.startswith(b"\0") else "-le"
+        elif not self._is_named:
+            sample = _LONG_ASCII.sub(rb"\1\2", block)
+            if can_rewind(self._stream):  # on a pipe, the rest of the line is all that can be waited for
+                position = self._stream.tell()
+                while len(sample) < _SAMPLE_BYTES and (more := next(ahead, b"")):
+                    sample += _LONG_ASCII.sub(rb"\1\2", more)
+                self._stream.seek(position)
+            self.encoding = _detect(sample, self._name, self._declared)
         return block
 
 
@@ -225,28 +175,25 @@ def _is_plain_ascii(block: bytes) -> bool:
     return block.isascii() and 5 * len(block.translate(None, _PRINTING)) <= len(block)
 
 
-def _telling(block: bytes) -> bytes:
-    """With long stretches of ASCII cut short, which would fill the 16 kB that chardet's statistics weigh."""
-    return _LONG_ASCII.sub(rb"\1\2", block)
-
-
-def _detect(sample: bytearray, name: str) -> str:
+def _detect(sample: bytes, name: str, declared: str) -> str:
     import chardet
 
     sample = sample.rstrip(b"\x1a")  # DOS ends a text file with Ctrl-Z, which chardet takes for binary
-    found = chardet.detect(sample, max_bytes=len(sample), include_encodings=_CANDIDATES)
-    if not found["encoding"]:
+    found = declared or chardet.detect(sample, include_encodings=_CANDIDATES)["encoding"]
+    if not found:
         raise ZhuyiError(
-            f"{name} is a binary file ({found['mime_type']}), not text. Unpack it or save it as plain text; "
+            f"{name} is a binary file, not text. Unpack it or save it as plain text; "
             "or, if it is text, name its encoding with --encoding."
         )
-    return codec_name(found["encoding"])
-
-
-def _is_mostly_utf8(sample: bytearray) -> bool:
-    """One damaged byte must be an error that names its line, and not a reason to garble all the others."""
-    text = sample.decode(errors="replace")
-    return 4 * text.count("\ufffd") < len(text) - len(text.encode("ascii", "ignore"))
+    encoding, text = _SUPERSETS.get(codec_name(found), codec_name(found)), sample.decode(errors="replace")
+    if encoding.startswith("utf"):
+        return encoding
+    # One damaged byte of UTF-8 must be an error that names its line, and not a reason to garble the others.
+    if 4 * text.count("\ufffd") < len(text) - len(text.encode("ascii", "ignore")):
+        return "utf-8"
+    if not declared:
+        notify(f"{name}: read as {encoding.upper()}. If that is wrong, give --encoding.")
+    return encoding
 
 
 def codec_name(label: str) -> str:

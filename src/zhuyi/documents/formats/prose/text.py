@@ -11,7 +11,7 @@ from zhuyi.documents.results import FileResult, FileWarning
 from zhuyi.documents.segments.draft import SAMPLE_CHARACTERS, DocumentTranslator, Progress, directed
 from zhuyi.documents.segments.tokens import has_letters
 from zhuyi.support.journal import Journal
-from zhuyi.text.encoding import TextReader, split_lines
+from zhuyi.text.encoding import TextReader
 from zhuyi.translation import Translation
 from zhuyi.translation.results import Line
 
@@ -38,7 +38,7 @@ def translate_stream(
     translated = 0
     # Which encoding the source is in, and whether that can hold the translation, is known only at the end.
     with tempfile.SpooledTemporaryFile(_SPOOL_BYTES, "w+", encoding="utf-8", newline="") as spool:
-        results = translated_lines(translator, split_lines(reader, name=name), Line.of, journal)
+        results = translated_lines(translator, reader.lines(), Line.of, journal)
         for number, result in enumerate(results, 1):
             spool.write(result.text)
             translated += has_letters(result.text)
