@@ -4,9 +4,8 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from http.client import HTTPException, HTTPResponse, IncompleteRead
-from itertools import product
+from http.client import HTTPException
+from itertools import chain, islice, product
 from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError
@@ -34,7 +33,7 @@ _OPUS_CHINESE = {
 _NAME = re.compile(r"\w[\w.+-]{0,99}", re.ASCII)
 _SIGNATURES = {".zip": b"PK", ".gz": b"\x1f\x8b"}
 _TIMEOUT_SECONDS = 60
-_PROGRESS_BYTES = 100 * limits.MEGABYTE
+_PROGRESS_MEGABYTES = 100
 
 
 def get_corpus(
@@ -93,8 +92,7 @@ def _opus_codes(language: Language) -> tuple[str, ...]:
 
 
 def _list_opus(api: str, **query: str) -> list[dict[str, Any]]:
-    with _fetching(f"{api}?{urlencode({**query, 'preprocessing': 'moses'})}") as response:
-        reply = response.read(20 * limits.MEGABYTE)
+    reply = b"".join(islice(_megabytes(f"{api}?{urlencode({**query, 'preprocessing': 'moses'})}"), 20))
     try:
         return [dict(entry) for entry in json.loads(reply)["corpora"]]
     except (ValueError, LookupError, TypeError, RecursionError) as error:
@@ -107,40 +105,28 @@ def _download(url: str, path: Path) -> None:
     if path.is_file():
         notify(f"{path} is already here.")
         return
+    notify(f"Downloading {url}")
     with atomic_file(path) as file:
-        for number, block in enumerate(_blocks(url)):
-            if not number and not block.startswith(_SIGNATURES[path.suffix]):
-                raise ZhuyiError(f"{url} sent something other than an archive. Is a login page in the way?")
-            file.write(block)
+        blocks = _megabytes(url)
+        if not (first := next(blocks, b"")).startswith(_SIGNATURES[path.suffix]):
+            raise ZhuyiError(f"{url} sent something other than an archive. Is a login page in the way?")
+        file.writelines(chain([first], blocks))
 
 
-def _blocks(url: str) -> Iterator[bytes]:
-    """The body of `url`; at least one block, even if empty."""
-    with _fetching(url) as response:
-        size = f" ({response.length / limits.MEGABYTE:,.1f} MB)" if response.length else ""
-        notify(f"Downloading {url}{size}")
-        received = 0
-        while True:
-            yield (block := response.read(limits.MEGABYTE))
-            received += len(block)
-            if not block:
-                break
-            if received % _PROGRESS_BYTES == 0:
-                notify(f"{received // limits.MEGABYTE:,} MB so far")
-        if response.length:  # what the server promised and did not send
-            raise IncompleteRead(b"", response.length)
-
-
-@contextmanager
-def _fetching(url: str) -> Iterator[HTTPResponse]:
+def _megabytes(url: str) -> Iterator[bytes]:
     try:
         if urlsplit(url).scheme not in ("http", "https"):
             raise ValueError("not a web address")
         request = Request(url, headers={"User-Agent": f"zhuyi/{__version__}"})
         with urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
-            yield response
+            if (response.length or 0) > limits.MEGABYTE:
+                notify(f"It is {response.length / limits.MEGABYTE:,.1f} MB.")
+            for count, block in enumerate(iter(lambda: response.read(limits.MEGABYTE), b""), 1):
+                yield block
+                if count % _PROGRESS_MEGABYTES == 0:
+                    notify(f"{count:,} MB so far")
+            if response.length:  # what the server promised and did not send
+                raise HTTPException("the download was cut short")
     except (OSError, HTTPException, ValueError) as error:
         cause = error if isinstance(error, HTTPError) else getattr(error, "reason", error)
-        if isinstance(error, IncompleteRead):
-            cause = "the download was cut short"
         raise ZhuyiError(f"Could not fetch {url}: {cause}. Check the network and try again.") from error
