@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import polib
 
+from zhuyi.corpus.readers.reading import read_pairs
 from zhuyi.documents import translate_bytes
 from zhuyi.text.languages import parse_language
 from zhuyi.text.markup import Atom, Close, Open, plain_text
@@ -87,6 +88,13 @@ def writing(text, **options):
 
 def translate(translator, text, name):
     return translate_bytes(translator, text.encode(), name)[0].decode()
+
+
+def pairs_in(path, content=None, languages=("en", "de")):
+    """What a corpus reader finds in a file, which is first given `content`."""
+    if content is not None:
+        path.write_bytes(content)
+    return [pair[:2] for pair in read_pairs(path, *map(parse_language, languages))]
 
 
 def write_tree(root, files):

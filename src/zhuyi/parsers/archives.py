@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from zhuyi.text.encoding import read_whole
 
 COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2")
 
+_OPENERS: dict[bytes, Any] = {rb"\x1f\x8b": gzip.open, rb"\xfd7zXZ\0": lzma.open, rb"BZh.1AY&SY": bz2.open}
 _DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, NotImplementedError)
 
 
@@ -32,17 +34,10 @@ def is_zip(start: bytes) -> bool:
 
 def decompressed(stream: BinaryIO, *, name: str) -> BinaryIO:
     """The content of a seekable gzip, xz or bzip2 stream, whatever it is called; any other as it is."""
-    start = peek(stream, 10)
-    content: Any
-    if start.startswith(b"\x1f\x8b"):
-        content = gzip.GzipFile(fileobj=stream)
-    elif start.startswith(b"\xfd7zXZ\x00"):
-        content = lzma.LZMAFile(stream)  # noqa: SIM115
-    elif start.startswith(b"BZh") and start[4:] == b"1AY&SY":
-        content = bz2.BZ2File(stream)
-    else:
-        return stream
-    return io.BufferedReader(_Expanding(content, _size(stream), name), 1 << 16)
+    for signature, opener in _OPENERS.items():
+        if re.match(signature, peek(stream, 10)):
+            return io.BufferedReader(_Expanding(opener(stream), _size(stream), name), 1 << 16)
+    return stream
 
 
 class ZipArchive:
@@ -50,24 +45,19 @@ class ZipArchive:
 
     def __init__(self, source: bytes | BinaryIO, *, name: str) -> None:
         stream = io.BytesIO(source) if isinstance(source, bytes) else source
-        self.name = name
-        self._packed = _size(stream)
+        self.name, self._packed = name, _size(stream)
         with _reporting_damage(name):
             self._zip = zipfile.ZipFile(stream)
-        self.members: list[zipfile.ZipInfo] = self._zip.infolist()
-        if len(self.members) > limits.MAX_ARCHIVE_MEMBERS:
+        members = self._zip.infolist()
+        if len(members) > limits.MAX_ARCHIVE_MEMBERS:
             raise ZhuyiError(
                 f"{name} holds more than {limits.MAX_ARCHIVE_MEMBERS:,} files, the limit for an archive. "
                 "Unpack it yourself."
             )
         # zipfile returns no more of a member than its declared size, so the declarations can be trusted.
-        self.unpacked_size = sum(member.file_size for member in self.members)
+        self.unpacked_size = sum(member.file_size for member in members)
         limits.check_expansion(self._packed, self.unpacked_size, name)
-
-    @property
-    def names(self) -> list[str]:
-        """The files in it, in order, without folders."""
-        return [member.filename for member in self.members if not member.is_dir()]
+        self.names = [member.filename for member in members if not member.is_dir()]
 
     def open(self, member: str) -> BinaryIO:
         if member not in self._zip.NameToInfo:
@@ -79,9 +69,7 @@ class ZipArchive:
 
     def read(self, member: str) -> bytes:
         with self.open(member) as stream:
-            name = f"{member} in {self.name}"
-            limits.check_file_size(self._zip.getinfo(member).file_size, name)
-            return read_whole(stream, name=name)
+            return read_whole(stream, name=f"{member} in {self.name}")
 
 
 class _Expanding(io.RawIOBase):

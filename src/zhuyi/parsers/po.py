@@ -8,13 +8,14 @@ import gettext
 import re
 import struct
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from io import StringIO
+from typing import NamedTuple
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.parsers.bilingual import BilingualFile, TranslatedUnit
 from zhuyi.text.encoding import Decoded, decode
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _STRING = r'"((?:[^"\\]|\\.)*+)"'
 _FIELD = re.compile(
     rf"(?P<keyword>msgctxt|msgid_plural|msgid|msgstr(?:\s*\[\s*(?P<form>\d{{1,3}})\s*\])?)?"
@@ -24,18 +25,18 @@ _ESCAPE = re.compile(r"((?:\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2})+)|\\(.)")
 _LETTERS = dict(zip('ntrabfv"\\', '\n\t\r\a\b\f\v"\\', strict=True))
 _QUOTING = str.maketrans({character: "\\" + letter for letter, character in _LETTERS.items()})
 _CHARSET = re.compile(rb"Content-Type:[^\n]*?charset=([\w.:-]+)", re.IGNORECASE)
-_MO_BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
+MO_BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
 
 
 @dataclass
 class Entry:
     """One message. `comments + original + translation` are its lines as written, with their ends."""
 
-    line: int = 0
+    line: int
+    msgstrs: list[str] = field(default_factory=list)
     context: str | None = None
     msgid: str = ""
     plural: str | None = None
-    msgstrs: list[str] = field(default_factory=list)
     obsolete: bool = False
     comments: list[str] = field(default_factory=list)  # with the blank lines above the entry
     original: list[str] = field(default_factory=list)  # msgctxt, msgid and msgid_plural
@@ -43,10 +44,8 @@ class Entry:
 
     @property
     def flags(self) -> list[str]:
-        lines = (line.strip() for line in self.comments)
-        return [
-            flag for line in lines if line.startswith("#,") for flag in re.findall(r"[^,\s][^,]*", line[2:])
-        ]
+        listed = (line.strip()[2:] for line in self.comments if line.lstrip().startswith("#,"))
+        return re.findall(r"[^,\s][^,]*", ",".join(listed))
 
     @property
     def is_header(self) -> bool:
@@ -71,9 +70,6 @@ class Catalogue:
         found = re.search(rf"^{re.escape(name)}:(.*)", text, re.IGNORECASE | re.MULTILINE)
         return found[1].strip() if found else ""
 
-    def __str__(self) -> str:
-        return "".join(map(str, self.entries)) + self.tail
-
 
 def quote(text: str) -> str:
     return f'"{text.translate(_QUOTING)}"'
@@ -84,7 +80,9 @@ def declared_charset(data: bytes) -> str:
     return found[1].decode() if found else ""
 
 
-def _unescape(text: str, encoding: str) -> str:
+def _unescape(strings: str, encoding: str) -> list[str]:
+    """`encoding` is that of the bytes written as octal or hexadecimal escapes."""
+
     def replace(match: re.Match[str]) -> str:
         if not match[1]:
             return _LETTERS.get(match[2], match[0])
@@ -95,16 +93,11 @@ def _unescape(text: str, encoding: str) -> str:
         except UnicodeError:
             return data.decode("latin-1")
 
-    return _ESCAPE.sub(replace, text)
+    return [_ESCAPE.sub(replace, text) for text in re.findall(_STRING, strings)]
 
 
 def read_po(data: bytes, *, name: str, encoding: str | None = None) -> tuple[Decoded, Catalogue]:
-    decoded = decode(data, name=name, encoding=encoding, declared=declared_charset(data))
-    return decoded, _parse_po(decoded.text, name, decoded.encoding)
-
-
-def _parse_po(text: str, name: str, encoding: str) -> Catalogue:
-    """`encoding` is that of the bytes written as octal or hexadecimal escapes."""
+    source = decode(data, name=name, encoding=encoding, declared=declared_charset(data))
     entries: list[Entry] = []
     fields: dict[str, list[str]] = {}  # the current entry's strings, by keyword
     between: list[str] = []
@@ -122,7 +115,7 @@ def _parse_po(text: str, name: str, encoding: str) -> Catalogue:
         fields.clear()
 
     current = ""
-    for number, line in enumerate(_LINE.findall(text), 1):
+    for number, line in enumerate(StringIO(source.text, newline=""), 1):
         content = line.strip()
         obsolete = content.startswith("#~") and not content.startswith("#~|")
         content = content[2:].lstrip() if obsolete else content
@@ -142,93 +135,56 @@ def _parse_po(text: str, name: str, encoding: str) -> Catalogue:
             if current in fields:
                 raise refuse(number, f"a second {current} in one entry")
             fields[current] = []
-        fields[current] += (_unescape(part, encoding) for part in re.findall(_STRING, match["strings"]))
+        fields[current] += _unescape(match["strings"], source.encoding)
         lines = entries[-1].translation if current.startswith("msgstr") else entries[-1].original
         lines += [*between, line]
         between = []
     if fields:
         close_entry()
-    return Catalogue(entries, "".join(between))
+    return source, Catalogue(entries, "".join(between))
 
 
-def _mo_messages(data: bytes) -> Iterator[tuple[bytes, bytes]]:
-    order = _MO_BYTE_ORDERS[data[:4]]
+def _mo_strings(data: bytes) -> Iterator[bytes]:
+    """Each message's key, and then its translation."""
+    order = MO_BYTE_ORDERS[data[:4]]
     count, *tables = struct.unpack_from(f"{order}3I", data, 8)
     unread = len(data)  # strings that overlap could otherwise expand without bound
-    for index in range(count):
-        strings = []
-        for table in tables:
-            length, start = struct.unpack_from(f"{order}2I", data, table + 8 * index)
-            unread -= length
-            if start + length > len(data) or unread < 0:
-                raise struct.error
-            strings.append(data[start : start + length])
-        yield strings[0], strings[1]
+    for place in (table + 8 * index for index in range(count) for table in tables):
+        length, start = struct.unpack_from(f"{order}2I", data, place)
+        unread -= length
+        if start + length > len(data) or unread < 0:
+            raise struct.error
+        yield data[start : start + length]
 
 
-def parse_mo(data: bytes, *, name: str, encoding: str | None = None) -> Catalogue:
+def read_mo(data: bytes, *, name: str, encoding: str | None = None) -> Catalogue:
+    """A compiled catalogue has no lines, so each entry's `line` is its number."""
     try:
-        messages = list(_mo_messages(data))
-        strings = b"\n".join(map(b"\n".join, messages)).translate(None, b"\0\x04")
-        encoding = decode(strings, name=name, encoding=encoding, declared=declared_charset(strings)).encoding
-        texts = [(key.decode(encoding), value.decode(encoding)) for key, value in messages]
+        strings = list(_mo_strings(data))
+        prose = b"\n".join(strings).translate(None, b"\0\x04")
+        encoding = decode(prose, name=name, encoding=encoding, declared=declared_charset(prose)).encoding
+        texts = [string.decode(encoding).split("\0") for string in strings]
     except (KeyError, struct.error, UnicodeError) as error:
         raise ZhuyiError(f"{name} is not a sound MO file. Give the PO file that it was made from.") from error
     entries = []
-    for number, (key, value) in enumerate(texts, 1):
-        context, has_context, key = key.rpartition("\x04")
-        msgid, has_plural, plural = key.partition("\0")
-        entries.append(
-            Entry(
-                number,
-                context if has_context else None,
-                msgid,
-                plural if has_plural else None,
-                value.split("\0"),
-            )
-        )
+    for number, ((key, *plural), msgstrs) in enumerate(zip(texts[::2], texts[1::2], strict=True), 1):
+        context, has_context, msgid = key.rpartition("\x04")
+        entries.append(Entry(number, msgstrs, context if has_context else None, msgid, *plural[:1]))
     return Catalogue(entries)
 
 
-def parse_plural_forms(header: str) -> tuple[int, Callable[[int], int]] | None:
-    """The number of forms and the function from a count to its form; None for a template's blanks."""
+class Plurals(NamedTuple):
+    header: str
+    forms: int
+    form_of: Callable[[int], int]  # from a count
+
+
+def parse_plural_forms(header: str) -> Plurals | None:
+    """None for a template's blanks."""
     found = re.search(r"nplurals\s*=\s*([1-9]\d?)\s*;\s*plural\s*=([^;]+)", header)
-    if found is None:
-        return None
-    try:
-        rule = gettext.c2py(found[2].strip())
-        sound = all(0 <= rule(count) < int(found[1]) for count in range(200))
-    except (ValueError, ArithmeticError):
-        return None
-    return (int(found[1]), rule) if sound else None
-
-
-def read_po_units(data: bytes, *, name: str, encoding: str | None = None) -> BilingualFile:
-    """The finished translations of a PO or MO file. A message with a plural gives two units."""
-    if data[:4] in _MO_BYTE_ORDERS or name.lower().endswith(".mo"):
-        catalogue = parse_mo(data, name=name, encoding=encoding)
-    else:
-        _, catalogue = read_po(data, name=name, encoding=encoding)
-    found = BilingualFile(
-        catalogue.header_field("X-Source-Language") or None, catalogue.header_field("Language") or None
-    )
-    _, form_of = parse_plural_forms(catalogue.header_field("Plural-Forms")) or (2, lambda count: count != 1)
-    for entry in catalogue.entries:
-        if entry.is_header:
-            continue
-        if entry.obsolete:
-            found.skipped["obsolete"] += 1
-        elif not all(entry.msgstrs):
-            found.skipped["untranslated"] += 1
-        elif "fuzzy" in entry.flags:
-            found.skipped["fuzzy"] += 1
-        else:
-            sources = {0: entry.msgid}
-            if entry.plural is not None:
-                sources = {form_of(1): entry.msgid} | {form_of(5): entry.plural}
-            found.units += (
-                TranslatedUnit(source, entry.msgstrs[form], entry.line)
-                for form, source in sources.items()
-                if form < len(entry.msgstrs)
-            )
-    return found
+    with suppress(ValueError, ArithmeticError):
+        if found:
+            forms, rule = int(found[1]), gettext.c2py(found[2].strip())
+            if all(0 <= rule(count) < forms for count in range(200)):
+                return Plurals(header, forms, rule)
+    return None

@@ -6,7 +6,9 @@ the “ ” of cp1252 declared as ISO-8859-1, and refuse or garble a file since 
 
 import re
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from contextlib import contextmanager
+from itertools import chain
+from typing import Any, BinaryIO, cast
 
 from lxml import etree
 
@@ -26,16 +28,10 @@ _TOO_DEEP = etree.XPath("/*" * (limits.MAX_DEPTH + 1))
 
 def parse_xml(data: bytes | str, *, name: str, encoding: str | None = None) -> Element:
     """The root element. Comments, CDATA and white space are kept, and elements know their `sourceline`."""
-    limits.check_file_size(len(data), name)
     text = data if isinstance(data, str) else decode_xml(data, name=name, encoding=encoding).text
     parser = etree.XMLParser(encoding="utf-8", strip_cdata=False, **_SAFE)
-    try:
-        root = etree.fromstring(text.lstrip("\ufeff \t\r\n").encode(), parser)
-    except etree.XMLSyntaxError as error:
-        raise _malformed(error, name) from error
-    _refuse_declared_entities(root, name)
-    _check(root, name)
-    return root
+    with _reporting_faults(name):
+        return _checked(etree.fromstring(text.lstrip("\ufeff \t\r\n").encode(), parser), name)
 
 
 def decode_xml(data: bytes, *, name: str, encoding: str | None = None) -> Decoded:
@@ -46,22 +42,15 @@ def iter_elements(stream: BinaryIO, tag: str, *, name: str, encoding: str | None
     """Yield each `tag` element, in any namespace, of a seekable file too large to hold; then forget it."""
     reader = TextReader(stream, name, encoding, _declared_encoding(peek(stream, 1000)))
     parser: Any = etree.XMLPullParser(tag="{*}" + tag, encoding="utf-8", **_SAFE)
-    checked = False
-    try:
+    with _reporting_faults(name):
         for number, text in enumerate(reader):
             parser.feed((text if number else text.lstrip()).encode())
             for _, element in parser.read_events():
-                if not checked:
-                    _refuse_declared_entities(element, name)
-                    checked = True
-                _check(element, name)
-                yield element
+                yield _checked(element, name)
                 element.clear()
                 while element.getprevious() is not None and element.getparent() is not None:
                     del element.getparent()[0]
         parser.close()
-    except etree.XMLSyntaxError as error:
-        raise _malformed(error, name) from error
 
 
 def _declared_encoding(start: bytes) -> str:
@@ -70,8 +59,7 @@ def _declared_encoding(start: bytes) -> str:
 
 
 def line_of(element: Element) -> int:
-    line: Any = element.sourceline
-    return int(line or 0)
+    return cast(int, element.sourceline or 0)
 
 
 def local_name(element: Element) -> str:
@@ -79,32 +67,27 @@ def local_name(element: Element) -> str:
     return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
 
 
-def _refuse_declared_entities(element: Element, name: str) -> None:
-    # libxml2 would expand them inside attributes whatever the parser's settings.
+def _checked(element: Element, name: str) -> Element:
+    for deep in cast("list[Element]", _TOO_DEEP(element)):
+        limits.check_depth(limits.MAX_DEPTH + 1, name, line_of(deep))
+    # Declaring one is enough: libxml2 would expand it inside attributes whatever the parser's settings.
     dtd: Any = element.getroottree().docinfo.internalDTD
-    for entity in dtd.iterentities() if dtd is not None else ():
-        raise _entity_error(name, entity.name)
+    for entity in chain(dtd.iterentities() if dtd is not None else (), element.iter(etree.Entity)):
+        place = f"{name}, line {entity.sourceline}" if etree.iselement(entity) else name
+        raise ZhuyiError(
+            f"{place}: uses the XML entity &{entity.name};, and entities are never expanded. "
+            "Replace it with the text it stands for."
+        )
+    return element
 
 
-def _check(element: Element, name: str) -> None:
-    too_deep: Any = _TOO_DEEP(element)
-    if too_deep:
-        limits.check_depth(limits.MAX_DEPTH + 1, name, too_deep[0].sourceline)
-    for entity in element.iter(etree.Entity):
-        raise _entity_error(f"{name}, line {entity.sourceline}", str(entity.text).strip("&;"))
-
-
-def _entity_error(place: str, entity: str) -> ZhuyiError:
-    return ZhuyiError(
-        f"{place}: uses the XML entity &{entity};, and entities are never expanded. "
-        "Replace it with the text it stands for."
-    )
-
-
-def _malformed(error: etree.XMLSyntaxError, name: str) -> ZhuyiError:
-    if "Excessive depth" in str(error):
-        limits.check_depth(limits.MAX_DEPTH + 1, name, error.lineno)
-    cause = re.sub(r", line \d+, column \d+$", "", str(error.msg)).strip().rstrip(".")
-    return ZhuyiError(
-        f"{name}, line {error.lineno or 1}: not well-formed XML ({cause}). Mend it, or export the file again."
-    )
+@contextmanager
+def _reporting_faults(name: str) -> Iterator[None]:
+    try:
+        yield
+    except etree.XMLSyntaxError as error:
+        if "Excessive depth" in str(error):
+            limits.check_depth(limits.MAX_DEPTH + 1, name, error.lineno)
+        cause = re.sub(r", line \d+, column \d+$", "", str(error.msg)).strip().rstrip(".")
+        fault = f"{name}, line {error.lineno or 1}: not well-formed XML ({cause})"
+        raise ZhuyiError(f"{fault}. Mend it, or export the file again.") from error

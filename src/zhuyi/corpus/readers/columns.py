@@ -35,15 +35,14 @@ def choose_columns(rows: Sequence[Row], request: Request, name: str) -> tuple[in
         sources, targets = (_likeliest(texts, language) for language in (request.source, request.target))
         choices = [(i, j) for i, j in permutations(texts, 2) if i in sources and j in targets]
         leading = [choice for choice in choices if set(choice) == {first, second}]
-        if not leading and len(choices) != 1:
+        if len(leading or choices) == 1:
+            return (leading or choices)[0]
+        if not leading:
             raise ZhuyiError(
                 f"{name} has {len(texts)} columns of text and no heading that says which are "
                 f"{request.source.name} and {request.target.name}. To say so, "
                 f"{ways_to_name_columns(request)}."
             )
-        first, second = sorted((leading or choices)[0])
-        if len(leading or choices) == 1:
-            return (leading or choices)[0]
     return (second, first) if are_swapped(columns[first], columns[second], request) else (first, second)
 
 

@@ -1,13 +1,11 @@
 """From what a user types as DATA to one file of pairs, or two aligned files."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
-from functools import partial
 from io import BytesIO
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from zhuyi.corpus.pairs import ReadOptions, Request
 from zhuyi.corpus.readers.labels import closeness, language_of_code
@@ -15,43 +13,48 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.parsers.archives import COMPRESSED_SUFFIXES, ZipArchive, decompressed, is_zip, peek
 from zhuyi.support.files import PathLike
 from zhuyi.support.notices import notify, recording
-from zhuyi.text.encoding import can_rewind, open_binary, read_whole
+from zhuyi.text.encoding import can_rewind, iter_lines, open_binary, read_whole
 from zhuyi.text.languages import Language
 
 _PAIR_SUFFIXES = {
     *(".tsv", ".tab", ".csv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods", ".jsonl", ".ndjson", ".json"),
     *(".tmx", ".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".po", ".mo"),
 }
-_SOURCE_SUFFIXES, _TARGET_SUFFIXES = ("src", "source"), ("tgt", "trg", "target")
 _NOT_DATA = re.compile(r"(?:^|/)(?:[._]|~\$|readme|licen[cs]e|copying)", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Input:
+class Input(NamedTuple):
     """An open file, already decompressed."""
 
     name: str
     suffix: str  # lower case, and that of the content: .tsv for pairs.tsv.gz
     stream: BinaryIO
+    encoding: str | None  # as the user named it
+
+    def read(self) -> bytes:
+        return read_whole(self.stream, name=self.name)
+
+    def lines(self) -> Iterator[str]:
+        return iter_lines(self.stream, name=self.name, encoding=self.encoding)
 
 
 def open_inputs(data: Path, request: Request, stack: ExitStack) -> list[Input]:
     """One input, or the source's and the target's. `stack` closes them."""
 
-    def opened(name: str, filename: str, opener: Callable[[], BinaryIO]) -> Input:
-        stream = stack.enter_context(opener())
-        if not can_rewind(stream):  # a named pipe, or a shell's <(command)
+    def opened(name: str, filename: str, stream: BinaryIO) -> Input:
+        if not can_rewind(stack.enter_context(stream)):  # a named pipe, or a shell's <(command)
             stream = BytesIO(read_whole(stream, name=name))
-        return Input(name, _suffix(filename), stack.enter_context(decompressed(stream, name=name)))
+        content = stack.enter_context(decompressed(stream, name=name))
+        return Input(name, _suffix(filename), content, request.options.encoding)
 
-    inputs = [opened(str(path), path.name, partial(open_binary, path)) for path in locate(data, request)]
+    inputs = [opened(str(path), path.name, open_binary(path)) for path in locate(data, request)]
     if len(inputs) == 2 or not is_zip(peek(inputs[0].stream, 4)):
         return inputs
     archive = ZipArchive(inputs[0].stream, name=inputs[0].name)
     if {"[Content_Types].xml", "mimetype"} & set(archive.names):  # a workbook
         return inputs
-    members = _choose([name for name in archive.names if not _NOT_DATA.search(name)], archive.name, request)
-    return [opened(f"{name} in {archive.name}", name, partial(archive.open, name)) for name in members]
+    members = _choose(archive.names, archive.name, request)
+    return [opened(f"{name} in {archive.name}", name, archive.open(name)) for name in members]
 
 
 def locate(data: Path, request: Request) -> list[Path]:
@@ -89,28 +92,19 @@ def _locate(data: Path, request: Request) -> list[Path]:
     if data.name in couples:
         return [data.parent / name for name in couples[data.name]]
     if data.is_dir():
-        names = [name for name in _files_in(data) if not _NOT_DATA.search(name)]
-        return [data / name for name in _choose(names, str(data), request)]
+        return [data / name for name in _choose(_files_in(data), str(data), request)]
     # train also stands for train.en-de.en with train.en-de.de, or for train.tsv.
-    pair_names = {f"{data.name}.{a.code}-{b.code}" for a, b in _both_ways(request)}
-    for stem in sorted(pair_names & couples.keys()):
+    source, target = request.source.code, request.target.code
+    for stem in sorted({f"{data.name}.{source}-{target}", f"{data.name}.{target}-{source}"} & couples.keys()):
         return [data.parent / name for name in couples[stem]]
-    tables = [name for name in siblings if _uncompressed(name).lower() in _with_suffixes(data.name.lower())]
+    tables = [name for name in siblings if _uncompressed(name)[len(data.name) :].lower() in _PAIR_SUFFIXES]
     if len(tables) == 1:
         return [data.parent / tables[0]]
     found = f" Files that begin so: {_listed(siblings)}." if siblings else ""
     raise ZhuyiError(
-        f"{data} does not exist, and neither does the pair {data}.{request.source.code} and "
-        f"{data}.{request.target.code}.{found} Check the name, --from and --to."
+        f"{data} does not exist, and neither does the pair {data}.{source} and {data}.{target}.{found} "
+        "Check the name, --from and --to."
     )
-
-
-def _both_ways(request: Request) -> list[tuple[Language, Language]]:
-    return [(request.source, request.target), (request.target, request.source)]
-
-
-def _with_suffixes(stem: str) -> set[str]:
-    return {stem + suffix for suffix in _PAIR_SUFFIXES}
 
 
 def _with_partner(file: Path, request: Request) -> list[Path]:
@@ -133,9 +127,9 @@ def _has_tabs(file: Path) -> bool:
 
 def _choose(names: list[str], container: str, request: Request) -> list[str]:
     """The pairs among the files of a folder or an archive."""
-    couples = list(_aligned(names, request).values())
+    names = [name for name in names if not _NOT_DATA.search(name)]
     tables = [[name] for name in names if len(names) == 1 or _suffix(name) in _PAIR_SUFFIXES]
-    choices = couples or tables
+    choices = list(_aligned(names, request).values()) or tables
     if len(choices) == 1:
         return list(choices[0])
     problem = "several corpora" if choices else f"no {request.source.name}-{request.target.name} pairs"
@@ -146,7 +140,7 @@ def _choose(names: list[str], container: str, request: Request) -> list[str]:
 
 
 def _sides(request: Request) -> list[tuple[Language, tuple[str, ...]]]:
-    return [(request.source, _SOURCE_SUFFIXES), (request.target, _TARGET_SUFFIXES)]
+    return [(request.source, ("src", "source")), (request.target, ("tgt", "trg", "target"))]
 
 
 def _aligned(names: Iterable[str], request: Request) -> dict[str, tuple[str, str]]:

@@ -16,7 +16,7 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.parsers.archives import is_zip, peek
 from zhuyi.support.files import PathLike
 from zhuyi.support.notices import notify
-from zhuyi.text.encoding import decode, iter_lines, read_whole
+from zhuyi.text.encoding import decode
 from zhuyi.text.languages import Language
 
 _FORMAT_OF_SUFFIX = {
@@ -46,7 +46,7 @@ def read_pairs(
         inputs = open_inputs(Path(data).expanduser(), request, stack)
         kind = "aligned files" if len(inputs) == 2 else _format(inputs[0])
         _report_unused_options(kind, inputs[0].name, request)
-        pairs = iter(_read_aligned(inputs, request) if len(inputs) == 2 else _read(inputs[0], kind, request))
+        pairs = iter(_read_aligned(inputs) if len(inputs) == 2 else _read(inputs[0], kind, request))
         first = next(pairs, None)
         if first is None:
             raise ZhuyiError(f"{data} holds no pairs. Check that this is the right file.")
@@ -89,43 +89,26 @@ def _report_unused_options(kind: str, name: str, request: Request) -> None:
 
 
 def _read(file: Input, kind: str, request: Request) -> Iterable[Pair]:
-    name, options = file.name, request.options
+    name = file.name
     if kind == "text table":
-        rows = read_rows(_lines(file, request), name=name, suffix=file.suffix, separator=options.separator)
+        rows = read_rows(file.lines(), name=name, suffix=file.suffix, separator=request.options.separator)
         return pairs_from_rows(rows, request, name)
     if kind == "json lines":
-        return read_json_lines(_lines(file, request), request, name)
+        return read_json_lines(file.lines(), request, name)
     if kind == "json":
-        text = decode(read_whole(file.stream, name=name), name=name, encoding=options.encoding).text
-        return read_json(text, request, name)
+        return read_json(decode(file.read(), name=name, encoding=file.encoding).text, request, name)
     if kind == "spreadsheet":
-        return pairs_from_rows(
-            read_sheet_rows(read_whole(file.stream, name=name), request, name), request, name
-        )
-    return _read_translators_file(file, kind, request)
-
-
-def _read_translators_file(file: Input, kind: str, request: Request) -> Iterable[Pair]:
+        return pairs_from_rows(read_sheet_rows(file.read(), request, name), request, name)
     # Imported here so that reading a glossary table does not load the XML parser.
-    from zhuyi.corpus.readers.memories import pairs_from_units, read_tmx
-    from zhuyi.parsers.po import read_po_units
-    from zhuyi.parsers.xliff import read_xliff_units
+    from zhuyi.corpus.readers.memories import read_gettext, read_tmx, read_xliff
 
-    if kind == "tmx":
-        return read_tmx(file, request)
-    data, encoding = read_whole(file.stream, name=file.name), request.options.encoding
-    read_units = read_po_units if kind == "gettext" else read_xliff_units
-    return pairs_from_units(read_units(data, name=file.name, encoding=encoding), request, file.name)
+    return {"tmx": read_tmx, "xliff": read_xliff, "gettext": read_gettext}[kind](file, request)
 
 
-def _lines(file: Input, request: Request) -> Iterator[str]:
-    return iter_lines(file.stream, name=file.name, encoding=request.options.encoding)
-
-
-def _read_aligned(files: list[Input], request: Request) -> Iterator[Pair]:
+def _read_aligned(files: list[Input]) -> Iterator[Pair]:
     shared = surplus = 0
     surplus_is_blank, longer = True, 0
-    for source, target in zip_longest(*(_lines(file, request) for file in files)):
+    for source, target in zip_longest(*(file.lines() for file in files)):
         if source is not None and target is not None:
             shared += 1
             yield Pair(source.rstrip("\r\n"), target.rstrip("\r\n"), shared)

@@ -80,7 +80,7 @@ class Draft:
     name: str
     translator: DocumentTranslator
     encoding: str | None = None  # as the user named it
-    previous: bytes | None = None  # the output of an earlier run, for the formats that merge
+    previous: bytes = b""  # the output of an earlier run, for the formats that merge
     previous_name: str = ""
     passages: list[Passage] = field(default_factory=list)
     warnings: list[FileWarning] = field(default_factory=list)

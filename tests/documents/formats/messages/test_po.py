@@ -4,13 +4,13 @@ import subprocess
 
 import polib
 import pytest
-from documents.stand_ins import HOSTILE, Rewriter, Shuffler, segments_of, translate, upper, writing
+from documents.stand_ins import HOSTILE, Rewriter, Shuffler, pairs_in, segments_of, translate, upper, writing
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from zhuyi.documents import translate_bytes, translate_file
 from zhuyi.errors import ZhuyiError
-from zhuyi.parsers.po import read_po_units
+from zhuyi.support.notices import recording
 
 TEMPLATE = r"""# A title.
 #, fuzzy
@@ -193,22 +193,24 @@ def test_real_catalogues(shared, msgfmt, name):
     msgfmt(output)
 
 
-def test_units_are_the_same_from_po_and_mo(shared, msgfmt):
+def test_pairs_are_the_same_from_po_and_mo(shared, msgfmt, tmp_path):
     data = (shared / "formats" / "test_utf8.po").read_bytes()
-    pairs = [
-        sorted(unit[:2] for unit in read_po_units(content, name=name).units)
-        for content, name in ((data, "a.po"), (msgfmt(data).read_bytes(), "a.mo"))
-    ]
-    assert pairs[0] == pairs[1] != []
+    languages = "en", "es"
+    pairs = pairs_in(tmp_path / "a.po", data, languages)
+    assert sorted(pairs) == sorted(pairs_in(msgfmt(data), languages=languages))
 
 
 def test_a_template_round_trips():
     assert segments_of(TEMPLATE, "a.pot")
 
 
-def test_machine_output_is_not_read_as_a_corpus():
-    found = read_po_units(translate(upper(), TEMPLATE, "a.pot").encode(), name="a.po")
-    assert (found.units, found.skipped, found.target_language) == ([], {"fuzzy": 6}, "de")
+def test_machine_output_is_not_read_as_a_corpus(tmp_path):
+    output = translate(upper(), TEMPLATE, "a.pot").encode()
+    with recording() as notes, pytest.raises(ZhuyiError, match="holds no pairs"):
+        pairs_in(tmp_path / "a.po", output)
+    assert notes == [f"{tmp_path / 'a.po'}: skipped 6 fuzzy."]
+    with pytest.raises(ZhuyiError, match=r"marked as de\."):
+        pairs_in(tmp_path / "a.po", languages=("en", "fr"))
 
 
 @pytest.mark.parametrize("text", ['msgid "a"\nmsgstr "b', '\nmsgid "a"\n', "\nplain text"])

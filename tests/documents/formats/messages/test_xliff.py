@@ -1,14 +1,14 @@
 import re
 
 import pytest
-from documents.stand_ins import HOSTILE, Rewriter, Shuffler, segments_of, translate, upper, writing
+from documents.stand_ins import HOSTILE, Rewriter, Shuffler, pairs_in, segments_of, translate, upper, writing
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
 from zhuyi.documents import translate_bytes, translate_file
 from zhuyi.errors import ZhuyiError
-from zhuyi.parsers.xliff import read_xliff_units
+from zhuyi.support.notices import recording
 
 MACHINE = ' state="needs-review-translation" state-qualifier="mt-suggestion"'
 
@@ -88,13 +88,13 @@ def test_inline_codes(wrap, content, segments):
     assert segments_of(source, "a.xlf") == segments
 
 
-def test_a_segmented_source_gives_a_segmented_target():
+def test_a_segmented_source_gives_a_segmented_target(tmp_path):
     marks = '<mrk mtype="seg" mid="1">{}</mrk> <mrk mtype="seg" mid="2">{}</mrk>'
     source = version_1(f"<source>One. Two.</source><seg-source>{marks.format('One.', 'Two.')}</seg-source>")
     output = translate(Shuffler(), source, "a.xlf")
     assert f"</seg-source><target{MACHINE}>{marks.format('ONE.', 'TWO.')}</target>" in output
-    reviewed = read_xliff_units(output.replace(MACHINE, "").encode(), name="a.xlf")
-    assert [unit[:2] for unit in reviewed.units] == [("One.", "ONE."), ("Two.", "TWO.")]
+    reviewed = pairs_in(tmp_path / "a.xlf", output.replace(MACHINE, "").encode())
+    assert reviewed == [("One.", "ONE."), ("Two.", "TWO.")]
 
 
 def test_a_target_that_only_copies_the_source_is_translated():
@@ -126,7 +126,9 @@ def test_a_rerun_keeps_peoples_work(tmp_path, wrap):
     source.write_text(wrap("<source>One</source>", "<source>Two</source>"), encoding="utf-8")
     translate_file(upper(), source, output)
     first = output.read_text(encoding="utf-8")
-    assert read_xliff_units(first.encode(), name="de.xlf").skipped == {"fuzzy": 2}
+    with recording() as notes, pytest.raises(ZhuyiError, match="holds no pairs"):
+        pairs_in(output)
+    assert notes == [f"{output}: skipped 2 fuzzy."]
     translate_file(writing("never"), source, output)
     assert output.read_text(encoding="utf-8") == first
 
@@ -135,9 +137,7 @@ def test_a_rerun_keeps_peoples_work(tmp_path, wrap):
     source.write_text(wrap("<source>New</source>", "<source>One</source>"), encoding="utf-8")
     result = translate_file(upper(), source, output)
     assert targets(output.read_text(encoding="utf-8")) == ["NEW", "Eins"]
-    assert [unit[:2] for unit in read_xliff_units(output.read_bytes(), name="de.xlf").units] == [
-        ("One", "Eins")
-    ]
+    assert pairs_in(output) == [("One", "Eins")]
     assert [(warning.kind, "Zwei" in warning.message) for warning in result.warnings] == [("dropped", True)]
 
 

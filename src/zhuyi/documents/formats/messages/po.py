@@ -1,8 +1,7 @@
 """gettext PO and POT. Existing translations are kept, and new ones are marked fuzzy."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from babel.messages.plurals import DEFAULT_PLURAL, PLURALS
 
@@ -13,7 +12,6 @@ from zhuyi.documents.segments.tokens import LINE, Piece, concatenate, newline_of
 from zhuyi.errors import ZhuyiError
 from zhuyi.parsers.po import Catalogue, Entry, declared_charset, parse_plural_forms, quote, read_po
 from zhuyi.text.encoding import Decoded
-from zhuyi.text.languages import Language
 
 _POSITIONAL_FORMATS = {"c", "objc", "php", "perl", "awk", "tcl", "java-printf", "javascript", "ruby"}
 _PRINTF_FORMATS = _POSITIONAL_FORMATS | {"python", "lua"}
@@ -25,35 +23,6 @@ _USUAL_HEADER = {
     "Content-Type": "text/plain; charset=UTF-8",
     "Content-Transfer-Encoding": "8bit",
 }
-
-
-@dataclass(frozen=True)
-class _Plurals:
-    header: str
-    count: int
-    form_of: Callable[[int], int]
-
-    @classmethod
-    def parse(cls, header: str) -> "_Plurals | None":
-        forms = parse_plural_forms(header)
-        return cls(header, *forms) if forms else None
-
-    @classmethod
-    def of(cls, language: Language | None) -> "_Plurals":
-        keys = [f"{language.code}_{language.region}", language.code] if language else []
-        count, rule = next((PLURALS[key] for key in keys if key in PLURALS), DEFAULT_PLURAL)
-        plurals = cls.parse(f"nplurals={count}; plural={rule};")
-        assert plurals is not None
-        return plurals
-
-    @property
-    def singular(self) -> int | None:
-        """The form for one thing; None in a language that doesn't set it apart."""
-        return self.form_of(1) if self.form_of(1) != self.form_of(5) else None
-
-    @property
-    def singular_is_only_one(self) -> bool:
-        return all(self.form_of(count) != self.singular for count in range(2, 200))
 
 
 def read(data: bytes, draft: Draft) -> Writer:
@@ -73,7 +42,7 @@ def read(data: bytes, draft: Draft) -> Writer:
 
 def _earlier_output(draft: Draft) -> Catalogue:
     try:
-        _, earlier = read_po(draft.previous or b"", name=draft.previous_name)
+        _, earlier = read_po(draft.previous, name=draft.previous_name)
     except ZhuyiError as error:
         raise MergeError(f"The existing output can't be merged into. {error}") from error
     if draft.is_other_language(language := earlier.header_field("Language")):
@@ -81,6 +50,13 @@ def _earlier_output(draft: Draft) -> Catalogue:
             f"{draft.previous_name} is a translation into {language}, not {draft.translator.target}."
         )
     return earlier
+
+
+def _usual_plural_forms(draft: Draft) -> str:
+    target = draft.translator.target
+    keys = [f"{target.code}_{target.region}", target.code] if target else []
+    count, rule = next((PLURALS[key] for key in keys if key in PLURALS), DEFAULT_PLURAL)
+    return f"nplurals={count}; plural={rule};"
 
 
 def _standing(entry: Entry | None) -> int:
@@ -98,12 +74,8 @@ class _Merger:
     """Chooses each entry's translation from the input, the earlier output and the model."""
 
     def __init__(self, catalogue: Catalogue, earlier: Catalogue, draft: Draft, newline: str) -> None:
-        self._catalogue, self._earlier_catalogue, self._draft, self._newline = (
-            catalogue,
-            earlier,
-            draft,
-            newline,
-        )
+        self._catalogue, self._draft, self._newline = catalogue, draft, newline
+        self._header = earlier.header or catalogue.header
         by_liveness = sorted(earlier.entries, key=lambda entry: not entry.obsolete)
         self._earlier = {(entry.context, entry.msgid): entry for entry in by_liveness if not entry.is_header}
         self._live = {(entry.context, entry.msgid) for entry in catalogue.entries if not entry.obsolete}
@@ -118,9 +90,7 @@ class _Merger:
         has_plurals = any(entry.plural is not None and not entry.obsolete for entry in translated)
         if names_language(language, draft.translator.target) or (has_plurals and not self._holds_source):
             declared.append(catalogue.header_field("Plural-Forms"))
-        self._plurals = next(
-            filter(None, map(_Plurals.parse, declared)), _Plurals.of(draft.translator.target)
-        )
+        self._plurals = next(filter(None, map(parse_plural_forms, [*declared, _usual_plural_forms(draft)])))
         draft.changed = bool(earlier.entries)
 
     def entry(self, entry: Entry) -> Piece:
@@ -131,7 +101,7 @@ class _Merger:
         earlier = self._earlier.pop(key, None)
         own = None if self._holds_source else entry
         chosen = earlier if _standing(earlier) >= _standing(own) else own
-        count = 1 if entry.plural is None else self._plurals.count
+        count = 1 if entry.plural is None else self._plurals.forms
         forms: list[Piece] = [""] * count
         fuzzy = entry.msgid not in _CREDITS
         if chosen and _standing(chosen):
@@ -152,11 +122,10 @@ class _Merger:
         singular, plural = entry.msgid, entry.plural
         if self._holds_source:
             singular, plural = entry.msgstrs[0] or singular, plural and (entry.msgstrs[-1] or plural)
-        # "One file" won't do where the same form also serves 21.
+        # The singular won't do where its form also serves 5; nor will "One file" where that serves 21.
         omits_count = plural and len(re.findall("[%{]", singular)) < len(re.findall("[%{]", plural))
-        is_singular = form == self._plurals.singular and (
-            self._plurals.singular_is_only_one or not omits_count
-        )
+        form_of, others = self._plurals.form_of, range(2, 200) if omits_count else [5]
+        is_singular = form == form_of(1) and form not in map(form_of, others)
         text = singular if is_singular or plural is None else plural
         formats = {flag.strip().removesuffix("-format") for flag in entry.flags}
         syntax = Syntax(
@@ -214,8 +183,7 @@ class _Merger:
         return kept
 
     def header(self) -> str:
-        draft, catalogue = self._draft, self._catalogue
-        entry = self._earlier_catalogue.header or catalogue.header
+        draft, catalogue, entry = self._draft, self._catalogue, self._header
         fields: dict[str, str] = {}
         for line in LINE.findall(entry.msgstrs[0] if entry else ""):
             fields[line.partition(":")[0].strip().lower()] = line.rstrip("\r\n")

@@ -27,8 +27,8 @@ _Key = tuple[str, ...]
 
 
 def read(data: bytes, draft: Draft) -> Writer:
-    file = _open(data, draft.name, draft.encoding)
-    units = dict(_keyed_units(file))
+    file = XmlSource(data, name=draft.name, encoding=draft.encoding)
+    units = dict(_keyed_units(file, draft.name))
     draft.settle_direction([xliff.text_of(unit.source) for unit in units.values()])
     earlier = _Earlier(draft)
     _check_languages(list(units.values()), draft)
@@ -51,16 +51,10 @@ def read(data: bytes, draft: Draft) -> Writer:
     return file.writer(draft, edits)
 
 
-def _open(data: bytes, name: str, encoding: str | None) -> XmlSource:
-    file = XmlSource(data, name=name, encoding=encoding)
-    xliff.check_root(file.root, name)
-    return file
-
-
-def _keyed_units(file: XmlSource) -> Iterator[tuple[_Key, Unit]]:
+def _keyed_units(file: XmlSource, name: str) -> Iterator[tuple[_Key, Unit]]:
     """Ids need be unique only within their file or group, and a segment need have none."""
     seen: Counter[_Key] = Counter()
-    for unit in xliff.iter_units(file.root):
+    for unit in xliff.iter_units(file.root, name):
         path = (unit.element, *unit.element.iterancestors("{*}unit", "{*}file"))
         key = tuple(element.get("id") or element.get("original") or "" for element in path)
         seen[key] += 1
@@ -191,13 +185,14 @@ class _Earlier:
         self._used: set[Unit] = set()
         self._annotated: set[Element] = set()
         self.namespaces: dict[str, str] = {}
-        if not (draft.previous or b"").strip():
+        if not draft.previous.strip():
             return
         try:
-            self._file = _open(draft.previous or b"", draft.previous_name, None)
+            self._file = XmlSource(draft.previous, name=draft.previous_name)
+            units = dict(_keyed_units(self._file, draft.previous_name))
         except ZhuyiError as error:
             raise MergeError(f"The existing output can't be merged into. {error}") from error
-        self._units = {key: unit for key, unit in _keyed_units(self._file) if unit.has_translation}
+        self._units = {key: unit for key, unit in units.items() if unit.has_translation}
         for unit in self._units.values():
             if draft.is_other_language(language := xliff.declared_languages(unit.element)[1]):
                 target = draft.translator.target
