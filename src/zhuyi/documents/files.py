@@ -9,7 +9,7 @@ from zhuyi.documents.formats.table import EXTENSIONS, TEXT, Format, format_of
 from zhuyi.documents.results import FileResult
 from zhuyi.documents.resuming import resumable
 from zhuyi.documents.segments.draft import DocumentTranslator, Draft, MergeError, Progress
-from zhuyi.documents.segments.tokens import spell
+from zhuyi.documents.segments.pieces import spell
 from zhuyi.errors import ZhuyiError
 from zhuyi.support import limits
 from zhuyi.support.files import PathLike, atomic_file

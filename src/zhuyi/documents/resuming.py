@@ -39,8 +39,17 @@ def resumable(
     try:
         _check(journal, source, resume, overwrite)
         remove_leftovers(output)
-        with _kept_if_interrupted(journal):
+        try:
             yield journal
+        except BaseException as error:
+            # A fault in the input has to be mended, and then it is another input.
+            is_useless = isinstance(error, ZhuyiError) and not isinstance(error, CannotWrite)
+            if is_useless or not journal.count():
+                path.unlink(missing_ok=True)
+            else:
+                notify(f"The finished lines are in {path}. Add --resume to go on.")
+            raise
+        path.unlink(missing_ok=True)
     finally:
         lock.release()
         with suppress(OSError):
@@ -62,18 +71,3 @@ def _check(journal: Journal[Line], source: Path, resume: bool, overwrite: bool) 
         raise ZhuyiError(f"{path} holds {done:,} finished lines. Add --resume to go on, or --overwrite.")
     else:
         path.unlink(missing_ok=True)
-
-
-@contextmanager
-def _kept_if_interrupted(journal: Journal[Line]) -> Iterator[None]:
-    try:
-        yield
-    except BaseException as error:
-        # A fault in the input has to be mended, and then it is another input.
-        is_useless = isinstance(error, ZhuyiError) and not isinstance(error, CannotWrite)
-        if is_useless or not journal.count():
-            journal.path.unlink(missing_ok=True)
-        else:
-            notify(f"The finished lines are in {journal.path}. Add --resume to go on.")
-        raise
-    journal.path.unlink(missing_ok=True)

@@ -33,10 +33,10 @@ class Entry:
     """One message. `comments + original + translation` are its lines as written, with their ends."""
 
     line: int
-    msgstrs: list[str] = field(default_factory=list)
     context: str | None = None
     msgid: str = ""
     plural: str | None = None
+    msgstrs: list[str] = field(default_factory=list)
     obsolete: bool = False
     comments: list[str] = field(default_factory=list)  # with the blank lines above the entry
     original: list[str] = field(default_factory=list)  # msgctxt, msgid and msgid_plural
@@ -167,9 +167,10 @@ def read_mo(data: bytes, *, name: str, encoding: str | None = None) -> Catalogue
     except (KeyError, struct.error, UnicodeError) as error:
         raise ZhuyiError(f"{name} is not a sound MO file. Give the PO file that it was made from.") from error
     entries = []
-    for number, ((key, *plural), msgstrs) in enumerate(zip(texts[::2], texts[1::2], strict=True), 1):
+    for number, ((key, *others), msgstrs) in enumerate(zip(texts[::2], texts[1::2], strict=True), 1):
         context, has_context, msgid = key.rpartition("\x04")
-        entries.append(Entry(number, msgstrs, context if has_context else None, msgid, *plural[:1]))
+        plural = others[0] if others else None
+        entries.append(Entry(number, context if has_context else None, msgid, plural, msgstrs))
     return Catalogue(entries)
 
 

@@ -7,7 +7,6 @@ the “ ” of cp1252 declared as ISO-8859-1, and refuse or garble a file since 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
 from typing import Any, BinaryIO, cast
 
 from lxml import etree
@@ -72,8 +71,9 @@ def _checked(element: Element, name: str) -> Element:
         limits.check_depth(limits.MAX_DEPTH + 1, name, line_of(deep))
     # Declaring one is enough: libxml2 would expand it inside attributes whatever the parser's settings.
     dtd: Any = element.getroottree().docinfo.internalDTD
-    for entity in chain(dtd.iterentities() if dtd is not None else (), element.iter(etree.Entity)):
-        place = f"{name}, line {entity.sourceline}" if etree.iselement(entity) else name
+    entities: list[Any] = [*(dtd.iterentities() if dtd is not None else ()), *element.iter(etree.Entity)]
+    for entity in entities:
+        place = f"{name}, line {entity.sourceline}" if hasattr(entity, "sourceline") else name
         raise ZhuyiError(
             f"{place}: uses the XML entity &{entity.name};, and entities are never expanded. "
             "Replace it with the text it stands for."

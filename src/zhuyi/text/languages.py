@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from babel.core import Locale, UnknownLocaleError, get_global
+from babel import localedata
+from babel.core import Locale, get_global
 
 from zhuyi.errors import ZhuyiError
 
@@ -95,12 +96,8 @@ def find_language(text: str) -> Language | None:
 def _tags_by_name() -> dict[str, str]:
     """Each language's name in itself, in Chinese and in English."""
     english = Locale("en").languages
-    tags: dict[str, str] = {}
-    for tag in (str(tag) for tag in english if len(str(tag)) == 2):
-        try:
-            tags[str(Locale(tag).languages.get(tag, tag)).casefold()] = tag
-        except UnknownLocaleError:
-            continue
+    codes = (tag for tag in map(str, english) if len(tag) == 2 and localedata.exists(tag))
+    tags = {str(Locale(code).languages.get(code, code)).casefold(): code for code in codes}
     for names in (Locale("zh", script="Hant").languages, Locale("zh").languages, english):
         tags.update({name.casefold(): str(tag) for tag, name in names.items()})
     tags.update({"chinese (simplified)": "zh_Hans", "chinese (traditional)": "zh_Hant"})

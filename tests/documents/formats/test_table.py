@@ -6,7 +6,8 @@ from documents.stand_ins import upper
 
 from zhuyi.documents import translate_file
 from zhuyi.documents.formats import table
-from zhuyi.documents.segments.tokens import Words, concatenate
+from zhuyi.documents.segments.pieces import concatenate
+from zhuyi.documents.segments.tokens import Words
 from zhuyi.errors import ZhuyiError
 from zhuyi.text.encoding import decode
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lxml import etree
 
 from zhuyi.documents.segments.draft import Draft, Writer
-from zhuyi.documents.segments.tokens import Piece, splice
+from zhuyi.documents.segments.pieces import Edit, splice
 from zhuyi.parsers.xml import DECLARATION, Element, decode_xml, parse_xml
 
 _MARKUP = re.compile(
@@ -69,16 +69,11 @@ class XmlSource:
         found = re.search(r"\r?\n[ \t]*\Z", self.text[max(start - 200, 0) : start])
         return found[0] if found else ""
 
-    def writer(self, draft: Draft, edits: Iterable[tuple[int, int, Piece]]) -> Writer:
+    def writer(self, draft: Draft, edits: Iterable[Edit]) -> Writer:
         edits = list(edits)
         if declared := re.match(DECLARATION, self.text):
             edits.append((*declared.span(1), partial(draft.charset_label, declared[1])))
         return draft.writer(self._decoded, splice(self.text, edits), declared[1] if declared else "utf-8")
-
-
-def children(element: Element) -> list[Element]:
-    """Without comments and processing instructions."""
-    return list(element.iterchildren(etree.Element))
 
 
 def prefix_of(element: Element) -> str:

@@ -6,7 +6,8 @@ from itertools import accumulate
 
 import regex
 
-from zhuyi.documents.segments.tokens import UNSPACED, Mark, Role, Token, Words, text_of
+from zhuyi.documents.segments.spacing import UNSPACED
+from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, text_of
 
 # After a space; or, in an unspaced script, anywhere but next to punctuation that clings to its word.
 _OPPORTUNITY = regex.compile(
@@ -20,15 +21,11 @@ _CLAUSE_END = regex.compile(r"[,;:.!?…，、；：。！？][\p{Pe}\p{Pf}\"']*
 _PULL_OF_PUNCTUATION = 0.4
 
 
-def divide(tokens: Sequence[Token], weights: Sequence[int], *, reopen: bool = False) -> list[list[Token]]:
-    """Cut between words into one part per weight, or fewer where the words are too few.
-
-    With `reopen`, a pair that spans a cut is closed before it and opened again after it.
-    """
+def divide(tokens: Sequence[Token], weights: Sequence[int]) -> list[list[Token]]:
+    """Cut between words into one part per weight, or fewer where the words are too few."""
     # Marks are masked, so that no cut falls inside one.
     masked = "".join(token.text if isinstance(token, Words) else "x" * len(token.text) for token in tokens)
-    parts = _cut_at(tokens, _choose_cuts(masked, weights))
-    return _reopened(parts) if reopen else parts
+    return _cut_at(tokens, _choose_cuts(masked, weights))
 
 
 def _choose_cuts(text: str, weights: Sequence[int]) -> list[int]:
@@ -80,7 +77,8 @@ def without_trailing_space(tokens: list[Token]) -> list[Token]:
     return tokens
 
 
-def _reopened(parts: list[list[Token]]) -> list[list[Token]]:
+def reopened(parts: list[list[Token]]) -> list[list[Token]]:
+    """Close each pair that spans a cut before it, and open it again after it."""
     closers: dict[Mark, Mark] = {}
     still_open: list[Mark] = []
     open_after: list[list[Mark]] = []

@@ -11,7 +11,8 @@ from typing import Protocol
 
 from zhuyi.documents.results import FileWarning
 from zhuyi.documents.segments.passages import Passage, find_passages, nest
-from zhuyi.documents.segments.tokens import Piece, Token, spell, write
+from zhuyi.documents.segments.pieces import Piece, spell
+from zhuyi.documents.segments.tokens import Token, write
 from zhuyi.errors import ZhuyiError
 from zhuyi.text.encoding import Decoded, codec_name
 from zhuyi.text.languages import Language, find_language

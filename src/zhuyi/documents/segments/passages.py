@@ -1,25 +1,17 @@
 """From a format's tokens to the segments that the translator takes, and back."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain, groupby, pairwise
 
 import regex
 
 from zhuyi.documents.segments.dividing import divide, without_trailing_space
-from zhuyi.documents.segments.tokens import (
-    WHITESPACE,
-    Mark,
-    Role,
-    Token,
-    Words,
-    has_letters,
-    has_role,
-    joint,
-    spell,
-    text_of,
-)
+from zhuyi.documents.segments.pieces import spell
+from zhuyi.documents.segments.spacing import WHITESPACE, joint
+from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_letters, has_role, text_of
 from zhuyi.support import limits
 from zhuyi.text.markup import Atom, Close, Inline, Open, Segment, plain_text
 
@@ -36,6 +28,7 @@ class Pair:
     opening: Mark
     children: list["Node"]
     closing: Mark
+    depth: int  # 1 with no pair inside it
 
 
 Node = Token | Pair
@@ -56,26 +49,18 @@ def flatten(nodes: Iterable[Node | list[Node]]) -> Iterator[Token]:
 def nest(tokens: Iterable[Token], name: str, line: int) -> list[Node]:
     """Match the pairs. A tag without a partner, or one that overlaps another pair, becomes a pinned spot."""
     nodes: list[Node] = []
-    depths: list[int] = []  # of each node
-    openings: dict[str, list[tuple[int, Mark]]] = {}
+    openings: defaultdict[str, list[tuple[int, Mark]]] = defaultdict(list)  # by name, with their places
     for token in chain.from_iterable(map(_with_edges_apart, tokens)):
         if isinstance(token, Mark) and token.role is Role.OPEN:
-            openings.setdefault(token.name, []).append((len(nodes), token))
-        elif isinstance(token, Mark) and token.role is Role.CLOSE:
-            waiting = openings.get(token.name, [])
-            while waiting:
-                start, opening = waiting.pop()
-                if start < len(nodes) and nodes[start] is opening:
-                    nodes[start:] = [Pair(opening, _pin_strays(nodes[start + 1 :]), token)]
-                    depths[start:] = [max(depths[start:]) + 1]
-                    limits.check_depth(depths[-1], name, line)
-                    break
-            else:
-                nodes.append(token)
-                depths.append(0)
-            continue
+            openings[token.name].append((len(nodes), token))
         nodes.append(token)
-        depths.append(0)
+        while isinstance(token, Mark) and token.role is Role.CLOSE and openings[token.name]:
+            start, opening = openings[token.name].pop()
+            if start < len(nodes) and nodes[start] is opening:  # else another pair has taken it in
+                depth = 1 + max((node.depth for node in nodes[start:] if isinstance(node, Pair)), default=0)
+                limits.check_depth(depth, name, line)
+                nodes[start:] = [Pair(opening, _pin_strays(nodes[start + 1 : -1]), token, depth)]
+                break
     return _pin_strays(nodes)
 
 
@@ -92,13 +77,11 @@ def _with_edges_apart(token: Token) -> list[Token]:
     """White space at the edge of some words may be the file's layout, to be left out of the passage."""
     if isinstance(token, Mark) or not token.text.strip(WHITESPACE):
         return [token]
-    text = _edges(token.text)
-    if token.raw is None:
-        return [Words(part, None, token.line) for part in text if part]
-    raw = _edges(token.raw)
+    text, raw = _edges(token.text), _edges(token.raw or token.text)
     if list(map(bool, raw)) != list(map(bool, text)):
         return [token]
-    return [Words(part, spelling, token.line) for part, spelling in zip(text, raw, strict=True) if part]
+    spelled = zip(text, raw, strict=True)
+    return [Words(part, token.raw and spelling, token.line) for part, spelling in spelled if part]
 
 
 def _edges(text: str) -> tuple[str, str, str]:
@@ -128,10 +111,6 @@ def _script_of(node: Node) -> str:
     return node.opening.script if isinstance(node, Pair) and not has_letters(_words_of(node)) else ""
 
 
-def _cut(words: Words, place: int) -> tuple[Words, Words]:
-    return Words(words.text[:place]), Words(words.text[place:])
-
-
 def _with_formulas(nodes: Sequence[Node]) -> list[Node | list[Node]]:
     """Group each small figure with its base, for the model would read 10⁶ as 106."""
     grouped: list[Node | list[Node]] = []
@@ -141,14 +120,12 @@ def _with_formulas(nodes: Sequence[Node]) -> list[Node | list[Node]]:
         if script and isinstance(last, list):
             last.append(node)
         elif script and isinstance(last, Words) and (base := _BASE[script].search(last.text)):
-            before, base_words = _cut(last, base.start())
-            grouped[-1:] = [before, [base_words, node]]
+            grouped[-1:] = [Words(last.text[: base.start()]), [Words(base[0]), node]]
         elif (
             isinstance(last, list) and isinstance(node, Words) and (rest := re.match("[A-Za-z]+", node.text))
         ):
-            rest_words, after = _cut(node, rest.end())
-            last.append(rest_words)
-            grouped += [after] if after.text else []
+            last.append(Words(rest[0]))
+            grouped += [Words(node.text[rest.end() :])] if node.text != rest[0] else []
         else:
             grouped.append(node)
     return grouped
@@ -218,7 +195,7 @@ def find_passages(nodes: Sequence[Node], line: int, part: str) -> Iterator["Toke
             if _are_separate_texts(body):
                 yield from _each_by_itself(body, line, part)
             else:
-                yield Passage.of(body, line, part)
+                yield Passage(body, line, part)
             yield from flatten(tail)
 
 
@@ -230,40 +207,27 @@ def _each_by_itself(nodes: Sequence[Node], line: int, part: str) -> Iterator["To
             yield node
 
 
-@dataclass(eq=False)
 class Passage:
     """One segment, and what its marks stand for. Until it is translated, `tokens` are the source's own."""
 
-    tokens: list[Token]
-    line: int
-    part: str
-    segment: Segment = ()
-    changed: bool = False
-    _spellings: dict[Inline, list[Token]] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, nodes: Sequence[Node], line: int, part: str = "") -> "Passage":
-        tokens = list(flatten(nodes))
-        lines = (token.line for token in tokens if isinstance(token, Words) and token.line)
-        passage = cls(tokens, next(lines, line), part)
-        passage.segment = _joined(passage._number(nodes))
-        return passage
+    def __init__(self, nodes: Sequence[Node], line: int, part: str = "") -> None:
+        self.tokens, self.part, self.changed = list(flatten(nodes)), part, False
+        self.line = next((each.line for each in self.tokens if isinstance(each, Words) and each.line), line)
+        self._spellings: dict[Inline, list[Token]] = {}
+        self.segment = _joined(self._number(nodes))
 
     def _number(self, nodes: Sequence[Node]) -> Iterator[Inline]:
         parts = _with_formulas(nodes)
         for index, node in enumerate(parts):
             key = len(self._spellings)
+            is_silent = isinstance(node, Pair) and (_is_aside(node) or _script_of(node) == "sup")
             if isinstance(node, Words):
                 yield node.text
-            elif isinstance(node, list) or _is_aside(node) or _script_of(node) == "sup":
-                atom = Atom(key, text_of(flatten(node)) if isinstance(node, list) else "")
-                self._spellings[atom] = list(flatten([node]))
-                yield atom
-            elif isinstance(node, Pair) and _is_translated(node):
+            elif isinstance(node, Pair) and not is_silent and _is_translated(node):
                 self._spellings |= {Open(key): [node.opening], Close(key): [node.closing]}
                 yield from (Open(key), *self._number(node.children), Close(key))
             else:
-                atom = Atom(key, text_of(flatten([node])))
+                atom = Atom(key, "" if is_silent else text_of(flatten([node])))
                 self._spellings[atom] = list(flatten([node]))
                 if has_role(node, Role.BREAK):
                     before = text_of(flatten(parts[max(index - 1, 0) : index]))
@@ -308,15 +272,11 @@ def _pinned_row(mark: Inline, tokens: list[Token]) -> str:
 
 
 def _joined(parts: Iterable[Inline]) -> Segment:
-    groups: list[list[str] | Open | Close | Atom] = []
-    for part in parts:
-        if not isinstance(part, str):
-            groups.append(part)
-        elif groups and isinstance(groups[-1], list):
-            groups[-1].append(part)
-        elif part:
-            groups.append([part])
-    return tuple("".join(group) if isinstance(group, list) else group for group in groups)
+    joined: list[Inline] = []
+    for is_text, group in groupby(filter(None, parts), lambda part: isinstance(part, str)):
+        run = list(group)
+        joined += [plain_text(run)] if is_text else run
+    return tuple(joined)
 
 
 def _with_breaks_settled(tokens: list[Token]) -> list[Token]:

@@ -4,7 +4,7 @@ import re
 
 import regex
 
-from zhuyi.documents.segments.tokens import UNSPACED
+from zhuyi.documents.segments.spacing import UNSPACED
 
 # R&D, &amp; and snake_case hold none.
 _ACCELERATOR = re.compile(

@@ -8,7 +8,8 @@ from typing import Any
 
 from zhuyi.documents.formats.messages.syntax import message
 from zhuyi.documents.segments.draft import Draft, Writer
-from zhuyi.documents.segments.tokens import Piece, count_lines, spell, splice
+from zhuyi.documents.segments.pieces import Edit, Piece, spell, splice
+from zhuyi.documents.segments.spacing import count_lines
 from zhuyi.errors import ZhuyiError
 from zhuyi.support import limits
 from zhuyi.text.encoding import decode
@@ -46,7 +47,7 @@ def read(data: bytes, draft: Draft) -> Writer:
             f"{draft.name}, line {error.lineno}: not valid JSON ({error.msg}). Mend it, and try again."
         ) from error
     wrapped = _wraps_messages(tree)
-    edits: list[tuple[int, int, Piece]] = []
+    edits: list[Edit] = []
     for keys, found, line in values:
         value = json.loads(found[0], strict=False)
         if _declares_language(keys, value):

@@ -8,7 +8,8 @@ from babel.messages.plurals import DEFAULT_PLURAL, PLURALS
 from zhuyi.documents.formats.messages.accelerators import split_accelerator, with_accelerator
 from zhuyi.documents.formats.messages.syntax import Syntax, message
 from zhuyi.documents.segments.draft import Draft, MergeError, Writer, names_language
-from zhuyi.documents.segments.tokens import LINE, Piece, concatenate, newline_of, spell
+from zhuyi.documents.segments.pieces import Piece, concatenate, spell
+from zhuyi.documents.segments.spacing import LINE, newline_of
 from zhuyi.errors import ZhuyiError
 from zhuyi.parsers.po import Catalogue, Entry, declared_charset, parse_plural_forms, quote, read_po
 from zhuyi.text.encoding import Decoded

@@ -3,22 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape, unescape
 
 from zhuyi.documents.formats.prose.html import HtmlReader, join_kept
 from zhuyi.documents.segments.draft import Draft, Prose
-from zhuyi.documents.segments.tokens import (
-    Mark,
-    Piece,
-    Role,
-    Token,
-    Words,
-    concatenate,
-    has_role,
-    word,
-    write,
-)
+from zhuyi.documents.segments.pieces import Piece, splice
+from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_role, word, write
 from zhuyi.support import limits
 
 _PRINTF = r"%(?:\d+\$|\([^()]*\))?[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[hlLqjzt])?(?:<\w+>|[a-zA-Z@])"
@@ -158,14 +149,10 @@ class _Message:
             )
             return Mark(Role.CUT, self._text[start.start() :]), len(self._text)
         syntax = replace(self._syntax, in_plural=self._syntax.in_plural or start["choice"] != "select")
-        pieces: list[Piece] = []
-        position = start.start()
-        for first, last in branches:
-            inner = message(self._text[first:last], self._draft, self._line, syntax, self._depth + 2)
-            pieces += [self._text[position:first], inner]
-            position = last
-        pieces.append(self._text[position : closing.end()])
-        return Mark(Role.WORD, concatenate(pieces), text=start[0].split(",")[0] + "}"), closing.end()
+        inner = partial(message, draft=self._draft, line=self._line, syntax=syntax, depth=self._depth + 2)
+        edits = [(first, last, inner(self._text[first:last])) for first, last in branches]
+        choice = splice(self._text, edits, start.start(), closing.end())
+        return Mark(Role.WORD, choice, text=start[0].split(",")[0] + "}"), closing.end()
 
     def _closing_brace(self, position: int) -> int | None:
         depth = 1

@@ -9,7 +9,9 @@ from zhuyi.documents.formats.messages.syntax import message
 from zhuyi.documents.formats.start_tags import with_attribute
 from zhuyi.documents.formats.xml_source import XmlSource, escape_xml, prefix_of
 from zhuyi.documents.segments.draft import Draft, MergeError, Writer, names_language
-from zhuyi.documents.segments.tokens import Mark, Piece, Role, Token, Words, spell, unwrap
+from zhuyi.documents.segments.pieces import Edit, Piece, spell
+from zhuyi.documents.segments.spacing import unwrap
+from zhuyi.documents.segments.tokens import Mark, Role, Token, Words
 from zhuyi.errors import ZhuyiError
 from zhuyi.parsers import xliff
 from zhuyi.parsers.xliff import Unit
@@ -22,7 +24,6 @@ _DEVELOPERS_NOTES = {"developer", "description", "meaning", "location"}
 _LINE_WRAP = re.compile(r"(?<![ \t])[ \t]*+\n\s+")
 _UNIT_STATE_ATTRIBUTES = ("approved", "state", "subState")
 
-_Edit = tuple[int, int, Piece]
 _Key = tuple[str, ...]
 
 
@@ -32,7 +33,7 @@ def read(data: bytes, draft: Draft) -> Writer:
     draft.settle_direction([xliff.text_of(unit.source) for unit in units.values()])
     earlier = _Earlier(draft)
     _check_languages(list(units.values()), draft)
-    edits: list[_Edit] = []
+    edits: list[Edit] = []
     for key, unit in units.items():
         old = earlier.take(key, unit, file)
         if not unit.translatable:
@@ -71,7 +72,7 @@ def _check_languages(units: list[Unit], draft: Draft) -> None:
             draft.warn("language", f"the translations already here are in {declared_target}, and were kept")
 
 
-def _declarations(file: XmlSource, namespaces: dict[str, str], draft: Draft) -> Iterator[_Edit]:
+def _declarations(file: XmlSource, namespaces: dict[str, str], draft: Draft) -> Iterator[Edit]:
     is_version_2 = xliff.is_version_2(file.root)
     for element in (file.root, *file.root.iterchildren("{*}file")):
         tag = file.start_tag(element)
@@ -84,7 +85,7 @@ def _declarations(file: XmlSource, namespaces: dict[str, str], draft: Draft) -> 
         yield _start_tag_edit(file, element, tag)
 
 
-def _start_tag_edit(file: XmlSource, element: Element, tag: str) -> _Edit:
+def _start_tag_edit(file: XmlSource, element: Element, tag: str) -> Edit:
     return file.spans[element].start, file.spans[element].content_start, tag
 
 
@@ -93,14 +94,14 @@ def _segmented_source(unit: Unit) -> Element:
     return unit.source if segmented is None else segmented
 
 
-def _target_edit(unit: Unit, file: XmlSource, target: Piece) -> _Edit:
+def _target_edit(unit: Unit, file: XmlSource, target: Piece) -> Edit:
     if unit.target is not None:
         return file.spans[unit.target].start, file.spans[unit.target].end, target
     source = _segmented_source(unit)
     return file.spans[source].end, file.spans[source].end, lambda: file.indent(source) + spell(target)
 
 
-def _new_target(unit: Unit, file: XmlSource, draft: Draft) -> Iterator[_Edit]:
+def _new_target(unit: Unit, file: XmlSource, draft: Draft) -> Iterator[Edit]:
     source, name = _segmented_source(unit), prefix_of(unit.source) + "target"
     tag = f"<{name}>" if unit.target is None else re.sub(r"\s*/>\Z", ">", file.start_tag(unit.target))
     if "xml:space" in file.start_tag(unit.source) and unit.keeps_space:
@@ -211,7 +212,7 @@ class _Earlier:
             self._used.add(old)
         return old
 
-    def carry_over(self, old: Unit, unit: Unit, file: XmlSource) -> Iterator[_Edit]:
+    def carry_over(self, old: Unit, unit: Unit, file: XmlSource) -> Iterator[Edit]:
         assert old.target is not None
         self.namespaces |= {prefix: uri for prefix, uri in old.target.nsmap.items() if prefix}
         tag = file.start_tag(unit.element)
@@ -239,7 +240,7 @@ class _Earlier:
             if note.text not in known and (note.get("from") or note.get("category")) not in _DEVELOPERS_NOTES
         )
 
-    def _unit_notes(self, old: Element, segment: Element, file: XmlSource) -> Iterator[_Edit]:
+    def _unit_notes(self, old: Element, segment: Element, file: XmlSource) -> Iterator[Edit]:
         """Version 2 keeps notes on the unit, ahead of its segments."""
         unit, old_unit = segment.getparent(), old.getparent()
         if local_name(segment) != "segment" or unit is None or old_unit is None or unit in self._annotated:

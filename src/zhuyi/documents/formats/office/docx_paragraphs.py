@@ -11,20 +11,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 
-from zhuyi.documents.formats.xml_source import XmlSource, children, escape_xml, prefix_of
+from zhuyi.documents.formats.xml_source import XmlSource, escape_xml, prefix_of
 from zhuyi.documents.segments.draft import Draft, Prose
-from zhuyi.documents.segments.tokens import (
-    Mark,
-    Piece,
-    Role,
-    Token,
-    Words,
-    concatenate,
-    has_role,
-    spell,
-    splice,
-    text_of,
-)
+from zhuyi.documents.segments.pieces import Edit, Piece, concatenate, spell, splice
+from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_role, text_of
 from zhuyi.parsers.xml import Element, local_name
 
 _CONTAINERS = {"hyperlink", "ins", "moveTo", "smartTag", "customXml", "dir", "bdo", "sdt"}
@@ -67,16 +57,14 @@ class PartReader:
         self._count = 0
         self._warned_of_changes = False
 
-    def edits(self, element: Element) -> list[tuple[int, int, Piece]]:
+    def edits(self, element: Element) -> Iterator[Edit]:
         """One for each paragraph under `element`. A paragraph sees to those in its own text boxes."""
-        edits: list[tuple[int, int, Piece]] = []
-        for child in children(element):
+        for child in element.findall("*"):
             if child.tag == self._namespace + "p":
                 span = self._part.spans[child]
-                edits.append((span.content_start, span.content_end, self._paragraph(child)))
+                yield span.content_start, span.content_end, self._paragraph(child)
             else:
-                edits += self.edits(child)
-        return edits
+                yield from self.edits(child)
 
     def _paragraph(self, paragraph: Element) -> Piece:
         self._count += 1
@@ -91,13 +79,13 @@ class PartReader:
 
     def _items(self, parent: Element) -> Iterator[_Item]:
         part = self._part
-        for child in children(parent):
+        for child in parent.findall("*"):
             name = local_name(child)
             content = child.find("{*}sdtContent") if name == "sdt" else child
             if name == "r":
                 yield from self._run_items(child)
             elif name in _CONTAINERS and content is not None and self._holds_prose(child):
-                inner = [each for each in children(content) if not local_name(each).endswith("Pr")]
+                inner = [each for each in content.findall("*") if not local_name(each).endswith("Pr")]
                 start, end = part.spans[inner[0]].start, part.spans[inner[-1]].end
                 outer = part.spans[child]
                 yield Mark(Role.OPEN, part.text[outer.start : start], name, standalone=name == "hyperlink")
@@ -120,7 +108,7 @@ class PartReader:
         element = run.find("{*}rPr")
         properties = "" if element is None else self._part.whole(element)
         look = "" if element is None else self._look(element)
-        for child in children(run):
+        for child in run.findall("*"):
             name = local_name(child)
             if name == "rPr" or name in _LEFT_BY_EDITING:
                 continue
@@ -138,7 +126,7 @@ class PartReader:
                 yield self._mark(child, raw)
 
     def _look(self, properties: Element) -> str:
-        shown = (each for each in children(properties) if local_name(each) not in _INVISIBLE_PROPERTIES)
+        shown = (each for each in properties.findall("*") if local_name(each) not in _INVISIBLE_PROPERTIES)
         # A font hint only says which of the run's fonts an ambiguous character takes.
         tags = (re.sub(r'\s+\w+:hint="\w+"', "", self._part.whole(each)) for each in shown)
         return "".join(tag for tag in tags if not re.fullmatch(r"<\w+:rFonts\s*/>", tag))
@@ -158,9 +146,8 @@ class PartReader:
         return Mark(Role.SPOT, raw, pinned=name.endswith(("Start", "End", "Reference")))
 
     def _with_text_boxes(self, element: Element) -> Piece:
-        offset = self._part.spans[element].start
-        edits = [(start - offset, end - offset, piece) for start, end, piece in self.edits(element)]
-        return splice(self._part.whole(element), edits)
+        span = self._part.spans[element]
+        return splice(self._part.text, self.edits(element), span.start, span.end)
 
     def _with_fields_resolved(self, items: list[_Item]) -> list[_Text | Mark]:
         """A link's text is prose. Any other field is one word, for Word will compute it again."""

@@ -9,29 +9,14 @@ from typing import NamedTuple
 
 from zhuyi.documents.formats.start_tags import Attribute, iter_attributes, with_attribute
 from zhuyi.documents.segments.draft import Draft, Writer, names_language
-from zhuyi.documents.segments.tokens import (
-    Mark,
-    Piece,
-    Role,
-    Token,
-    Words,
-    concatenate,
-    count_lines,
-    has_letters,
-    has_role,
-    spell,
-    splice,
-    text_of,
-    unwrap,
-)
+from zhuyi.documents.segments.pieces import Piece, concatenate, spell, splice
+from zhuyi.documents.segments.spacing import count_lines, unwrap
+from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_letters, has_role, text_of
 from zhuyi.text.encoding import decode
 
-TAG = (
+_MARKUP = re.compile(
     r"<(?P<slash>/?)(?P<name>[a-zA-Z][^\s/>]*+)"
     r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*+(?:>|\Z)"""
-)
-_MARKUP = re.compile(
-    rf"{TAG}"
     r"|(?P<comment><!--(?:-?>|.*?(?:--!?>|\Z)))"
     r"|<!\[CDATA\[.*?(?:\]\]>|\Z)|<\?(?:php|=).*?(?:\?>|\Z)|<%.*?(?:%>|\Z)|<[!?][^>]*+>?"
     r"|\{%.{0,2000}?%\}|\{#\s.{0,2000}?#\}|\{\{[#/].{0,200}?\}\}"

@@ -15,22 +15,9 @@ from zhuyi.documents.formats.prose.markdown_anchors import LinkedAnchors
 from zhuyi.documents.formats.prose.markdown_syntax import block_parser, inline_parser
 from zhuyi.documents.formats.prose.markdown_writing import escape, spellings
 from zhuyi.documents.segments.draft import Draft, Prose, Writer
-from zhuyi.documents.segments.tokens import (
-    LINE,
-    UNSPACED,
-    Mark,
-    Piece,
-    Role,
-    Token,
-    Words,
-    concatenate,
-    has_role,
-    joint,
-    newline_of,
-    spell,
-    splice,
-    word,
-)
+from zhuyi.documents.segments.pieces import Edit, Piece, concatenate, spell, splice
+from zhuyi.documents.segments.spacing import LINE, UNSPACED, joint, newline_of
+from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_role, word
 from zhuyi.support import limits
 from zhuyi.text.encoding import decode
 
@@ -44,8 +31,6 @@ _DIRECTIVE = re.compile(r":::.*|\[![\w-]+\][+-]?|\{%.*%\}|\{\{[<%].*\}\}|\{:.*\}
 _TITLE = re.compile(r"""(\(.*\S\s+)(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')(\s*\))""", re.DOTALL)
 _UNSPACED_BOLD = regex.compile(rf"\*\*(?=[^*{UNSPACED}]*+[{UNSPACED}])([^*\s][^*]*+)(?<!\s)\*\*")
 _PAIRS = {"em": "em", "strong": "strong", "s": "del"}
-
-_Edit = tuple[int, int, Piece]
 
 
 class _Line(NamedTuple):
@@ -73,7 +58,7 @@ class _Reader:
         self._anchors = LinkedAnchors(text)
         self._cell_end = (0, 0)
 
-    def edits(self) -> Iterator[_Edit]:
+    def edits(self) -> Iterator[Edit]:
         body = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), "\n".join(self._lines) + "\n")
         for parent, block in pairwise([Parsed("", "", 0), *_parse_blocks(body, self._references)]):
             number = block.map[0] if block.map else 0
@@ -84,7 +69,7 @@ class _Reader:
             elif block.type == "inline" and block.content.strip() and self._html.translating:
                 yield from self._inline_edits(parent, block.content, number)
 
-    def _inline_edits(self, parent: Parsed, content: str, number: int) -> Iterator[_Edit]:
+    def _inline_edits(self, parent: Parsed, content: str, number: int) -> Iterator[Edit]:
         line = self._lines[number]
         if parent.tag in ("th", "td"):
             cell = content.replace("|", "\\|")
@@ -120,7 +105,7 @@ class _Reader:
             located.append(_Line(number, line.rfind(text), text))
         return located
 
-    def _edit(self, lines: list[_Line], translate: Callable[[str, int], Piece]) -> _Edit:
+    def _edit(self, lines: list[_Line], translate: Callable[[str, int], Piece]) -> Edit:
         first, last = lines[0], lines[-1]
         start = self._offsets[first.number] + first.column
         end = self._offsets[last.number] + last.column + len(last.text)

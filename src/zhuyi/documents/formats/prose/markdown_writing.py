@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_role, spell, text_of
+from zhuyi.documents.segments.pieces import spell
+from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_role, text_of
 
 _EMPHASIS = {"*": "em", "_": "em", "**": "strong", "__": "strong", "~~": "del"}
 _SPECIAL = re.compile(

@@ -8,24 +8,12 @@ from functools import partial
 from html import escape, unescape
 from itertools import pairwise
 
-from zhuyi.documents.segments.dividing import divide
+from zhuyi.documents.segments.dividing import divide, reopened
 from zhuyi.documents.segments.draft import Draft, Writer
 from zhuyi.documents.segments.passages import Node, Pair, Passage, flatten, nest, trim
-from zhuyi.documents.segments.tokens import (
-    LINE,
-    Mark,
-    Piece,
-    Role,
-    Token,
-    Words,
-    has_letters,
-    joint,
-    newline_of,
-    splice,
-    text_of,
-    unwrap,
-    write,
-)
+from zhuyi.documents.segments.pieces import Edit, splice
+from zhuyi.documents.segments.spacing import LINE, joint, newline_of, unwrap
+from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_letters, text_of, write
 from zhuyi.errors import ZhuyiError
 from zhuyi.text.encoding import decode
 
@@ -79,7 +67,7 @@ def read(data: bytes, draft: Draft) -> Writer:
         _take_apart(turn, draft.name, unescape if is_vtt else str)
     escape_text = partial(escape, quote=False) if is_vtt else _escape_srt
     newline = newline_of(source.text)
-    edits: list[tuple[int, int, Piece]] = []
+    edits: list[Edit] = []
     for sentence in _sentences([turn for turn in turns if has_letters(turn.text)]):
         nodes = list(sentence[0].body)
         for before, turn in pairwise(sentence):
@@ -87,7 +75,7 @@ def read(data: bytes, draft: Draft) -> Writer:
             if _is_bridged(before, turn):
                 nodes[-1], body[0] = _without_dots(nodes[-1], str.rstrip), _without_dots(body[0], str.lstrip)
             nodes += [Words(joint(before.text, turn.text)), *body]
-        passage = Passage.of(nodes, sentence[0].line)
+        passage = Passage(nodes, sentence[0].line)
         draft.passages.append(passage)
         for index, turn in enumerate(sentence):
             piece = partial(_write_turn, passage, sentence, index, escape_text, newline)
@@ -178,20 +166,16 @@ def _tokens(raw: str, unescape_text: Callable[[str], str]) -> Iterator[Token]:
     yield Words(unwrap(unescape_text(raw[position:])))
 
 
-def _sentences(turns: list[_Turn]) -> Iterator[list[_Turn]]:
+def _sentences(turns: list[_Turn]) -> list[list[_Turn]]:
     # Where full stops are used, the lack of one means that the sentence goes on. Song lyrics and
     # many Chinese subtitles have none, and there each cue stands alone unless it is plainly unfinished.
     punctuated = 4 * sum(bool(_SENTENCE_END.search(turn.text)) for turn in turns) >= len(turns)
-    sentence: list[_Turn] = []
-    for turn in turns:
-        if sentence and (
-            len(sentence) == _MOST_CUES_IN_A_SENTENCE or not _goes_on(sentence[-1], turn, punctuated)
-        ):
-            yield sentence
-            sentence = []
-        sentence.append(turn)
-    if sentence:
-        yield sentence
+    sentences = [[turn] for turn in turns[:1]]
+    for before, turn in pairwise(turns):
+        if len(sentences[-1]) == _MOST_CUES_IN_A_SENTENCE or not _goes_on(before, turn, punctuated):
+            sentences.append([])
+        sentences[-1].append(turn)
+    return sentences
 
 
 def _goes_on(before: _Turn, turn: _Turn, punctuated: bool) -> bool:
@@ -205,10 +189,8 @@ def _goes_on(before: _Turn, turn: _Turn, punctuated: bool) -> bool:
         return False
     if turn.text[0].islower() or before.text.endswith(tuple(",，、")):
         return True
-    is_sign_or_song = before.text.isupper() != turn.text.isupper() or bool(
-        re.search("[♪♫]", before.raw + turn.raw)
-    )
-    return punctuated and not is_sign_or_song
+    is_sign = before.text.isupper() != turn.text.isupper()
+    return punctuated and not is_sign and not re.search("[♪♫]", before.raw + turn.raw)
 
 
 def _is_bridged(before: _Turn, turn: _Turn) -> bool:
@@ -226,7 +208,7 @@ def _write_turn(
     turn = sentence[index]
     if not passage.changed or not text_of(passage.tokens).strip():
         return turn.raw
-    shares = divide(passage.tokens, [len(each.text) for each in sentence], reopen=True)
+    shares = reopened(divide(passage.tokens, [len(each.text) for each in sentence]))
     # With fewer words than cues, a share stays on screen through several.
     share = shares[index * len(shares) // len(sentence)]
     columns = sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text_of(share))
