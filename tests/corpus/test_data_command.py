@@ -77,6 +77,8 @@ class Corpora(BaseHTTPRequestHandler):
             body = json.dumps({"corpora": entries if known else []}).encode()
         elif url.path.startswith("/multi30k/"):
             body = gzip.compress(url.path.encode())
+        elif url.path.startswith("/large/"):
+            body = gzip.compress(bytes(2_500_000), compresslevel=0)
         elif url.path.startswith("/Login/"):
             body = b"<html>Sign in</html>"
         elif url.path.startswith(("/Tatoeba/", "/Short/")):
@@ -119,6 +121,14 @@ def test_get_multi30k(server, tmp_path):
     parts = run("get", "multi30k", "-o", tmp_path, target="de").stdout.splitlines()
     assert [Path(part).name for part in parts] == ["train", "val", "test2016"]
     assert read(parts[2], "de") == [("/multi30k/test_2016_flickr.en.gz", "/multi30k/test_2016_flickr.de.gz")]
+
+
+def test_a_large_download_says_its_size_and_arrives_whole(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("ZHUYI_MULTI30K_URL", f"{server.url}/large")
+    with recording(quietly=True) as notes:
+        run("get", "multi30k", "-o", tmp_path, target="de")
+    assert notes[:2] == [f"Downloading {server.url}/large/train.en.gz", "It is 2.5 MB."]
+    assert gzip.decompress((tmp_path / "train.en.gz").read_bytes()) == bytes(2_500_000)
 
 
 @pytest.mark.parametrize(

@@ -100,6 +100,11 @@ def test_one_damaged_byte_in_utf8_is_an_error_with_its_line(line, good_lines):
         lines_of(data)
 
 
+def test_the_first_accent_on_a_pipe_may_be_cut_by_a_full_read():
+    data = b"a" * 65_534 + "\né ok\n".encode()
+    assert list(iter_lines(Trickle(data, 65_536), name="pipe"))[-1] == "é ok\n"
+
+
 def test_evidence_far_apart_is_weighed_together():
     # The first of these lines is valid UTF-8 too.
     lines = ["cat\t猫\n", *["plain line\n"] * 30_000, "I am a student.\t我是一个学生。\n"]

@@ -151,7 +151,7 @@ class TextReader:
     def _settle(self, block: bytes, is_first: bool) -> bytes:
         """Choose the encoding. Returns `block` with the rest of its line, and with no byte order mark."""
         ahead, end = _blocks(self._stream, self._name), len(block.rstrip(bytes(range(128))))
-        while b"\n" not in block[end:] and len(block) < _BLOCK_BYTES and (more := next(ahead, b"")):
+        while b"\n" not in block[end:] and len(block) < _SAMPLE_BYTES and (more := next(ahead, b"")):
             block += more
         for encoding in _UNICODE if is_first else ():
             if block.startswith(bom := "\ufeff".encode(encoding)):
