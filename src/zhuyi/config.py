@@ -209,6 +209,7 @@ class Recipe(Settings, frozen=True, kw_only=True):
     tokens: Literal["subwords", "words"] = "subwords"
     vocab_size: int = 4000
     max_length: int = 200  # longer pairs are left out, and counted
+    min_faithfulness: float = 0  # pairs whose sides agree less in meaning are left out; 0: none are
     batch_tokens: int = 2000  # on the longer side of each pair
     accumulate: int = 1  # batches per step
     first_weights: Literal["random", "counted"] = "random"
@@ -227,18 +228,22 @@ class Recipe(Settings, frozen=True, kw_only=True):
     clip_norm: float = 1.0  # 0: no clipping
     label_smoothing: float = 0.1
     softmax_samples: int = 0  # the tokens that a step scores besides its own; 0: all
+    full_softmax_share: float = 0.1  # the last so much of the run scores all in any case
     averaging: Literal["exponential", "checkpoints"] = "exponential"
     average_decay: float = 0.98
     average_checkpoints: int = 5
     checkpoint_spacing: float = 1 / 72  # between averaged checkpoints, as a share of the budget
     typing_variation: float = 0.15  # the share of sources whose final punctuation is dropped
+    headline_rate: float = 0  # the share of short sources that are put in Title Case or capitals
     placeholder_rate: float = 0.12  # the share of pairs in which words are swapped for placeholders
+    marker_rate: float = 0  # the share with inline tags; as many have a term given, and a near match
+    joining_rate: float = 0  # the share that is made long by joining several
     freeze_embeddings: bool = False  # with word vectors, only the rows that those gave
     freeze_encoder: bool = False
     encoder_rate: float = 0.01  # a pretrained encoder's share of the learning rate
     validate_every: int | None = None  # steps; None: chosen from the budget
     cpu_bfloat16: bool = False  # matrix products, on a CPU that has the instructions
-    weights_dtype: Literal["float16", "float32"] = "float16"
+    weights_dtype: Literal["float16", "float32", "int8"] = "float16"
 
     def __post_init__(self) -> None:
         self._require_positive("vocab_size", "max_length", "batch_tokens", "accumulate", "learning_rate")
@@ -247,7 +252,8 @@ class Recipe(Settings, frozen=True, kw_only=True):
         self._require("at most a million", self.vocab_size <= 1_000_000, "vocab_size")
         self._require_not_negative("weight_decay", "clip_norm", "softmax_samples")
         self._require_fraction("decay_start", "adam_beta1", "adam_beta2", "label_smoothing", "average_decay")
-        self._require_fraction("typing_variation", "placeholder_rate", "muon_momentum")
+        self._require_fraction("typing_variation", "placeholder_rate", "marker_rate", "joining_rate")
+        self._require_fraction("muon_momentum", "headline_rate", "min_faithfulness", "full_softmax_share")
 
 
 class Decoding(Settings, frozen=True, kw_only=True):

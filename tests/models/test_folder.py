@@ -4,10 +4,12 @@ import shutil
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
-from support import TOY_LANGUAGES, TOY_MODEL, toy_pairs, write_pairs
+from support import TINY, TOY_LANGUAGES, TOY_MODEL, toy_pairs, write_pairs
 
 import zhuyi
 from zhuyi.errors import ZhuyiError
+from zhuyi.models.folder import ModelFolder
+from zhuyi.models.weights import as_stored, write_weights
 
 
 @pytest.fixture
@@ -89,3 +91,29 @@ def test_a_home_that_cannot_be_written_is_no_obstacle(tmp_path, monkeypatch):
     (tmp_path / "a-file").touch()
     monkeypatch.setenv("ZHUYI_HOME", str(tmp_path / "a-file" / "home"))
     assert zhuyi.load(TOY_MODEL).translate("red cat sees fish.") == "ika kite kati ruba."
+
+
+def test_int8_weights_are_half_the_size_and_the_same_to_the_fast_engine(folder):
+    model, texts = ModelFolder(folder), [source for source, _ in toy_pairs(30)]
+    before, size = model.weights(), (folder / "model.safetensors").stat().st_size
+    expected = zhuyi.load(folder).translate(texts)
+    write_weights(folder / "model.safetensors", as_stored(before, "int8"))
+    assert (folder / "model.safetensors").stat().st_size < 0.75 * size
+    for name, array in model.weights().items():
+        assert np.abs(array - before[name]).max() <= np.abs(before[name]).max() / 253
+        np.testing.assert_array_equal(model.tensor(name), array)
+    assert (
+        zhuyi.load(folder).translate(texts) == expected == zhuyi.load(folder, engine="torch").translate(texts)
+    )
+
+
+def test_a_run_that_stores_int8_resumes_and_can_be_fine_tuned(tmp_path):
+    data, options = write_pairs(tmp_path / "toy.tsv", toy_pairs(300)), TOY_LANGUAGES | {"steps": 2}
+    settings = TINY | {"weights_dtype": "int8", "freeze_embeddings": True}
+    first = ModelFolder(zhuyi.train(data, output=tmp_path / "a", settings=settings, **options)).weights()
+    result = zhuyi.train(data, output=tmp_path / "a", resume=True, **options | {"steps": 4})
+    assert load_file(tmp_path / "a/model.safetensors")["embedding.weight"].dtype == np.int8
+    np.testing.assert_allclose(
+        ModelFolder(result).tensor("embedding.weight"), first["embedding.weight"], rtol=1e-6
+    )
+    assert zhuyi.train(data, output=tmp_path / "b", init=result, **options).steps == 2

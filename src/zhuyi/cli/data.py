@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from zhuyi.cli.console import SourceOption, TargetOption, note
+from zhuyi.corpus.pairs import USUAL_FAITHFULNESS, ReadOptions, counted
 
 app = typer.Typer(help="Check, clean and fetch corpora.", no_args_is_help=True)
 
@@ -50,6 +51,9 @@ def check(
     as_json: Annotated[
         bool, typer.Option("--json", help="Print the report as JSON, with every line.")
     ] = False,
+    min_faithfulness: Annotated[
+        float, typer.Option(min=0, max=1, help="Remove pairs whose sides agree less in meaning. 0 keeps all.")
+    ] = USUAL_FAITHFULNESS,
     encoding: EncodingOption = None,
     columns: ColumnsOption = None,
     separator: SeparatorOption = None,
@@ -57,7 +61,6 @@ def check(
 ) -> None:
     """Report what is wrong with a corpus, with line numbers, and write the pairs that training would keep."""
     from zhuyi.corpus.cleaning.cleaner import clean_pairs
-    from zhuyi.corpus.pairs import ReadOptions, counted
     from zhuyi.corpus.readers.reading import read_pairs
     from zhuyi.corpus.writing import check_destination, write_pairs
     from zhuyi.text.languages import parse_language
@@ -67,7 +70,7 @@ def check(
     if output:
         check_destination(output, data, *languages, overwrite=overwrite)
     pairs = read_pairs(data, *languages, options=options)
-    cleaned = clean_pairs(pairs, *languages, thorough=True)
+    cleaned = clean_pairs(pairs, *languages, thorough=True, min_faithfulness=min_faithfulness)
     report = cleaned.report
     if output:
         write_pairs(output, cleaned.pairs, *languages)

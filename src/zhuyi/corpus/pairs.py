@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from zhuyi.text.languages import Language
 
+USUAL_FAITHFULNESS = 0.5  # the least that is kept: halfway from two unrelated sentences to a usual pair
+
 
 class Pair(NamedTuple):
     source: str

@@ -16,7 +16,9 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.models.settings import FORMAT, ModelSettings, TokenizerFiles
 from zhuyi.models.shapes import expected_shapes, is_users_own
 from zhuyi.models.weights import (
+    SCALES,
     Weights,
+    as_float32,
     content_hash,
     read_header,
     read_weights,
@@ -104,17 +106,20 @@ class ModelFolder:
             weights = read_weights(file)
             if stored_hash not in (None, content_hash(weights)):
                 raise ValueError("its numbers do not match their stored hash")
-        return {name: array.astype(np.float32, copy=False) for name, array in weights.items()}
+        return as_float32(weights)
 
     def tensor(self, name: str) -> NDArray[np.floating]:
-        """One of the weights, as it is stored."""
+        """One of the weights, in float32."""
         with _reading(self.path / WEIGHTS_FILE) as file, safe_open(file, framework="np") as tensors:
-            array: NDArray[np.floating] = tensors.get_tensor(name)
-            return array
+            parts = {name, name + SCALES}.intersection(tensors.keys())
+            return as_float32({part: tensors.get_tensor(part) for part in parts})[name]
 
     def _check_header(self, file: Path) -> str | None:
         shapes, stored_hash = read_header(file)
         expected = expected_shapes(self.settings.architecture)
+        expected |= {
+            name + SCALES: (shape[0], 1) for name, shape in shapes.items() if name + SCALES in shapes
+        }
         for name in sorted(shapes.keys() | expected.keys()):
             if shapes.get(name) != expected.get(name) and not is_users_own(name, self.settings.architecture):
                 found, due = shapes.get(name, "absent"), expected.get(name, "absent")

@@ -60,6 +60,18 @@ class Direction(Settings, frozen=True, kw_only=True):
         return parse_language(self.target)
 
 
+class Markers(Settings, frozen=True, kw_only=True):
+    """Pieces that the model was taught to obey, when they stand between the tokens of a source."""
+
+    tags: tuple[tuple[str, str], ...]  # round some words; it writes them round those words' translation
+    term: tuple[str, str, str]  # before a term, between it and its required translation, and after that
+    match: str  # after the source, and before the translation of a similar sentence
+
+    @property
+    def pieces(self) -> tuple[str, ...]:
+        return *(piece for tag in self.tags for piece in tag), *self.term, self.match
+
+
 class ModelSettings(Settings, frozen=True, kw_only=True):
     format: int = FORMAT
     name: str
@@ -72,6 +84,7 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
     default_target: str = ""  # the code of the language to write when none is asked for
     normalisation: Literal["nfc"] = "nfc"  # zhuyi.text.normalise, before the tokenizer's own rules
     placeholders: tuple[str, ...] = ()  # strings that the model was taught to copy
+    markers: Markers | None = None
     # Whether it writes the unknown token for letters that it lacks, as T5 does for the Ö of Ölpreis.
     # Forbidden that, it would write some other word.
     writes_unknown: bool = False
@@ -100,6 +113,11 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
         ):
             ids = [side.unknown_id, side.end_id, *side.control_ids, *others]
             self._require(f"numbered from 0 to {size - 1}", 0 <= min(ids) <= max(ids) < size, name)
+
+    @property
+    def reserved_pieces(self) -> tuple[str, ...]:
+        """Those that stand for no text of their own."""
+        return self.placeholders + (self.markers.pieces if self.markers else ())
 
     @property
     def records_written(self) -> bool:

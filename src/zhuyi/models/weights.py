@@ -19,6 +19,7 @@ Weights = dict[str, "NDArray[Any]"]  # named as in the state_dict of the network
 
 # Inside the file, not beside it, so that one rename replaces the weights and their hash together.
 _HASH_KEY = "content_sha256"
+SCALES = ".scales"  # after the name of a matrix in int8: what each of its rows is to be multiplied by
 
 
 class _Tensor(msgspec.Struct):
@@ -32,6 +33,32 @@ def content_hash(weights: Mapping[str, NDArray[Any]]) -> str:
         digest.update(f"{name} {array.dtype} {array.shape}".encode())
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
+
+
+def as_stored(weights: Weights, dtype: str) -> Weights:
+    """int8 is for the matrices. As in the fast engine, each row is scaled so that its largest is 127."""
+    stored = {}
+    for name, array in weights.items():
+        if array.dtype.kind != "f" or name.endswith("running_variance"):  # which may outgrow float16
+            stored[name] = array
+        elif dtype != "int8":
+            stored[name] = array.astype(dtype, copy=False)
+        elif array.ndim == 2:
+            scales = np.abs(array).max(1, keepdims=True).astype(np.float32).clip(min=1e-30) / 127
+            stored |= {name: np.rint(array / scales).astype(np.int8), name + SCALES: scales}
+        else:
+            stored[name] = array
+    return stored
+
+
+def as_float32(stored: Weights) -> Weights:
+    return {
+        name: array * stored[name + SCALES]
+        if name + SCALES in stored
+        else array.astype(np.float32, copy=False)
+        for name, array in stored.items()
+        if not name.endswith(SCALES)
+    }
 
 
 def write_weights(path: Path, weights: Weights) -> None:

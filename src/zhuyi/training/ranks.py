@@ -79,10 +79,10 @@ class Ranks:
             tensor.copy_(total.view_as(tensor))
 
     def share(self, batches: Sequence[Sequence[T]]) -> list[Sequence[T]]:
-        """This rank's part of a step: whole batches if they go round evenly, else a part of each."""
+        """This rank's part of each batch: whole batches if they go round evenly, else a part of each."""
         if len(batches) % self.size == 0:
-            return list(batches[self.rank :: self.size])
-        return [part for batch in batches if (part := batch[self.rank :: self.size])]
+            return [batch if at % self.size == self.rank else [] for at, batch in enumerate(batches)]
+        return [batch[self.rank :: self.size] for batch in batches]
 
     @contextmanager
     def _contact(self) -> Iterator[None]:

@@ -135,7 +135,7 @@ class OneWayModel:
 
     def candidate(self, source: str, hypothesis: Hypothesis) -> Candidate:
         written = text = self.target_tokenizer.decode(hypothesis.tokens)
-        for placeholder in self.settings.placeholders:
+        for placeholder in self.settings.reserved_pieces:
             if placeholder in written and placeholder not in source:
                 written = " ".join(written.replace(placeholder, "").split())
         if self.target.code == "zh":

@@ -5,7 +5,9 @@ import statistics
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import compress
 
+from zhuyi.corpus.cleaning.faithfulness import faithfulness
 from zhuyi.corpus.cleaning.misalignment import Alignment
 from zhuyi.corpus.cleaning.report import Lengths, Report
 from zhuyi.corpus.cleaning.wrong_language import find_wrong_language, fits_badly, is_prose
@@ -30,11 +32,18 @@ class Cleaned:
 
 
 def clean_pairs(
-    pairs: Iterable[Pair], source: Language, target: Language, *, thorough: bool = False, unify: bool = False
+    pairs: Iterable[Pair],
+    source: Language,
+    target: Language,
+    *,
+    thorough: bool = False,
+    unify: bool = False,
+    min_faithfulness: float = 0,
 ) -> Cleaned:
     """Normalise `pairs` and drop the clearly bad. `thorough` checks every line's language.
 
-    With `unify`, they are part of a corpus that is known to mix the Chinese scripts.
+    With `unify`, they are part of a corpus that is known to mix the Chinese scripts. Meanings are compared
+    only with a `min_faithfulness`, for that needs the whole corpus.
     """
     sources: list[str] = []
     targets: list[str] = []
@@ -65,6 +74,10 @@ def clean_pairs(
     for texts, language in ((sources, source), (targets, target)):
         remove("wrong_language", _wrong_language(texts, candidates, language, thorough, report))
     remove("length_mismatch", alignment.gross_mismatches())
+    if min_faithfulness:
+        rest = [Pair(sources[place], targets[place], place) for place in remaining()]
+        scores = faithfulness(lambda: rest, len(rest))
+        remove("meaning_differs", (pair.line for pair in compress(rest, scores < min_faithfulness)))
 
     kept = remaining()
     for finding in set(faults.values()):

@@ -14,6 +14,7 @@ FINDINGS = {
     "copied": (True, "with the source copied as the target"),
     "wrong_language": (True, "in the wrong language"),
     "length_mismatch": (True, "with sides of very different lengths"),
+    "meaning_differs": (True, "whose sides seem to differ in meaning"),
     "numbers_differ": (False, "whose numbers differ"),
     "other_script": (False, "written in the other Chinese script"),
 }

@@ -10,6 +10,7 @@ import shutil
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -18,6 +19,7 @@ from numpy.typing import NDArray
 
 from zhuyi import __version__
 from zhuyi.corpus.cleaning.cleaner import clean_pairs
+from zhuyi.corpus.cleaning.faithfulness import faithfulness
 from zhuyi.corpus.cleaning.report import FINDINGS, Report
 from zhuyi.corpus.pairs import Pair, Request
 from zhuyi.corpus.readers.locating import locate
@@ -202,14 +204,33 @@ class PairSet:
     def take(self, rows: NDArray[np.int64]) -> list[Pair]:
         return list(map(Pair, *(side.texts(rows) for side in self.sides), rows.tolist()))
 
+    def blocks(self) -> Iterator[list[Pair]]:
+        for start in range(0, len(self), _BLOCK_PAIRS // 2):
+            yield self.take(self.rows[start : start + _BLOCK_PAIRS // 2])
+
+    def faithfulness(self) -> NDArray[np.float64]:
+        """Of each pair, judged once."""
+
+        def build(folder: Path) -> None:
+            faithfulness(lambda: chain.from_iterable(self.blocks()), len(self)).tofile(folder / "scores")
+
+        path = self.stores[0].path / digest([store.path.name for store in self.stores], self.rows.tobytes())
+        scores = built_once(path, build) / "scores"
+        if not (scores.is_file() and scores.stat().st_size == 8 * len(self)):
+            built_once(path, build, rebuild=True)
+        return np.fromfile(scores)
+
     def size(self) -> int:
         """In bytes."""
         return sum(int(side.lengths()[self.rows].sum(dtype=np.int64)) for side in self.sides)
 
-    def sample(self, count: int, seed: int = 0) -> NDArray[np.int64]:
-        """So many rows at random, or all of them, in order."""
+    def sample(self, count: int, seed: int = 0, weights: Sequence[float] = ()) -> NDArray[np.int64]:
+        """So many rows at random, or all of them, in order. `weights` are the stores' shares."""
         if count >= len(self):
             return self.rows
+        if weights:
+            parts = zip(self.by_store(), np.ceil(count * np.array(weights) / sum(weights)), strict=True)
+            return np.concatenate([PairSet(self.stores, rows).sample(int(n), seed) for rows, n in parts])
         return self.rows[np.sort(np.random.default_rng(seed).choice(len(self), count, replace=False))]
 
     def by_store(self) -> list[NDArray[np.int64]]:

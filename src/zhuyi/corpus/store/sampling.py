@@ -16,7 +16,7 @@ from zhuyi.text.languages import Language
 _RUN = 50  # pairs that are kept or passed over together, because a shifted line shows only among neighbours
 _PROBE_PAIRS = 20_000
 _USUAL_EXPANSION = 3.5  # of compressed prose
-_PREPARING_PER_CLEANING = 3  # with hashing and encoding; learning the vocabulary is apart
+_PREPARING_PER_CLEANING = 8  # with hashing, meanings and encoding; learning the vocabulary is apart
 
 
 class Sample(msgspec.Struct, frozen=True):

@@ -8,7 +8,8 @@ from itertools import chain, repeat
 
 import numpy as np
 
-from zhuyi.corpus.pairs import Pair, ReadOptions, Request, counted
+from zhuyi.config import Recipe
+from zhuyi.corpus.pairs import USUAL_FAITHFULNESS, Pair, ReadOptions, Request, counted
 from zhuyi.corpus.readers.locating import distinct_corpora
 from zhuyi.corpus.readers.reading import read_pairs
 from zhuyi.corpus.store.holdout import Hashes, choose_held_out, overlapping
@@ -22,6 +23,7 @@ from zhuyi.text.chinese import to_script
 from zhuyi.text.languages import Language
 from zhuyi.text.normalise import normalise
 from zhuyi.training.options import DataOptions, Options
+from zhuyi.training.overrides import overridden
 from zhuyi.training.ranks import Ranks
 from zhuyi.training.state import Plan
 
@@ -44,6 +46,7 @@ class Data:
     fingerprint: str
     weights: Sequence[float]
     samples: tuple[Sample, ...]  # how much of each corpus was prepared
+    min_faithfulness: float
     ways: int  # 2, to learn both directions
 
     @cached_property
@@ -60,7 +63,7 @@ class Data:
     def sample(self) -> list[Pair]:
         """The training pairs, or as many as are needed to learn what they are like."""
         pairs = self.training
-        return pairs.take(pairs.sample(max(1, _SAMPLE_BYTES * len(pairs) // self.size)))
+        return pairs.take(pairs.sample(max(1, _SAMPLE_BYTES * len(pairs) // self.size), weights=self.weights))
 
     def texts(self, side: int | None = None) -> list[str]:
         """Of the sample: one side, or both."""
@@ -83,13 +86,14 @@ def load_data(options: Options, files: DataOptions, ranks: Ranks) -> Data:
     """As much of the corpora as there is time to prepare."""
     loader, seconds = Loader(files), options.budget.seconds if options.budget else None
     samples = ranks.from_leader(lambda: loader.affordable(seconds and _PREPARING_SHARE * seconds))
-    return loader.load(samples, fine_tuning=options.model.init is not None)
+    least = overridden(Recipe(min_faithfulness=USUAL_FAITHFULNESS), options.model.overrides).min_faithfulness
+    return loader.load(samples, least, fine_tuning=options.model.init is not None)
 
 
 def reload_data(options: Options, files: DataOptions, plan: Plan) -> Data:
     """The very data that the run began with."""
     data = Loader(replace(files, weights=plan.choices.weights)).load(
-        plan.samples, fine_tuning=plan.fine_tuning
+        plan.samples, plan.recipe.min_faithfulness, fine_tuning=plan.fine_tuning
     )
     if data.fingerprint != plan.data_fingerprint:
         raise ZhuyiError(
@@ -137,13 +141,22 @@ class Loader:
                 seconds -= cost * left_to_do
         return list(samples.values())
 
-    def load(self, samples: Sequence[Sample], *, fine_tuning: bool) -> Data:
+    def load(self, samples: Sequence[Sample], min_faithfulness: float = 0, *, fine_tuning: bool) -> Data:
         stores, (source, target) = self._prepare(samples)
         held_out = dict(self._held_out)
         fingerprint = [store.facts.fingerprint for store in stores] + [
             _digest(held_out.get("validation", []))
         ]
         rows, known = self._distinct(stores)
+        if (
+            min_faithfulness
+            and not (is_kept := PairSet(stores, rows).faithfulness() >= min_faithfulness).all()
+        ):
+            notify(
+                f"Left out {counted(len(rows) - is_kept.sum(), 'pair')} whose sides seem to differ in "
+                "meaning; --set min_faithfulness=0 keeps them."
+            )
+            rows, known = rows[is_kept], known[is_kept]
         cleaned = len(rows)
 
         def leave_out(pairs: list[Pair], what: str, expected: int = 0) -> int:
@@ -186,6 +199,7 @@ class Loader:
             fingerprint=" ".join(fingerprint),
             weights=self._files.weights,
             samples=tuple(samples),
+            min_faithfulness=min_faithfulness,
             ways=1 + self._files.both_ways,
         )
 

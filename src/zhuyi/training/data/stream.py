@@ -10,12 +10,13 @@ from zhuyi.config import Recipe
 from zhuyi.corpus.batches import Example, token_batches
 from zhuyi.corpus.store.rows import Indices
 from zhuyi.training.data.examples import EncodedPairs, ExampleEncoder
-from zhuyi.training.data.placeholders import PlaceholderLessons
-from zhuyi.training.data.variation import vary_typing
+from zhuyi.training.data.lessons import Lessons
+from zhuyi.training.data.variation import vary_case, vary_typing
 
 # Examples are read, varied and sorted this many at a time.
 _POOL_SIZE = 30_000
-_COUNTED_PAIRS = 15_000
+_COUNTED_PAIRS = 15_000, 150_000  # at least, and at most
+JOINED_TOKENS = 60, 110  # likewise
 
 Position = tuple[int, int]  # the pool, and the batch in it
 
@@ -67,20 +68,20 @@ class BatchStream:
                 _Deck(rows, ways, hand, [seed, 2 + number])
                 for number, (rows, hand) in enumerate(zip(pairs.by_store(), hands, strict=True))
             ]
-        self._lessons: list[PlaceholderLessons] = []
-        if recipe.placeholder_rate and encoder.settings.placeholders:
-            sample = pairs.sample(PlaceholderLessons.EXAMPLES_NEEDED, seed)
+        self._weights, self._lessons, settings = weights, [], encoder.settings
+        if (recipe.placeholder_rate and settings.placeholders) or (recipe.marker_rate and settings.markers):
             self._lessons = [
-                PlaceholderLessons(
-                    encoder.tokenizers, encoder.settings.placeholders, encoded.bare(sample, way)
-                )
-                for way in range(ways)
+                Lessons(settings, encoder.tokenizers, recipe, self._sample(way)) for way in range(ways)
             ]
+
+    def _sample(self, way: int) -> list[Example]:
+        """Enough to count which tokens are common, and which translate each other."""
+        count = np.clip(len(self._encoded.pairs) // 15, *_COUNTED_PAIRS)
+        return self._encoded.bare(self._encoded.pairs.sample(count, self._seed, self._weights), way)
 
     def target_counts(self) -> Indices:
         """How often each token is written, in a sample of the corpus."""
-        rows = self._encoded.pairs.sample(_COUNTED_PAIRS, self._seed)
-        targets = (target for way in range(self._ways) for _, target in self._encoded.bare(rows, way))
+        targets = (target for way in range(self._ways) for _, target in self._sample(way))
         return np.bincount(
             np.fromiter(chain.from_iterable(targets), np.int64), minlength=len(self._encoder.tokenizers[1])
         )
@@ -99,23 +100,38 @@ class BatchStream:
         dice = random.Random(f"{self._seed} {number}")
         examples = []
         for way in range(self._ways):
-            for example in self._varied(rows[ways == way], way, dice):
-                if self._lessons and dice.random() < self._recipe.placeholder_rate:
-                    example = self._lessons[way].apply(example, dice)
+            varied = self._varied(rows[ways == way], way, dice)
+            for example in self._joined(varied, dice):
+                if self._lessons:
+                    example = self._lessons[way].apply(example, dice.choice(varied), dice)
                 examples.append(self._encoder.framed(example, way))
-        return token_batches(
-            examples, self._recipe.batch_tokens, np.random.default_rng([self._seed, 1, number])
-        )
+        generator = np.random.default_rng([self._seed, 1, number])
+        # A step of several batches has a mix of lengths as it is, so each can do with little padding.
+        noise = 0.15 if self._recipe.accumulate == 1 else 0.02
+        return token_batches(examples, self._recipe.batch_tokens, generator, noise)
+
+    def _joined(self, examples: list[Example], dice: random.Random) -> Iterator[Example]:
+        """Now and then several as one, since a corpus has too few long sentences to teach far positions."""
+        waiting = examples[::-1]
+        while waiting:
+            source, target = waiting.pop()
+            if dice.random() < self._recipe.joining_rate:
+                longest = min(self._recipe.max_length, dice.randint(*JOINED_TOKENS) + 15)
+                while (
+                    waiting
+                    and max(len(source + waiting[-1].source), len(target + waiting[-1].target)) <= longest
+                ):
+                    source, target = source + waiting[-1].source, target + waiting.pop().target
+            yield Example(source, target)
 
     def _varied(self, rows: Indices, way: int, dice: random.Random) -> list[Example]:
         """The stored ids, but for the sources that are typed another way this time."""
         examples = self._encoded.bare(rows, way)
-        if not (rate := self._recipe.typing_variation):
-            return examples
-        sources = enumerate(self._encoded.pairs.sides[way].texts(rows))
-        retyped = {
-            place: typed for place, text in sources if (typed := vary_typing(text, rate, dice)) != text
-        }
+        recipe, retyped = self._recipe, {}
+        for place, text in enumerate(self._encoded.pairs.sides[way].texts(rows)):
+            typed = vary_typing(vary_case(text, recipe.headline_rate, dice), recipe.typing_variation, dice)
+            if typed != text:
+                retyped[place] = typed
         encoded = self._encoder.tokenizers[0].encode_many(list(retyped.values()), self._encoder.threads)
         for place, source in zip(retyped, encoded, strict=True):
             examples[place] = Example(source, examples[place].target)

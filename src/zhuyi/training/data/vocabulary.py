@@ -16,6 +16,7 @@ from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from zhuyi import __version__
 from zhuyi.errors import ZhuyiError, require_extra
 from zhuyi.models.sentencepiece_file import unigram_model
+from zhuyi.models.settings import Markers
 from zhuyi.support.caches import built_once, digest, writable_cache
 from zhuyi.text.chinese import HAN
 from zhuyi.text.tokenizer import WORD_START, Tokenizer
@@ -26,6 +27,11 @@ FIRST_TAG_ID = 3
 # Private-use characters. Training teaches the model to copy them, and translation puts them in the place
 # of what must not change: addresses, code, long numbers.
 PLACEHOLDERS = tuple(chr(0xE000 + index) for index in range(8))
+MARKERS = Markers(
+    tags=tuple((chr(0xE010 + index), chr(0xE011 + index)) for index in range(0, 8, 2)),
+    term=("\ue020", "\ue021", "\ue022"),
+    match="\ue023",
+)
 
 _BYTES = 256
 # With the space before it: a run of Chinese, a word, or one other character. Digits stay apart.
@@ -42,8 +48,8 @@ def alphabet(texts: Sequence[str]) -> tuple[int, float]:
     return len(kept), max(0.98, sum(kept) / counts.total())
 
 
-def _check_room(size: int, characters: int, tags: Sequence[str]) -> None:
-    needed = FIRST_TAG_ID + len(tags) + len(PLACEHOLDERS) + _BYTES + characters + 2
+def _check_room(size: int, characters: int, tags: Sequence[str], reserved: Sequence[str]) -> None:
+    needed = FIRST_TAG_ID + len(tags) + len(reserved) + _BYTES + characters + 2
     if size < needed:
         raise ZhuyiError(
             f"vocab_size = {size} is too small: this text's {characters} characters, the bytes and the "
@@ -57,14 +63,16 @@ def _tokenizer(model: bytes, tags: Sequence[str]) -> Tokenizer:
     return Tokenizer(model, pieces, UNKNOWN_ID, range(FIRST_TAG_ID + len(tags)))
 
 
-def learn_vocabulary(texts: Sequence[str], size: int, tags: Sequence[str], threads: int) -> Tokenizer:
+def learn_vocabulary(
+    texts: Sequence[str], size: int, tags: Sequence[str], threads: int, reserved: Sequence[str] = PLACEHOLDERS
+) -> Tokenizer:
     """Byte-pair encoding with up to `size` pieces; a small corpus gives fewer. `tags` are control tokens."""
 
     def build(folder: Path) -> None:
-        model = _byte_pair_model(texts, size, tags, threads)
+        model = _byte_pair_model(texts, size, tags, threads, reserved)
         (folder / digest(model)).write_bytes(model)  # named so that damage shows
 
-    name = digest("\n".join(texts).encode(), size, tags, __version__, sentencepiece.__version__)
+    name = digest("\n".join(texts).encode(), size, tags, reserved, __version__, sentencepiece.__version__)
     for rebuild in (False, True):
         for file in built_once(writable_cache("vocabularies") / name, build, rebuild=rebuild).iterdir():
             if digest(model := file.read_bytes()) == file.name:
@@ -72,9 +80,11 @@ def learn_vocabulary(texts: Sequence[str], size: int, tags: Sequence[str], threa
     raise ZhuyiError("The vocabulary was damaged as it was written. Check the disk, or move ZHUYI_HOME.")
 
 
-def _byte_pair_model(texts: Sequence[str], size: int, tags: Sequence[str], threads: int) -> bytes:
+def _byte_pair_model(
+    texts: Sequence[str], size: int, tags: Sequence[str], threads: int, reserved: Sequence[str]
+) -> bytes:
     characters, coverage = alphabet(texts)
-    _check_room(size, characters, tags)
+    _check_room(size, characters, tags, reserved)
     model = io.BytesIO()
     SentencePieceTrainer.train(
         sentence_iterator=iter(texts),
@@ -90,7 +100,7 @@ def _byte_pair_model(texts: Sequence[str], size: int, tags: Sequence[str], threa
         bos_id=START_ID,
         eos_id=END_ID,
         control_symbols=list(tags),
-        user_defined_symbols=list(PLACEHOLDERS),
+        user_defined_symbols=list(reserved),
         max_sentence_length=1 << 20,
         num_threads=threads,
         minloglevel=2,
@@ -98,16 +108,18 @@ def _byte_pair_model(texts: Sequence[str], size: int, tags: Sequence[str], threa
     return model.getvalue()
 
 
-def learn_words(texts: Sequence[str], size: int, tags: Sequence[str]) -> Tokenizer:
+def learn_words(
+    texts: Sequence[str], size: int, tags: Sequence[str], reserved: Sequence[str] = PLACEHOLDERS
+) -> Tokenizer:
     """The commonest words that occur twice, whole. A rarer one is spelled from words and letters.
 
     It is stored as a SentencePiece model that takes the fewest pieces, and among those the likeliest. That
     also cuts Chinese into the words found here, so translating needs no segmenter.
     """
     characters, _ = alphabet(texts)
-    _check_room(size, characters, tags)
+    _check_room(size, characters, tags, reserved)
     letters = Counter("".join(texts).replace(" ", WORD_START)).most_common(characters)
-    counts = {**dict.fromkeys([*PLACEHOLDERS, WORD_START], 1), **dict(letters)}
+    counts = {**dict.fromkeys([*reserved, WORD_START], 1), **dict(letters)}
     special = ["<unk>", "<s>", "</s>", *tags, *(f"<0x{byte:02X}>" for byte in range(_BYTES))]
     for word, count in Counter(word for text in texts for word in _words(text)).most_common():
         if count < 2 or len(special) + len(counts) >= size:

@@ -27,7 +27,7 @@ from zhuyi.training.loop.pacing import Pace
 from zhuyi.training.loop.validation import Validator
 from zhuyi.training.optimisation.learner import learner_for, section
 from zhuyi.training.optimisation.objective import target_tokens
-from zhuyi.training.optimisation.sampled_softmax import SAMPLED_SHARE, CandidateSampler
+from zhuyi.training.optimisation.sampled_softmax import CandidateSampler
 from zhuyi.training.optimisation.schedule import averaging_weight, learning_rate
 from zhuyi.training.ranks import LostContact, Ranks
 from zhuyi.training.results.checkpoint import read_checkpoint
@@ -159,8 +159,9 @@ class Trainer:
         batches, positions = zip(*islice(stream, self._plan.recipe.accumulate), strict=True)
         torch.manual_seed(hash((seed, state.step)) ^ self._ranks.rank)  # dropout then repeats after a resume
         candidates = None
-        if self._sampler and fraction < SAMPLED_SHARE:  # the same ones on every rank
-            candidates = self._sampler.draw(batches, np.random.default_rng([seed, state.step]))
+        if self._sampler and fraction < 1 - self._plan.recipe.full_softmax_share:
+            dice = np.random.default_rng([seed, state.step])  # the same on every rank
+            candidates = [self._sampler.draw(batch, dice) for batch in batches]
         self._unread.append(self._learner.update(batches, rate, candidates))
         self._pace.steps += 1
         self._pace.tokens += sum(map(target_tokens, batches))

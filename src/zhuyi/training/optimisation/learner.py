@@ -10,6 +10,7 @@ from zhuyi.config import Recipe
 from zhuyi.corpus.batches import Example
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.settings import ModelSettings
+from zhuyi.models.weights import as_float32, as_stored
 from zhuyi.nn.network import Network
 from zhuyi.nn.variants.kinds import build_network
 from zhuyi.support.notices import notify
@@ -18,6 +19,7 @@ from zhuyi.training.optimisation.memory import fitting_tokens, padded_tokens, pi
 from zhuyi.training.optimisation.objective import batch_loss, target_tokens
 from zhuyi.training.optimisation.optimizers import TABLES, is_of_encoder, make_optimizers, set_rate
 from zhuyi.training.optimisation.sampled_softmax import Candidates
+from zhuyi.training.optimisation.sparse_feed_forward import skip_zeros
 from zhuyi.training.ranks import Ranks
 from zhuyi.training.state import Model
 
@@ -39,6 +41,12 @@ class Learner:
         self.average.eval().requires_grad_(False)
         self._optimizers = make_optimizers(network, recipe)
         self._learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        self._tables = [p for name, p in network.named_parameters() if name in TABLES and p.requires_grad]
+        if ranks.device.type == "cpu":
+            # A batch uses few of a table's rows. Its gradient comes as those alone, and is added to zeros.
+            for table in filter(None, (network.embedding, network.source_embedding)):
+                table.sparse = True
+            skip_zeros(network)
         self._most_tokens = fitting_tokens(network.config, ranks.device)
 
     def _freeze(self) -> dict[str, Tensor]:
@@ -48,11 +56,15 @@ class Learner:
             is_whole_table = recipe.freeze_embeddings and not self._fixed_rows and name in TABLES
             if is_whole_table or (recipe.freeze_encoder and is_of_encoder(name)):
                 frozen[name] = parameter.requires_grad_(False)
-                parameter.copy_(parameter.to(getattr(torch, recipe.weights_dtype)))
+                stored = as_stored({name: parameter.cpu().numpy()}, recipe.weights_dtype)
+                parameter.copy_(torch.from_numpy(as_float32(stored)[name]))
         return frozen
 
     def update(
-        self, batches: Sequence[Sequence[Example]], rate: float, candidates: Candidates | None = None
+        self,
+        batches: Sequence[Sequence[Example]],
+        rate: float,
+        candidates: Sequence[Candidates] | None = None,
     ) -> Tensor:
         """One step down the gradient of the mean loss per token, over all the ranks' shares of `batches`.
 
@@ -73,15 +85,18 @@ class Learner:
         return surprise / tokens
 
     def _gradients(
-        self, batches: Sequence[Sequence[Example]], tokens: int, candidates: Candidates | None
+        self, batches: Sequence[Sequence[Example]], tokens: int, candidates: Sequence[Candidates] | None
     ) -> Tensor:
         """Sets them, and returns the summed -log p. Out of memory, it begins again with smaller pieces."""
         while True:
             self.network.zero_grad()
+            for table in self._tables:
+                table.grad = torch.zeros_like(table)
             surprise, piece = torch.zeros((), device=self._ranks.device), None
             try:
-                for piece in pieces(batches, self._most_tokens):
-                    surprise += self._backward(piece, tokens, candidates)
+                for number, batch in enumerate(batches):
+                    for piece in pieces(batch, self._most_tokens):
+                        surprise += self._backward(piece, tokens, candidates[number] if candidates else None)
                 break
             except torch.OutOfMemoryError:
                 if piece is None or len(piece) == 1:

@@ -13,12 +13,12 @@ def padded_tokens(batch: Sequence[Example]) -> int:
     return len(batch) * max(max(len(source), len(target) + 1) for source, target in batch)
 
 
-def pieces(batches: Sequence[Sequence[Example]], most_tokens: int | None) -> Iterator[Sequence[Example]]:
-    for batch in batches:
-        if most_tokens is None or len(batch) == 1 or padded_tokens(batch) <= most_tokens:
-            yield batch
-        else:
-            yield from pieces([batch[: len(batch) // 2], batch[len(batch) // 2 :]], most_tokens)
+def pieces(batch: Sequence[Example], most_tokens: int | None) -> Iterator[Sequence[Example]]:
+    if most_tokens is not None and len(batch) > 1 and padded_tokens(batch) > most_tokens:
+        yield from pieces(batch[: len(batch) // 2], most_tokens)
+        yield from pieces(batch[len(batch) // 2 :], most_tokens)
+    elif batch:
+        yield batch
 
 
 def fitting_tokens(config: Architecture, device: torch.device) -> int | None:

@@ -1,7 +1,7 @@
 """A sampled softmax (Jean et al., 2015): most steps score only a part of the vocabulary.
 
 In a small network the output layer is a third of the work, and most of that is for tokens that are not in
-the batch. A step's candidates are the batch's own tokens, and each other token t with a probability q(t):
+the batch. A batch's candidates are its own tokens, and each other token t with a probability q(t):
 
     sum over all t of exp(logit_t)  ~  sum over the listed t of exp(logit_t - log q(t))
 """
@@ -13,11 +13,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn import functional
 
 from zhuyi.corpus.batches import Example
 from zhuyi.nn.layout import sent
-
-SAMPLED_SHARE = 0.9  # of a run; the rest scores the whole vocabulary, as translating will
 
 
 class Candidates(NamedTuple):
@@ -28,7 +27,11 @@ class Candidates(NamedTuple):
         """The output layer [K, D] and its bias [K], and `targets` as places in the list."""
         ids, offsets = (sent(tensor, weight.device) for tensor in self)
         bias = offsets if bias is None else offsets + bias.index_select(0, ids)
-        return weight.index_select(0, ids), bias, torch.searchsorted(self.ids, targets)
+        return (
+            functional.embedding(ids, weight, sparse=weight.is_cpu),
+            bias,
+            torch.searchsorted(self.ids, targets),
+        )
 
 
 class CandidateSampler:
@@ -38,8 +41,8 @@ class CandidateSampler:
         self._chances = (others * weights / weights.sum()).clip(max=1)
         self._end_id = end_id
 
-    def draw(self, batches: Sequence[Sequence[Example]], dice: np.random.Generator) -> Candidates:
+    def draw(self, batch: Sequence[Example], dice: np.random.Generator) -> Candidates:
         chances = self._chances.copy()
-        chances[[self._end_id, *(token for batch in batches for _, target in batch for token in target)]] = 1
+        chances[[self._end_id, *(token for _, target in batch for token in target)]] = 1
         ids = np.flatnonzero(dice.random(len(chances)) < chances)
         return Candidates(torch.from_numpy(ids), torch.from_numpy(-np.log(chances[ids])).float())

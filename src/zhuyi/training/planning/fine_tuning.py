@@ -23,7 +23,7 @@ from zhuyi.training.data.loading import Data
 from zhuyi.training.options import Options
 from zhuyi.training.overrides import overridden
 from zhuyi.training.planning.from_scratch import Design, measured
-from zhuyi.training.planning.rules import affordable_tokens
+from zhuyi.training.planning.rules import MARKER_RATE, affordable_tokens
 from zhuyi.training.state import Model
 
 _USUAL_EPOCHS = 5
@@ -49,7 +49,10 @@ def design_from_model(options: Options, init: PathLike, data: Data, flops: float
     tokens = data.epoch_tokens
     seconds = _USUAL_EPOCHS * tokens * 6 * parameter_count(architecture) / flops
     budget = options.budget or Budget(seconds=min(3600, 60 * math.ceil(1.3 * seconds / 60 + 0.25)))
-    recipe = overridden(_safe_recipe(architecture, budget, flops, tokens), overrides)
+    if "marker_rate" in overrides and not model.settings.markers:
+        raise ZhuyiError(f"{model.settings.name} has no tokens for what marker_rate teaches. Leave it out.")
+    habits = {"marker_rate": MARKER_RATE if model.settings.markers else 0}  # so that they are not forgotten
+    recipe = overridden(_safe_recipe(architecture, budget, flops, tokens), habits | overrides)
     # Dropout only slows a run that sees no pair twice.
     repeats = affordable_tokens(budget, flops, architecture, recipe) > 1.5 * tokens
     dropout = overrides.get("dropout", max(0.1, architecture.dropout) if repeats else 0)

@@ -17,6 +17,7 @@ from zhuyi.training.budget import Budget
 from zhuyi.training.data import vocabulary
 from zhuyi.training.data.examples import oriented
 from zhuyi.training.data.loading import Data
+from zhuyi.training.data.stream import JOINED_TOKENS
 from zhuyi.training.options import ModelOptions, Options
 from zhuyi.training.overrides import Overrides, overridden
 from zhuyi.training.planning.conflicts import check_effect
@@ -45,6 +46,8 @@ def design_from_scratch(options: Options, data: Data, flops: float, threads: int
         asked.preset, overrides, budget, flops, tokens, characters, student=asked.teacher is not None
     )
     check_effect(architecture, asked.overrides)
+    if recipe.marker_rate and not architecture.share_embeddings:
+        raise ZhuyiError("marker_rate needs one vocabulary and one table for both languages. Set it to 0.")
     tokenizers, source_files, target_files = _tokenizers(data, Preset(architecture, recipe), bert, threads)
     rows, widths = _word_vectors(asked, data, tokenizers, architecture.share_embeddings)
     sizes = {"source_vocab_size": len(tokenizers[0]), "target_vocab_size": len(tokenizers[1])}
@@ -55,8 +58,12 @@ def design_from_scratch(options: Options, data: Data, flops: float, threads: int
         prefixes = [(bert.first_id,)]
     directions = tuple(measured(data, way, prefix, tokenizers, recipe) for way, prefix in enumerate(prefixes))
     placeholders = vocabulary.PLACEHOLDERS if recipe.placeholder_rate and not bert else ()
+    markers = vocabulary.MARKERS if recipe.marker_rate else None
     if tokenizers[0] is tokenizers[1] and len(data.sample) == len(data.training):
-        always = [vocabulary.END_ID, *tokenizers[1].piece_ids([WORD_START, *placeholders])]
+        always = [
+            vocabulary.END_ID,
+            *tokenizers[1].piece_ids([WORD_START, *placeholders, *chain(*markers.tags if markers else ())]),
+        ]
         directions = tuple(
             direction.writing(chain(always, *tokenizers[1].encode_many(data.texts(1 - way), threads)))
             for way, direction in enumerate(directions)
@@ -70,6 +77,7 @@ def design_from_scratch(options: Options, data: Data, flops: float, threads: int
         start_id=vocabulary.START_ID,
         directions=directions,
         placeholders=placeholders,
+        markers=markers,
         # In a deep decoder the layer before the last aligns best (Garg et al., 2019).
         alignment_layer=-2 if architecture.attention_shape("cross")[0] >= 4 else -1,
         decoding=overridden(Decoding(), asked.overrides),
@@ -104,14 +112,15 @@ def _tokenizers(
     """One for both languages; but BERT brings its own, and two languages share few whole words."""
     tags = [f"<2{data.target}>", f"<2{data.source}>"] if data.ways == 2 else []
     size, by_words = preset.recipe.vocab_size, preset.recipe.tokens == "words"
+    reserved = vocabulary.PLACEHOLDERS + (vocabulary.MARKERS.pieces if preset.recipe.marker_rate else ())
 
     def learned(side: int | None) -> Tokenizer:
         if not by_words:
-            return vocabulary.learn_vocabulary(data.texts(side), size, tags, threads)
+            return vocabulary.learn_vocabulary(data.texts(side), size, tags, threads, reserved)
         for language in data.languages(0) if side is None else [data.languages(0)[side]]:
             if not language.spaced and language.code != "zh":
                 raise ZhuyiError(f"Zhuyi cannot find the words in {language.name}. Leave out tokens = words.")
-        return vocabulary.learn_words(data.texts(side), size, tags)
+        return vocabulary.learn_words(data.texts(side), size, tags, reserved)
 
     control_ids = tuple(range(vocabulary.FIRST_TAG_ID + len(tags)))
     files = TokenizerFiles(
@@ -156,7 +165,9 @@ def measured(
         list(map(len, tokenizer.encode_many(side))) for tokenizer, side in zip(tokenizers, sides, strict=True)
     )
     # Beyond this length the model has seen too few sentences to trust, and tends to drop clauses.
-    longest = max(16, int(np.percentile(source_lengths, 99.5)) + 1)
+    longest = max(
+        16, int(np.percentile(source_lengths, 99.5)) + 1, JOINED_TOKENS[1] * bool(recipe.joining_rate)
+    )
     source, target = data.languages(way)
     return Direction(
         sources=(str(source),),

@@ -52,7 +52,7 @@ def _decide(options: Options, data: Data, ranks: Ranks, flops: float, bfloat16: 
         training_pairs=len(data.training),
         validation_pairs=min(len(data.validation), max(200, affordable_pairs), 3000),
         directions=directions,
-        recipe=recipe,
+        recipe=recipe.updated({"min_faithfulness": data.min_faithfulness}),
         seed=1 if options.model.seed is None else options.model.seed,
         budget=budget,
     )

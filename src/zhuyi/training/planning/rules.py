@@ -8,7 +8,6 @@ from zhuyi.config import Architecture, Recipe
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.shapes import parameter_count
 from zhuyi.training.budget import Budget
-from zhuyi.training.optimisation.sampled_softmax import SAMPLED_SHARE
 from zhuyi.training.overrides import Overrides, overridden
 
 
@@ -59,6 +58,14 @@ _SIZES = (
 _QUICK = Recipe(first_weights="counted", optimizer="normuon", muon_momentum=0.9, softmax_samples=500)
 _COUNTED_EMBEDDING_RATE = 0.4  # they know something already, which a full rate would wash out
 
+# Lessons in tags, terms, near matches, headlines and long sentences need a run and a corpus this large.
+_TOKENS_FOR_HABITS, _CORPUS_TOKENS_FOR_HABITS = 8e6, 5e5
+MARKER_RATE = 0.03
+_HABITS = {"headline_rate": 0.08, "joining_rate": 0.005}
+
+_CPU_FLOPS = 1e12  # at most
+_CPU_BATCH_TOKENS = 3000  # at most; a larger step is quicker in parts, which fit the cache and pad less
+
 _TOKENS_PER_SUBWORD = 45  # of the corpus, at least; with fewer, most subwords are too rare to learn
 
 
@@ -82,7 +89,10 @@ def _working_parameters(architecture: Architecture, recipe: Recipe) -> float:
     """Without the rows of the output layer that a sampled softmax passes over."""
     rows = architecture.target_vocab_size
     scored = min(rows, recipe.softmax_samples + recipe.batch_tokens / 4) if recipe.softmax_samples else rows
-    return parameter_count(architecture) - SAMPLED_SHARE * (rows - scored) * architecture.target_width
+    return (
+        parameter_count(architecture)
+        - (1 - recipe.full_softmax_share) * (rows - scored) * architecture.target_width
+    )
 
 
 def affordable_tokens(budget: Budget, flops: float, architecture: Architecture, recipe: Recipe) -> float:
@@ -176,7 +186,12 @@ def _fastest_learner(
     }
     if budget.seconds is not None:
         batch_tokens = min(16_000, max(500, round(1700 * math.sqrt(tokens / 3e6), -2)))
-        choices |= {"batch_tokens": batch_tokens, "warmup_steps": min(60, 1 + tokens // batch_tokens // 5)}
+        parts = math.ceil(batch_tokens / _CPU_BATCH_TOKENS) if flops < _CPU_FLOPS else 1
+        parts = 1 if overrides.keys() & {"batch_tokens", "accumulate"} else parts
+        choices |= {"batch_tokens": batch_tokens // parts, "accumulate": parts}
+        choices["warmup_steps"] = min(60, 1 + tokens // batch_tokens // 5)
+    if tokens >= _TOKENS_FOR_HABITS and epoch_tokens >= _CORPUS_TOKENS_FOR_HABITS:
+        choices |= _HABITS | {"marker_rate": MARKER_RATE * architecture.share_embeddings}
     recipe = overridden(recipe.updated(choices), overrides)
     decay = _weight_decay(recipe, tokens, epoch_tokens)
     return Preset(architecture.updated({"dropout": dropout}), recipe.updated({"weight_decay": decay}))

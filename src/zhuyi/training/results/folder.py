@@ -1,18 +1,17 @@
 """The folder that a run writes: who may write there, and what goes in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from filelock import FileLock, Timeout
-from numpy.typing import NDArray
 from torch import Tensor
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import CARD_FILE, SETTINGS_FILE, WEIGHTS_FILE, ModelFolder, write_model
+from zhuyi.models.weights import as_stored
 from zhuyi.support.files import write_atomically
 from zhuyi.training.optimisation.learner import section
 from zhuyi.training.results.checkpoint import CHECKPOINT_FILE, Checkpoint, write_checkpoint
@@ -90,9 +89,10 @@ class OutputFolder:
         for name in (SETTINGS_FILE, CHECKPOINT_FILE):
             (self.path / name).unlink(missing_ok=True)
 
-    def publish(self, state: State, weights: dict[str, Tensor]) -> None:
+    def publish(self, state: State, weights: Mapping[str, Tensor]) -> None:
         """Make `weights` the folder's model."""
-        arrays = {name: self._stored(name, tensor.cpu().numpy()) for name, tensor in weights.items()}
+        arrays = {name: tensor.cpu().numpy() for name, tensor in weights.items()}
+        arrays = as_stored(arrays, self.plan.recipe.weights_dtype)
         settings = self.model.settings
         write_model(
             self.path, settings, arrays, self.model.tokenizers, model_card(self.plan, state, settings)
@@ -107,8 +107,3 @@ class OutputFolder:
         write_atomically(self.path / METRICS_FILE, events)
         write_atomically(self.path / REPORT_FILE, report_page(self.plan, state, self.model.settings))
         write_atomically(self.path / CARD_FILE, model_card(self.plan, state, self.model.settings))
-
-    def _stored(self, name: str, array: NDArray[Any]) -> NDArray[Any]:
-        """A variance may outgrow float16, and a user's module may hold whole numbers."""
-        is_weight = array.dtype.kind == "f" and not name.endswith("running_variance")
-        return array.astype(self.plan.recipe.weights_dtype, copy=False) if is_weight else array

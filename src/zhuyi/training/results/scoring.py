@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
-import safetensors.torch
 from msgspec.structs import replace
 
 from zhuyi.corpus.pairs import Pair
@@ -82,7 +81,7 @@ class Scorer:
 
         scores = compared(self._scores(folder.path, self._ways, "student" * folder.plan.distilling))
         if any(map(_got_worse, scores)):
-            folder.publish(state, safetensors.torch.load((folder.path / _INITIAL_WEIGHTS).read_bytes()))
+            write_atomically(folder.path / WEIGHTS_FILE, (folder.path / _INITIAL_WEIGHTS).read_bytes())
             state = replace(state, best=next(event for event in state.validations if event.step == 0))
             scores = compared(state.scores_before)
         if folder.plan.fine_tuning and state.best and state.best.step == 0:

@@ -15,7 +15,7 @@ from zhuyi.training.loop.trainer import Trainer
 from zhuyi.training.optimisation.frozen_encoder import RememberingTransformer
 from zhuyi.training.optimisation.muon import FOUR_STEPS, orthogonalise
 from zhuyi.training.optimisation.objective import batch_loss
-from zhuyi.training.planning import planner as setup
+from zhuyi.training.planning import planner
 from zhuyi.training.results.checkpoint import read_checkpoint
 
 SETTINGS = ModelFolder(TOY_MODEL).settings
@@ -97,7 +97,7 @@ def test_when_it_is_chosen(budget, settings, is_faster, due, tmp_path, monkeypat
     def stop(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(setup, "is_bfloat16_faster", lambda device: is_faster)
+    monkeypatch.setattr(planner, "is_bfloat16_faster", lambda device: is_faster)
     monkeypatch.setattr(Trainer, "train", stop)
     data = write_pairs(tmp_path / "toy.tsv", toy_pairs(300))
     with pytest.raises(KeyboardInterrupt):

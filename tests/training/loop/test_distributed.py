@@ -74,7 +74,7 @@ def test_every_example_goes_to_one_rank():
         batches = [list(range(10 * n, 10 * n + 5)) for n in range(count)]
         shares = [part for rank in range(size) for part in Ranks(None, rank, size).share(batches)]
         assert sorted(x for part in shares for x in part) == [x for batch in batches for x in batch]
-        assert all(shares)
+        assert len(shares) == size * count
 
 
 def test_two_ranks_make_the_updates_of_one_process(data, tmp_path, torchrun):

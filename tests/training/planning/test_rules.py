@@ -1,0 +1,45 @@
+import pytest
+
+from zhuyi.models.shapes import parameter_count
+from zhuyi.training.budget import Budget
+from zhuyi.training.planning.rules import choose_preset
+
+
+def test_the_plan_grows_with_the_budget_and_is_held_back_by_a_small_corpus():
+    def plan(seconds, tokens):
+        return choose_preset(None, {}, Budget(seconds=seconds), 1e11, tokens, 100).architecture
+
+    sizes = [parameter_count(plan(seconds, 1e8)) for seconds in (30, 600, 36_000)]
+    assert sizes == sorted(set(sizes))
+    assert parameter_count(plan(36_000, 1e5)) < sizes[1]
+    assert plan(36_000, 1e5).dropout > plan(36_000, 1e8).dropout
+
+
+def test_weights_forget_after_two_passes_unless_the_user_says_otherwise():
+    def recipe(epoch_tokens, steps=1000, **settings):
+        settings |= {"learning_rate": 0.005, "batch_tokens": 1000}
+        return choose_preset(None, settings, Budget(steps=steps), 1, epoch_tokens, 100).recipe
+
+    assert recipe(200_000).weight_decay == 1 / (0.005 * 400)
+    assert recipe(200_000, steps=8000).weight_decay == 1 / (0.005 * 800)
+    assert (recipe(1e8).weight_decay, recipe(100).weight_decay) == (0.1, 1)
+    assert recipe(200_000, weight_decay=0).weight_decay == 0
+
+
+def test_habits_are_taught_where_the_budget_and_the_corpus_allow():
+    def recipe(steps, epoch_tokens, **settings):
+        return choose_preset(None, settings, Budget(steps=steps), 1, epoch_tokens, 100).recipe
+
+    assert recipe(10_000, 1e7).marker_rate > 0 < recipe(10_000, 1e7).joining_rate
+    assert recipe(500, 1e7).marker_rate == recipe(10_000, 1e4).marker_rate == 0
+    assert recipe(10_000, 1e7, share_embeddings=False).marker_rate == 0
+
+
+def test_a_large_step_comes_in_parts_on_a_cpu_but_whole_on_a_gpu():
+    def recipe(flops, **settings):
+        return choose_preset(None, settings, Budget(seconds=7e15 / flops), flops, 1e8, 100).recipe
+
+    cpu, gpu = recipe(1e11), recipe(1e13)
+    assert (cpu.accumulate > 1, gpu.accumulate) == (True, 1)
+    assert cpu.batch_tokens * cpu.accumulate == pytest.approx(gpu.batch_tokens, abs=10)
+    assert recipe(1e11, batch_tokens=700).accumulate == 1
