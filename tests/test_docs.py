@@ -114,7 +114,7 @@ def options_by_command(command, words=()):
 
 @each(PAGES)
 def test_the_commands_and_options_exist(page):
-    commands = options_by_command(get_command(zhuyi.cli.app))
+    commands = options_by_command(get_command(zhuyi.cli.make_app()))
     spans = [span.split() for span in code_spans(page)]
     for words in [*shell_lines(page), *spans]:
         if "zhuyi" in words[:-1]:

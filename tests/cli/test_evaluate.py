@@ -1,4 +1,3 @@
-import inspect
 import json
 import subprocess
 import sys
@@ -7,8 +6,6 @@ import pytest
 from support import TOY_LANGUAGES, TOY_MODEL, TOY_OPTIONS, run_zhuyi, toy_pairs, write_pairs
 
 import zhuyi
-from zhuyi.cli.evaluate import evaluate
-from zhuyi.config import DecodingOptions
 
 
 def write_lines(path, lines):
@@ -54,12 +51,6 @@ def test_systems_are_tested_against_the_first(tmp_path):
     assert "no difference" in rows[2]
     assert "not significant" in rows[3]
     assert "worse" in rows[4]
-
-
-def test_every_option_is_a_keyword_of_the_function():
-    keywords = {*inspect.signature(zhuyi.evaluate).parameters, *DecodingOptions.__annotations__}
-    in_reading = set(inspect.signature(zhuyi.ReadOptions).parameters)
-    assert inspect.signature(evaluate).parameters.keys() - keywords - in_reading == {"as_json", "lines"}
 
 
 def test_the_command_and_the_function_agree(tmp_path):

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 
+import docx
 import pytest
 from support import COMMAND, TOY_MODEL, run_zhuyi
 
@@ -113,6 +114,17 @@ def test_a_folder_is_mirrored_past_a_bad_file_and_nothing_is_overwritten(tmp_pat
     same = run_zhuyi(*TOY, "--json", "-i", "out/z.txt", "-o", "out/z.txt", "--overwrite", cwd=tmp_path)
     assert "never written over" in same.stderr
     assert (tmp_path / "out" / "z.txt").read_text() == TARGET
+
+
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="no pseudo-terminals")
+def test_a_word_document_is_not_shown_on_a_terminal(tmp_path):
+    docx.Document().save(tmp_path / "a.docx")
+    screen, terminal = os.openpty()
+    command = [*COMMAND, *map(str, TOY), "-i", tmp_path / "a.docx"]
+    result = subprocess.run(command, stdout=terminal, stderr=subprocess.PIPE, text=True)
+    os.close(terminal)
+    os.close(screen)
+    assert (result.returncode, "with -o" in result.stderr) == (2, True)
 
 
 def test_a_text_may_begin_with_a_dash():

@@ -9,7 +9,7 @@ from lxml import etree
 from support import TOY_MODEL, run_zhuyi
 
 import zhuyi
-from zhuyi.cli import app
+from zhuyi.cli import make_app
 from zhuyi.errors import ZhuyiError
 
 SENTENCE = "red cat sees old dog."
@@ -21,7 +21,7 @@ def command(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def run(*options):
-        app(["inspect", SENTENCE, "-m", str(TOY_MODEL), *options], standalone_mode=False)
+        make_app()(["inspect", SENTENCE, "-m", str(TOY_MODEL), *options], standalone_mode=False)
         return capsys.readouterr().out
 
     return run

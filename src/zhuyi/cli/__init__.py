@@ -36,7 +36,7 @@ def _before_any_command(
     context.with_resource(listening(note))
 
 
-def _make_app(asked: str = "") -> typer.Typer:
+def make_app(asked: str = "") -> typer.Typer:
     """With the command that is asked for alone, if there is such a one: Typer is slow to build them all."""
     app = typer.Typer(
         help="Train a Transformer translator, translate text and files offline, and see its attention.",
@@ -55,12 +55,6 @@ def _make_app(asked: str = "") -> typer.Typer:
     return app
 
 
-def __getattr__(name: str) -> typer.Typer:
-    if name == "app":
-        return _make_app()
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
 def main() -> None:
     # Redirected output would otherwise take the locale's encoding, which may have no Chinese.
     for stream in (sys.stdout, sys.stderr):
@@ -71,7 +65,7 @@ def main() -> None:
     arguments = mark_texts(sys.argv[1:])
     try:
         try:
-            _make_app(*arguments[:1])(arguments, prog_name="zhuyi", windows_expand_args=False)
+            make_app(*arguments[:1])(arguments, prog_name="zhuyi", windows_expand_args=False)
         finally:
             sys.stdout.flush()
     except ZhuyiError as error:

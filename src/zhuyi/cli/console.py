@@ -6,66 +6,79 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
 
-_RUNNING = "Running the model"
+import zhuyi
+
 _QUIET_SECONDS = 1.0
 _TEXT_WITH_DASH = re.compile(r"---|-+\s|-\d.*\s")
 _TEXT_MARK = "\0"  # which no real argument can hold
 
-SourceOption = Annotated[str, typer.Option("--from", metavar="LANG", help="The source language.")]
-TargetOption = Annotated[str, typer.Option("--to", metavar="LANG", help="The target language.")]
-OptionalSource = Annotated[str | None, typer.Option("--from", metavar="LANG", help="The source language.")]
-OptionalTarget = Annotated[str | None, typer.Option("--to", metavar="LANG", help="The target language.")]
+
+def as_typed(argument: str) -> str:
+    """Under an ASCII locale, Python hands over the bytes that it could not read as surrogates."""
+    argument = argument.removeprefix(_TEXT_MARK)
+    if argument.encode(errors="ignore").decode() == argument:
+        return argument
+    from zhuyi.text.encoding import decode
+
+    return decode(os.fsencode(argument), name="The text").text
+
+
+_SOURCE = typer.Option("--from", metavar="LANG", parser=as_typed, help="The source language.")
+_TARGET = typer.Option("--to", metavar="LANG", parser=as_typed, help="The target language.")
+SourceOption = Annotated[str, _SOURCE]
+TargetOption = Annotated[str, _TARGET]
+OptionalSource = Annotated[str | None, _SOURCE]
+OptionalTarget = Annotated[str | None, _TARGET]
+DataArgument = Annotated[Path, typer.Argument(help="A file of pairs, or the prefix of two aligned files.")]
 MODEL_HELP = "A model folder, an installed model's name, a Hugging Face id or a Hugging Face folder."
 ModelOption = Annotated[str | None, typer.Option("--model", "-m", metavar="MODEL", help=MODEL_HELP)]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-EngineOption = Annotated[
-    str, typer.Option("--engine", help="auto, ctranslate2 or torch.", rich_help_panel=_RUNNING)
-]
-PrecisionOption = Annotated[
-    str | None,
-    typer.Option(
-        "--precision", help="By default int8 on CTranslate2 and float32 on torch.", rich_help_panel=_RUNNING
-    ),
-]
-DeviceOption = Annotated[
-    str, typer.Option("--device", help="auto, cpu, cuda, cuda:N or mps.", rich_help_panel=_RUNNING)
-]
-ThreadsOption = Annotated[
-    int | None, typer.Option("--threads", help="By default, one for each core.", rich_help_panel=_RUNNING)
-]
-PruneOption = Annotated[
-    bool,
-    typer.Option(
-        "--prune/--no-prune",
-        help="Skip the output tokens that the target language never uses.",
-        rich_help_panel=_RUNNING,
-    ),
-]
-BeamOption = Annotated[int | None, typer.Option("--beam", help="Hypotheses kept alive; 1 is greedy.")]
-LengthPenaltyOption = Annotated[
-    float | None, typer.Option("--length-penalty", help="Higher favours longer translations.")
-]
+BeamOption = Annotated[int | None, typer.Option(help="Hypotheses kept alive; 1 is greedy.")]
+LengthPenaltyOption = Annotated[float | None, typer.Option(help="Higher favours longer translations.")]
 GlossaryOption = Annotated[
-    str | None, typer.Option("--glossary", metavar="FILE", help="Terms and the translations they must get.")
+    str | None, typer.Option(metavar="FILE", help="Terms and the translations they must get.")
 ]
 MemoryOption = Annotated[
-    str | None, typer.Option("--memory", metavar="FILE", help="Past translations, reused where they match.")
+    str | None, typer.Option(metavar="FILE", help="Past translations, reused where they match.")
 ]
 LinesOption = Annotated[bool, typer.Option("--lines", help="Translate each line whole, unsplit.")]
 ProtectOption = Annotated[
-    bool,
-    typer.Option(
-        "--protect/--no-protect", help="Guard addresses, code and numbers, and retry faulty output."
-    ),
+    bool, typer.Option(help="Guard addresses, code and numbers, and retry faulty output.")
 ]
 
+_running = partial(typer.Option, rich_help_panel="Running the model")
+EngineOption = Annotated[str, _running(help="auto, ctranslate2 or torch.")]
+PrecisionOption = Annotated[str | None, _running(help="By default int8 on CTranslate2 and float32 on torch.")]
+DeviceOption = Annotated[str, _running(help="auto, cpu, cuda, cuda:N or mps.")]
+ThreadsOption = Annotated[int | None, _running(help="By default, one for each core.")]
+PruneOption = Annotated[bool, _running(help="Skip the output tokens that the target language never uses.")]
 
-def given(**options: Any) -> dict[str, Any]:
-    """Those that the user gave. The others are left to the model's own settings."""
+_reading = partial(typer.Option, rich_help_panel="Reading pairs")
+EncodingOption = Annotated[str | None, _reading(help="Such as gb18030 or cp1252. Detected if not given.")]
+ColumnsOption = Annotated[
+    str | None, _reading(help="Source and target columns, by number or heading, as in 2,3.")
+]
+SeparatorOption = Annotated[str | None, _reading(help="What stands between columns, such as ; or tab.")]
+SheetOption = Annotated[str | None, _reading(help="The sheet of a workbook, by name or number.")]
+
+
+def keywords(options: dict[str, Any], *, but: tuple[str, ...] = ()) -> dict[str, Any]:
+    """For the Python function of a command, whose `options` are its `locals()` on entry.
+
+    An option that was not given is left to the function's default, or to the model's own settings.
+    """
+    options = {name: value for name, value in options.items() if name not in but}
+    if "lines" in options:
+        options["split_sentences"] = not options.pop("lines")
+    if "sheet" in options:
+        reading = map(options.pop, ("encoding", "columns", "separator", "sheet"))
+        options["reading"] = zhuyi.ReadOptions(*reading)
     return {name: value for name, value in options.items() if value is not None}
 
 
@@ -90,16 +103,6 @@ def mark_texts(arguments: list[str]) -> list[str]:
     if arguments[:1] != ["translate"]:
         return arguments
     return [_TEXT_MARK + word if _TEXT_WITH_DASH.match(word) else word for word in arguments]
-
-
-def as_typed(argument: str) -> str:
-    """Under an ASCII locale, Python hands over the bytes that it could not read as surrogates."""
-    argument = argument.removeprefix(_TEXT_MARK)
-    if argument.encode(errors="ignore").decode() == argument:
-        return argument
-    from zhuyi.text.encoding import decode
-
-    return decode(os.fsencode(argument), name="The text").text
 
 
 @contextmanager

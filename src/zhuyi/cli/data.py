@@ -1,4 +1,4 @@
-"""`zhuyi data`: check, clean and fetch corpora. Also the options of every command that reads pairs."""
+"""`zhuyi data`: check, clean and fetch corpora."""
 
 import json
 from pathlib import Path
@@ -6,44 +6,18 @@ from typing import Annotated
 
 import typer
 
-from zhuyi.cli.console import SourceOption, TargetOption, note
+from zhuyi.cli import console
 from zhuyi.corpus.pairs import USUAL_FAITHFULNESS, ReadOptions, counted
+from zhuyi.support.notices import notify
 
 app = typer.Typer(help="Check, clean and fetch corpora.", no_args_is_help=True)
-
-_PANEL = "Reading pairs"
-
-EncodingOption = Annotated[
-    str | None,
-    typer.Option(
-        "--encoding", help="Such as gb18030 or cp1252. Detected if not given.", rich_help_panel=_PANEL
-    ),
-]
-ColumnsOption = Annotated[
-    str | None,
-    typer.Option(
-        "--columns",
-        help="Source and target columns, by number or heading, as in 2,3.",
-        rich_help_panel=_PANEL,
-    ),
-]
-SeparatorOption = Annotated[
-    str | None,
-    typer.Option(
-        "--separator", help="What stands between columns, such as ; or tab.", rich_help_panel=_PANEL
-    ),
-]
-SheetOption = Annotated[
-    str | None,
-    typer.Option("--sheet", help="The sheet of a workbook, by name or number.", rich_help_panel=_PANEL),
-]
 
 
 @app.command()
 def check(
-    data: Annotated[Path, typer.Argument(help="A file of pairs, or the prefix of two aligned files.")],
-    source: SourceOption,
-    target: TargetOption,
+    data: console.DataArgument,
+    source: console.SourceOption,
+    target: console.TargetOption,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="Write the cleaned pairs here, as .tsv or .jsonl.")
     ] = None,
@@ -54,10 +28,10 @@ def check(
     min_faithfulness: Annotated[
         float, typer.Option(min=0, max=1, help="Remove pairs whose sides agree less in meaning. 0 keeps all.")
     ] = USUAL_FAITHFULNESS,
-    encoding: EncodingOption = None,
-    columns: ColumnsOption = None,
-    separator: SeparatorOption = None,
-    sheet: SheetOption = None,
+    encoding: console.EncodingOption = None,
+    columns: console.ColumnsOption = None,
+    separator: console.SeparatorOption = None,
+    sheet: console.SheetOption = None,
 ) -> None:
     """Report what is wrong with a corpus, with line numbers, and write the pairs that training would keep."""
     from zhuyi.corpus.cleaning.cleaner import clean_pairs
@@ -74,7 +48,7 @@ def check(
     report = cleaned.report
     if output:
         write_pairs(output, cleaned.pairs, *languages)
-        note(f"Wrote {counted(report.kept, 'pair')} to {output}.")
+        notify(f"Wrote {counted(report.kept, 'pair')} to {output}.")
     if as_json:
         print(json.dumps(report.to_json(), ensure_ascii=False))
         return
@@ -87,14 +61,12 @@ def check(
 @app.command()
 def get(
     corpus: Annotated[str, typer.Argument(help="Multi30k, or the name of an OPUS corpus such as Tatoeba.")],
-    source: SourceOption,
-    target: TargetOption,
+    source: console.SourceOption,
+    target: console.TargetOption,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", help="The folder to put it in, instead of Zhuyi's own.")
     ] = None,
-    release: Annotated[
-        str, typer.Option("--release", help="An OPUS release, such as v2023-04-12.")
-    ] = "latest",
+    release: Annotated[str, typer.Option(help="An OPUS release, such as v2023-04-12.")] = "latest",
 ) -> None:
     """Download a corpus, and print what to give other commands as DATA."""
     from zhuyi.corpus.download import get_corpus

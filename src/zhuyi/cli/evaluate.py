@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import zhuyi
 from zhuyi.cli import console
-from zhuyi.cli.data import ColumnsOption, EncodingOption, SeparatorOption, SheetOption
 
 if TYPE_CHECKING:
     from zhuyi.evaluation import Scores
 
 
 def evaluate(
-    data: Annotated[Path, typer.Argument(help="A file of pairs, or the prefix of two aligned files.")],
+    data: console.DataArgument,
     source: console.SourceOption,
     target: console.TargetOption,
     models: Annotated[
@@ -38,34 +38,15 @@ def evaluate(
     device: console.DeviceOption = "auto",
     threads: console.ThreadsOption = None,
     prune: console.PruneOption = True,
-    encoding: EncodingOption = None,
-    columns: ColumnsOption = None,
-    separator: SeparatorOption = None,
-    sheet: SheetOption = None,
+    encoding: console.EncodingOption = None,
+    columns: console.ColumnsOption = None,
+    separator: console.SeparatorOption = None,
+    sheet: console.SheetOption = None,
 ) -> None:
     """Score models or files of translations with BLEU and chrF, and test their differences."""
-    import zhuyi
-
+    options = console.keywords(locals(), but=("as_json",))
     with console.progress_bar("Translating") as progress:
-        systems = zhuyi.evaluate(
-            data,
-            source=source,
-            target=target,
-            models=models or (),
-            hypotheses=hypotheses or (),
-            reading=zhuyi.ReadOptions(encoding, columns, separator, sheet),
-            progress=progress,
-            engine=engine,
-            precision=precision,
-            device=device,
-            threads=threads,
-            prune=prune,
-            glossary=glossary,
-            memory=memory,
-            split_sentences=not lines,
-            protect=protect,
-            **console.given(beam=beam, length_penalty=length_penalty),
-        )
+        systems = zhuyi.evaluate(**options, progress=progress)
     print(
         json.dumps(list(map(asdict, systems)), ensure_ascii=False, indent=2) if as_json else _table(systems)
     )

@@ -1,14 +1,15 @@
 """`zhuyi inspect`: write the page or a heatmap, print the numbers, or rank the heads that link two words."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
+import msgspec
 import typer
 
+import zhuyi
 from zhuyi.cli import console
 from zhuyi.errors import ZhuyiError
+from zhuyi.support.files import write_atomically
 from zhuyi.support.notices import notify
 
 if TYPE_CHECKING:
@@ -54,11 +55,6 @@ def inspect(
     ] = None,
 ) -> None:
     """Follow a sentence through the model, and see its attention. KIND is encoder, decoder or cross."""
-    import msgspec
-
-    from zhuyi import inspection
-    from zhuyi.support.files import write_atomically
-
     path = output or (None if as_json or link else _DEFAULT_PAGE)
     suffix = path.suffix.lower() if path else ""
     if path and suffix not in (".html", ".htm", ".svg", ".json"):
@@ -71,15 +67,13 @@ def inspect(
         raise ZhuyiError("--tensors applies only to JSON. Add --json.")
     drawn = None if head is None else _parsed_head(head, "--head", whole_layer=True)
     pairs = [_parsed_link(console.as_typed(pair)) for pair in link or ()]
-    found = inspection.inspect(
+    found = zhuyi.inspect(
         console.as_typed(text),
         model=model,
-        source=source and console.as_typed(source),
-        target=target and console.as_typed(target),
+        source=source,
+        target=target,
         translation=translation and console.as_typed(translation),
-        disabled_heads=[
-            (kind, *numbers) for kind, numbers in (_parsed_head(h, "--disable") for h in disable or ())
-        ],
+        disabled_heads=[_parsed_head(each, "--disable") for each in disable or ()],
     )
     rankings = [{"from": pair[0], "to": pair[1], "heads": found.links(*pair)} for pair in pairs]
 
@@ -91,7 +85,7 @@ def inspect(
         notify(f"Note: {message}")
     if path:
         if drawn:
-            write_atomically(path, found.svg(drawn[0], *drawn[1]))
+            write_atomically(path, found.svg(*drawn))
         else:
             path = output or _unused(path, overwrite)
             write_atomically(path, json_text() + "\n" if suffix == ".json" else found.html())
@@ -115,11 +109,11 @@ def _unused(path: Path, overwrite: bool) -> Path:
     return free
 
 
-def _parsed_head(argument: str, option: str, *, whole_layer: bool = False) -> tuple[str, list[int]]:
+def _parsed_head(argument: str, option: str, *, whole_layer: bool = False) -> tuple[Any, ...]:
     kind, *numbers = argument.split(":")
     if len(numbers) not in ((1, 2) if whole_layer else (2,)) or not all(map(str.isdecimal, numbers)):
         raise ZhuyiError(f"{option} takes KIND:LAYER:HEAD, such as cross:0:1, not {argument!r}.")
-    return kind, list(map(int, numbers))
+    return kind, *map(int, numbers)
 
 
 def _parsed_link(argument: str) -> tuple[str, str, str]:
@@ -132,7 +126,7 @@ def _parsed_link(argument: str) -> tuple[str, str, str]:
     raise ZhuyiError(f"--link takes WORD:WORD or KIND:WORD:WORD, such as it:animal, not {argument!r}.")
 
 
-def _print_links(found: Inspection, word: str, other: str, kind: str) -> None:
+def _print_links(found: "Inspection", word: str, other: str, kind: str) -> None:
     links = found.links(word, other, kind)
     mean = sum(link.weight for link in links) / len(links)
     print(f"\n{word} -> {other}: mean weight {mean:.3f} over {len(links)} heads")

@@ -7,22 +7,17 @@ from typing import Annotated
 
 import typer
 
+from zhuyi.cli import console
 from zhuyi.errors import ZhuyiError
 from zhuyi.support.notices import notify
 
 app = typer.Typer(help="List, describe, install, remove and export models.", no_args_is_help=True)
 
-_Model = Annotated[
-    str,
-    typer.Argument(
-        help="A model folder, an installed model's name, a Hugging Face id or a Hugging Face folder."
-    ),
-]
-_AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+_Model = Annotated[str, typer.Argument(help=console.MODEL_HELP)]
 
 
 @app.command("list")
-def list_models(as_json: _AsJson = False) -> None:
+def list_models(as_json: console.JsonOption = False) -> None:
     """List the built-in model and the installed ones."""
     from zhuyi.models.store.catalogue import installed_models
     from zhuyi.models.store.description import describe, listing
@@ -35,7 +30,7 @@ def list_models(as_json: _AsJson = False) -> None:
 
 
 @app.command()
-def info(model: _Model = "builtin", as_json: _AsJson = False) -> None:
+def info(model: _Model = "builtin", as_json: console.JsonOption = False) -> None:
     """Show a model's languages, size and settings. Downloads nothing."""
     from zhuyi.models.store.description import describe, summary
     from zhuyi.models.store.lookup import find_model
@@ -50,10 +45,10 @@ def pull(
         str | None,
         typer.Argument(help="A pair such as en-zh, a Hugging Face id, or a folder that holds a model."),
     ] = None,
-    source: Annotated[str | None, typer.Option("--from", metavar="LANG", help="The source language.")] = None,
-    target: Annotated[str | None, typer.Option("--to", metavar="LANG", help="The target language.")] = None,
+    source: console.OptionalSource = None,
+    target: console.OptionalTarget = None,
     name: Annotated[
-        str | None, typer.Option("--name", help="What to call a model that is installed from a folder.")
+        str | None, typer.Option(help="What to call a model that is installed from a folder.")
     ] = None,
 ) -> None:
     """Install a model, or OPUS-MT's for a pair of languages. HF_ENDPOINT names a mirror to download from."""
@@ -102,7 +97,7 @@ def export(
     library: Annotated[str, typer.Option("--format", help="ctranslate2 or huggingface.")],
     output: Annotated[Path, typer.Option("-o", "--output", help="The new folder.")],
     precision: Annotated[
-        str | None, typer.Option("--precision", help="For ctranslate2: int8 (default), float16 or float32.")
+        str | None, typer.Option(help="For ctranslate2: int8 (default), float16 or float32.")
     ] = None,
 ) -> None:
     """Write a model so that CTranslate2 or transformers can load it without Zhuyi."""

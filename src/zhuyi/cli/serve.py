@@ -1,5 +1,6 @@
 """`zhuyi serve`: its options."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -10,8 +11,8 @@ from zhuyi.server.options import ServerOptions
 from zhuyi.support.limits import MAX_FILE_BYTES, MEGABYTE
 from zhuyi.support.notices import notify
 
-_ACCESS = "Access"
-_LIMITS = "Limits"
+_access = partial(typer.Option, rich_help_panel="Access")
+_limit = partial(typer.Option, min=1, rich_help_panel="Limits")
 
 
 def serve(
@@ -27,28 +28,20 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 is all.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 5000,
     api_key: Annotated[
-        str | None,
-        typer.Option(
-            metavar="KEY", envvar="ZHUYI_API_KEY", help="Require this key.", rich_help_panel=_ACCESS
-        ),
+        str | None, _access(metavar="KEY", envvar="ZHUYI_API_KEY", help="Require this key.")
     ] = None,
     allow_host: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Another name for this server.", rich_help_panel=_ACCESS),
+        list[str] | None, _access(metavar="NAME", help="Another name for this server.")
     ] = None,
     allow_origin: Annotated[
-        list[str] | None,
-        typer.Option(metavar="ORIGIN", help="A web site that may use the API.", rich_help_panel=_ACCESS),
+        list[str] | None, _access(metavar="ORIGIN", help="A web site that may use the API.")
     ] = None,
-    char_limit: Annotated[
-        int, typer.Option(min=1, help="Characters in one text.", rich_help_panel=_LIMITS)
-    ] = ServerOptions.char_limit,
+    char_limit: Annotated[int, _limit(help="Characters in one text.")] = ServerOptions.char_limit,
     file_limit: Annotated[
-        int,
-        typer.Option(min=1, max=MAX_FILE_BYTES // MEGABYTE, help="MB in one file.", rich_help_panel=_LIMITS),
+        int, _limit(max=MAX_FILE_BYTES // MEGABYTE, help="MB in one file.")
     ] = ServerOptions.file_bytes // MEGABYTE,
     max_requests: Annotated[
-        int, typer.Option(min=1, help="Texts in hand at once; more get 429.", rich_help_panel=_LIMITS)
+        int, _limit(help="Texts in hand at once; more get 429.")
     ] = ServerOptions.max_requests,
     beam: console.BeamOption = None,
     engine: console.EngineOption = "auto",
@@ -61,7 +54,6 @@ def serve(
     for module in ("fastapi", "uvicorn", "python_multipart", "fastapi_swagger"):
         require_extra("serve", module, "The server")
     import socket
-    from functools import partial
 
     from zhuyi.engines import open_engine
     from zhuyi.models.store.lookup import BUILTIN

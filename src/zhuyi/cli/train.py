@@ -1,16 +1,15 @@
 """`zhuyi train`: its options, and its live display."""
 
 import sys
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from zhuyi.cli import console
-from zhuyi.cli.data import ColumnsOption, EncodingOption, SeparatorOption, SheetOption
 from zhuyi.errors import ZhuyiError
 
 if TYPE_CHECKING:
@@ -31,14 +30,14 @@ def train(
         Path | None, typer.Option(metavar="DATA", help="Validation pairs. By default some are held out.")
     ] = None,
     test: Annotated[Path | None, typer.Option(metavar="DATA", help="Pairs to score at the end.")] = None,
-    duration: Annotated[
-        str | None, typer.Option("--time", metavar="10m", help="How long the whole command may take.")
+    time: Annotated[
+        str | None, typer.Option(metavar="10m", help="How long the whole command may take.")
     ] = None,
     steps: Annotated[int | None, typer.Option(help="Train for this many updates, reproducibly.")] = None,
     both_ways: Annotated[bool, typer.Option("--both-ways", help="One model for both directions.")] = False,
     preset: Annotated[str | None, typer.Option(help="auto, or the paper's base or big.")] = None,
     config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")] = None,
-    assignments: Annotated[
+    settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="One setting. May be repeated.")
     ] = None,
     seed: Annotated[int | None, typer.Option(help="By default, 1.")] = None,
@@ -67,48 +66,27 @@ def train(
     about: Annotated[str, typer.Option(metavar="TEXT", help="For the model's card: its use, credits.")] = "",
     device: console.DeviceOption = "auto",
     threads: console.ThreadsOption = None,
-    encoding: EncodingOption = None,
-    columns: ColumnsOption = None,
-    separator: SeparatorOption = None,
-    sheet: SheetOption = None,
+    encoding: console.EncodingOption = None,
+    columns: console.ColumnsOption = None,
+    separator: console.SeparatorOption = None,
+    sheet: console.SheetOption = None,
 ) -> None:
     """Train a model on sentence pairs, or fine-tune one."""
-    started = time.monotonic()
+    options = console.keywords(locals())
+    started = monotonic()  # importing torch takes seconds
     import zhuyi.training
     from zhuyi.text.languages import parse_language
     from zhuyi.training.planning.speed import keep_freed_memory
 
     keep_freed_memory()
+    options |= {
+        "output": output or f"model-{parse_language(source)}-{parse_language(target)}",
+        "settings": dict(map(_read_assignment, settings or [])),
+        "vectors": _read_vector_files(vectors or []),
+        "weights": _read_weights(weights),
+    }
     with _display() as monitor:
-        result = zhuyi.train(
-            data,
-            source=source,
-            target=target,
-            output=output or f"model-{parse_language(source)}-{parse_language(target)}",
-            valid=valid,
-            test=test,
-            time=duration,
-            steps=steps,
-            both_ways=both_ways,
-            preset=preset,
-            config=config,
-            settings=dict(map(_read_assignment, assignments or [])),
-            seed=seed,
-            resume=resume,
-            overwrite=overwrite,
-            init=init,
-            vectors=_read_vector_files(vectors or []),
-            encoder=encoder,
-            teacher=teacher,
-            weights=_read_weights(weights),
-            general=general,
-            about=about,
-            device=device,
-            threads=threads,
-            reading=zhuyi.ReadOptions(encoding, columns, separator, sheet),
-            monitor=monitor,
-            spent=time.monotonic() - started,  # importing torch takes seconds
-        )
+        result = zhuyi.train(**options, monitor=monitor, spent=monotonic() - started)
     for score in result.scores if result.rank == 0 else ():
         print(score)
 
@@ -169,8 +147,5 @@ def _display() -> Iterator["Monitor"]:
             logged_at = event.seconds
             console.note(str(event))
 
-    if is_terminal:
-        with bar:
-            yield show
-    else:
+    with bar if is_terminal else nullcontext():
         yield show

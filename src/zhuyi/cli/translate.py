@@ -2,18 +2,20 @@
 
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import zhuyi
 from zhuyi.cli import console
-from zhuyi.cli.data import EncodingOption
 from zhuyi.errors import ZhuyiError
 from zhuyi.support.files import is_device
 from zhuyi.support.notices import notify
 
-_SAMPLING = "Sampling"
+_sampling = partial(typer.Option, rich_help_panel="Sampling")
+_INPUT_AND_OUTPUT = ("texts", "input_path", "output", "overwrite", "resume", "as_json", "strict", "encoding")
 
 
 def translate(
@@ -41,68 +43,41 @@ def translate(
     beam: console.BeamOption = None,
     length_penalty: console.LengthPenaltyOption = None,
     n_best: Annotated[int, typer.Option("--n-best", help="Give this many translations of each line.")] = 1,
-    sample: Annotated[
-        bool, typer.Option("--sample", help="Draw translations at random.", rich_help_panel=_SAMPLING)
-    ] = False,
-    temperature: Annotated[
-        float | None, typer.Option(help="Lower is safer, higher more varied.", rich_help_panel=_SAMPLING)
-    ] = None,
-    top_k: Annotated[
-        int | None, typer.Option(help="Draw from this many likeliest tokens.", rich_help_panel=_SAMPLING)
-    ] = None,
+    sample: Annotated[bool, _sampling("--sample", help="Draw translations at random.")] = False,
+    temperature: Annotated[float | None, _sampling(help="Lower is safer, higher more varied.")] = None,
+    top_k: Annotated[int | None, _sampling(help="Draw from this many likeliest tokens.")] = None,
     top_p: Annotated[
-        float | None,
-        typer.Option(
-            help="Draw from the likeliest tokens up to this probability.", rich_help_panel=_SAMPLING
-        ),
+        float | None, _sampling(help="Draw from the likeliest tokens up to this probability.")
     ] = None,
-    seed: Annotated[
-        int | None, typer.Option(help="Makes the samples repeatable.", rich_help_panel=_SAMPLING)
-    ] = None,
+    seed: Annotated[int | None, _sampling(help="Makes the samples repeatable.")] = None,
     engine: console.EngineOption = "auto",
     precision: console.PrecisionOption = None,
     device: console.DeviceOption = "auto",
     threads: console.ThreadsOption = None,
     prune: console.PruneOption = True,
-    encoding: EncodingOption = None,
+    encoding: console.EncodingOption = None,
 ) -> None:
     """Translate text, standard input, a file or a folder."""
+    options = console.keywords(locals(), but=_INPUT_AND_OUTPUT)
     from zhuyi.cli.translate_io import Session
-    from zhuyi.translation import load
 
     if texts and input_path:
         raise ZhuyiError("Give either TEXT or -i, not both.")
-    output_path = _output_path(output, input_path, [glossary, memory], reads_stdin=not texts)
-    if resume and (output_path is None or input_path is None or str(input_path) == "-"):
+    input_path = None if str(input_path) == "-" else input_path
+    output_path = _output_path(output, input_path, [glossary, memory], reads_stdin=not (texts or input_path))
+    if resume and not (input_path and output_path):
         raise ZhuyiError("--resume goes on from one file to another. Give both -i and -o, or leave it out.")
     overwrite = overwrite or bool(output_path and is_device(output_path))
     if texts and encoding:
         notify("--encoding has no effect on TEXT: it is for files and standard input.")
     if seed is not None and not sample:
         notify("--seed has no effect without --sample: search is not random.")
-    translator = load(
-        model,
-        source=source and console.as_typed(source),
-        target=target and console.as_typed(target),
-        engine=engine,
-        precision=precision,
-        device=device,
-        threads=threads,
-        prune=prune,
-        glossary=glossary,
-        memory=memory,
-        split_sentences=not lines,
-        protect=protect,
-        n_best=n_best,
-        sample=sample,
-        **console.given(beam=beam, length_penalty=length_penalty),
-        **console.given(temperature=temperature, top_k=top_k, top_p=top_p, seed=seed),
-    )
+    translator = zhuyi.load(**options)
     session = Session(translator, output_path, overwrite, as_json, n_best, encoding, resume)
     try:
         if texts:
             session.translate_arguments(list(map(console.as_typed, texts)))
-        elif input_path is None or str(input_path) == "-":
+        elif input_path is None:
             session.translate_standard_input()
         else:
             session.translate_path(input_path)
@@ -119,12 +94,12 @@ def _output_path(
     """None for standard output. Refuses whatever this command also reads."""
     if output is None or output in ("-", "/dev/stdout"):
         return None
-    path, has_path = Path(output), input_path is not None and str(input_path) != "-"
-    if input_path and has_path and input_path.is_file() and (output.endswith(("/", os.sep)) or path.is_dir()):
+    path = Path(output)
+    if input_path and input_path.is_file() and (output.endswith(("/", os.sep)) or path.is_dir()):
         path /= input_path.name
     if path.is_file():
-        read = [Path(table).stat() for table in tables if table and Path(table).exists()]
-        if reads_stdin and not has_path and sys.stdin:
+        read = [Path(file).stat() for file in (input_path, *tables) if file and Path(file).exists()]
+        if reads_stdin and sys.stdin:
             read.append(os.fstat(sys.stdin.fileno()))
         if any(os.path.samestat(path.stat(), status) for status in read):
             raise ZhuyiError(f"{path} is an input, which is never written over. Name another file with -o.")

@@ -7,13 +7,15 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
+from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from zhuyi.cli.console import progress_bar
 from zhuyi.errors import ZhuyiError
 from zhuyi.support.files import atomic_file
 from zhuyi.support.notices import notify, warn
+from zhuyi.text.encoding import iter_lines, open_binary, read_whole
 from zhuyi.translation import Translation, Translator
 from zhuyi.translation.results import Line
 
@@ -44,8 +46,6 @@ class Session:
                 write(self._formatted(translation, ending="\n"))
 
     def translate_standard_input(self) -> None:
-        from zhuyi.text.encoding import iter_lines
-
         if sys.stdin is None:
             raise ZhuyiError("There is nothing to translate. Give TEXT, or a file with -i.")
         if sys.stdin.isatty():
@@ -58,9 +58,10 @@ class Session:
             self._print_lines(map(self._line, translations), stream if is_file else None)
 
     def translate_path(self, path: Path) -> None:
+        from zipfile import is_zipfile
+
         from zhuyi import documents
         from zhuyi.documents.formats.table import TEXT, format_of
-        from zhuyi.text.encoding import open_binary, read_whole
 
         is_text = not path.is_dir() and format_of(path.name) is TEXT
         is_detailed = self.as_json or self.n_best > 1
@@ -68,27 +69,26 @@ class Session:
             raise ZhuyiError(f"--json and --n-best are for plain text, which {path} is not. Leave them out.")
         if self.resume and not (is_text or path.is_dir()):
             raise ZhuyiError(f"--resume is for plain text, and {path} is translated whole. Leave it out.")
+        options: dict[str, Any] = {
+            "overwrite": self.overwrite,
+            "encoding": self.encoding,
+            "resume": self.resume,
+        }
         if path.is_dir():
-            self._translate_folder(path)
+            self._translate_folder(path, options)
         elif self.output and not is_detailed:
             with progress_bar(path.name) as progress:
                 result = documents.translate_file(
-                    self.translator,
-                    path,
-                    self.output,
-                    overwrite=self.overwrite,
-                    encoding=self.encoding,
-                    progress=progress,
-                    resume=self.resume,
+                    self.translator, path, self.output, progress=progress, **options
                 )
             self._report(result)
         elif is_text:
             self._translate_lines_of(path)
         else:
-            if path.suffix.lower() == ".docx" and sys.stdout.isatty():
-                raise ZhuyiError("A Word document cannot be shown here. Name the file to write with -o.")
             with open_binary(path) as stream, progress_bar(path.name) as progress:
                 data = read_whole(stream, name=str(path))
+                if sys.stdout.isatty() and is_zipfile(BytesIO(data)):
+                    raise ZhuyiError(f"{path} cannot be shown here. Name the file to write with -o.")
                 content, result = documents.translate_bytes(
                     self.translator, data, str(path), encoding=self.encoding, progress=progress
                 )
@@ -101,15 +101,10 @@ class Session:
     def _translate_lines_of(self, path: Path) -> None:
         from zhuyi.documents.formats.prose.text import translated_lines
         from zhuyi.documents.resuming import resumable
-        from zhuyi.text.encoding import iter_lines, open_binary
 
         with open_binary(path) as stream, ExitStack() as stack:
             journal = None
             if self.output:
-                if self.output.exists() and self.output.samefile(path):
-                    raise ZhuyiError(
-                        f"{path} is the input, which is never written over. Name another file with -o."
-                    )
                 self._check_output()
                 form = self.encoding, self.as_json, self.n_best
                 journal = stack.enter_context(
@@ -120,7 +115,7 @@ class Session:
             lines = iter_lines(stream, name=str(path), encoding=self.encoding)
             self._print_lines(translated_lines(self.translator, lines, self._line, journal), stream)
 
-    def _translate_folder(self, folder: Path) -> None:
+    def _translate_folder(self, folder: Path, options: dict[str, Any]) -> None:
         from zhuyi import documents
 
         if self.output is None:
@@ -128,13 +123,7 @@ class Session:
         translated = 0
         with progress_bar(folder.name) as progress:
             for outcome in documents.translate_folder(
-                self.translator,
-                folder,
-                self.output,
-                overwrite=self.overwrite,
-                encoding=self.encoding,
-                progress=progress,
-                resume=self.resume,
+                self.translator, folder, self.output, progress=progress, **options
             ):
                 if isinstance(outcome, documents.FileResult):
                     translated += 1
