@@ -92,3 +92,10 @@ def test_a_port_in_use_is_explained():
 def test_an_option_that_could_never_match_is_refused(options):
     with pytest.raises(ZhuyiError, match=r"--api-key|--allow-"):
         ServerOptions(**options)
+
+
+def test_an_origin_is_a_scheme_a_host_and_perhaps_a_port():
+    ServerOptions(allowed_origins=["*", "http://[::1]:3000", "HTTPS://App.example/", "moz-extension://a-1"])
+    for origin in ("https://", "https://app.example/page", "https://*.example", "http://["):
+        with pytest.raises(ZhuyiError, match="not an origin"):
+            ServerOptions(allowed_origins=[origin])

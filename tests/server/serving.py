@@ -153,7 +153,7 @@ class Server(Client):
 
     @property
     def queued_calls(self):
-        return len(self.service.models._engines[0]._calls)
+        return len(self.service.models._shared[0]._calls)
 
 
 @contextmanager

@@ -7,12 +7,11 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
-from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 
 from zhuyi import __version__
 from zhuyi.server.http.guard import CONTENT_POLICY, Errors, Guard
-from zhuyi.server.http.openapi import description_of
+from zhuyi.server.http.openapi import SCHEMAS
 from zhuyi.server.http.replies import Error, json_reply
 from zhuyi.server.protocols.libretranslate import routes as libretranslate
 from zhuyi.server.service.service import Service
@@ -26,27 +25,26 @@ _SUMMARY = "LibreTranslate's API, with glossaries, warnings, word alignments and
 
 
 def create_app(service: Service) -> FastAPI:
-    origins = [origin.lower().rstrip("/") for origin in service.options.allowed_origins]
-    middleware = [Middleware(Guard, hosts=service.options.allowed_hosts, origins=origins), Middleware(Errors)]
-    if origins:
-        sharing = Middleware(
-            CORSMiddleware,
-            allow_origins=origins,
-            allow_methods=["GET", "POST"],
-            allow_headers=["*"],
-            expose_headers=["Retry-After", "Content-Disposition"],
-        )
-        middleware.insert(1, sharing)
     app = FastAPI(
         title="Zhuyi",
         version=__version__,
         description=_SUMMARY,
         openapi_url=None,  # which also turns off FastAPI's own pages: they load scripts from the internet
         telemetry={"tracing": False, "logs": False},  # its traces would hold query strings
-        middleware=middleware,
         exception_handlers={HTTPException: _no_such_route},
     )
     app.state.service = service
+    origins = [origin.lower().rstrip("/") for origin in service.options.allowed_origins]
+    app.add_middleware(Errors)  # each later one stands outside the earlier
+    if origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After", "Content-Disposition"],
+        )
+    app.add_middleware(Guard, hosts=service.options.allowed_hosts, origins=origins)
     for router in PROTOCOLS:
         app.include_router(router)
 
@@ -61,7 +59,7 @@ def create_app(service: Service) -> FastAPI:
     @app.get("/spec", include_in_schema=False)  # LibreTranslate's name for it
     @app.get("/openapi.json", include_in_schema=False)
     async def description() -> Response:
-        return json_reply(description_of(app))
+        return json_reply(app.openapi() | {"components": {"schemas": SCHEMAS}})
 
     @app.get("/favicon.ico", include_in_schema=False)
     async def icon() -> Response:

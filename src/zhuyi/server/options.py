@@ -1,8 +1,8 @@
 """What a server allows, and of whom."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.support.limits import MEGABYTE
@@ -14,6 +14,7 @@ MAX_TERM_CHARACTERS = 200
 MAX_INSPECTED_CHARACTERS = 300
 
 _BYTES_PER_CHARACTER_AT_MOST = 12  # four bytes of UTF-8, each percent-encoded
+_ORIGIN = re.compile(r"[\w+.-]+://([\w.-]+|\[[\w:.]+\])(:\d+)?/?")  # scheme, name or IPv6 address, port
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class ServerOptions:
         if self.api_key is not None and not self.api_key.strip():
             raise ZhuyiError("--api-key is empty. Give a key, or leave the option out to need none.")
         for origin in self.allowed_origins:
-            if origin != "*" and not _is_origin(origin):
+            if origin != "*" and not _ORIGIN.fullmatch(origin):
                 raise ZhuyiError(
                     f"--allow-origin {origin} is not an origin. Give a scheme and a host with no path, "
                     "such as https://app.example.org or http://localhost:3000, or * for all."
@@ -64,11 +65,3 @@ def check_lengths(texts: Sequence[str], limit: int) -> None:
         raise ZhuyiError(
             f"Invalid request: {longest:,} characters exceed the text limit of {limit:,}. Send less at once."
         )
-
-
-def _is_origin(text: str) -> bool:
-    try:
-        parts = urlsplit(text)
-    except ValueError:
-        return False
-    return bool(parts.scheme and parts.netloc) and parts.path in ("", "/") and "*" not in text

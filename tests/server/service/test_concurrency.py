@@ -94,7 +94,7 @@ def test_a_disconnect_cancels_queued_work(toy):
     with toy.engine.held():
         first, leaving, staying = queue_up(toy, SOURCES[:3])
         leaving.close()
-        wait_until(lambda: any(call.gone.is_set() for call in toy.service.models._engines[0]._calls))
+        wait_until(lambda: any(call.gone.is_set() for call in toy.service.models._shared[0]._calls))
     assert [toy.finish(connection).status for connection in (first, staying)] == [200, 200]
-    wait_until(lambda: toy.service.texts.taken == 0)
+    wait_until(lambda: not toy.service.texts.jobs)
     assert toy.engine.batches == [[SOURCES[0]], [SOURCES[2]]]

@@ -9,6 +9,7 @@ import regex
 from starlette.responses import Response
 
 from zhuyi.documents import EXTENSIONS
+from zhuyi.documents.formats.table import format_of
 from zhuyi.errors import ZhuyiError
 from zhuyi.server.http.replies import Refusal
 from zhuyi.text.languages import Language
@@ -28,8 +29,8 @@ def plain_name(sent: str) -> str:
 
 
 def translated_name(name: str, target: Language) -> str:
-    path = PurePosixPath(name)
-    return f"{path.stem}.{target}{'.po' if path.suffix.lower() == '.pot' else path.suffix}"
+    path = PurePosixPath(format_of(name).output_name(PurePosixPath(name)))
+    return f"{path.stem}.{target}{path.suffix}"
 
 
 class Downloads:

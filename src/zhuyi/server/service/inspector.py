@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 from zhuyi.errors import ZhuyiError, require_extra
 from zhuyi.server.http.replies import Refusal
 from zhuyi.server.options import MAX_INSPECTED_CHARACTERS, check_lengths
-from zhuyi.server.service.detection import detect
 from zhuyi.server.service.served_models import ServedModels
 from zhuyi.text.languages import Language
 
@@ -47,8 +46,7 @@ class Inspector:
             require_extra("train", "torch", "The inspector")
         except ZhuyiError as error:
             raise Refusal(403, str(error)) from None  # a feature that is off
-        source = detect(text, self._models.candidates(source, target))
-        self._models.check_pair(source, target)
+        source, target = self._models.choose(self._models.choices(source, target), text)
         model = self._models.model_path(source, target)
         if model is None:
             raise ZhuyiError(

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -26,19 +26,16 @@ class WorkQueue:
         self._capacity = capacity
         self._retry_seconds = retry_seconds
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix=name)
-        self._lock = threading.Lock()
-        self.taken = 0
+        self.jobs: set[Future[Any]] = set()  # only the event loop adds to it
 
     def check_room(self) -> None:
-        if self.taken >= self._capacity:
+        if len(self.jobs) >= self._capacity:
             message = f"The server is busy: its queue for {self._name} is full. Try again in a moment."
             raise Refusal(429, message, self._retry_seconds)
 
     async def run(self, request: Request, work: Callable[[], Result]) -> Result:
         """The result of `work`, unless the client leaves first. The request's body must have been read."""
-        with self._lock:
-            self.check_room()
-            self.taken += 1
+        self.check_room()
         gone = threading.Event()
 
         def for_this_client() -> Result:
@@ -46,7 +43,8 @@ class WorkQueue:
             return work()
 
         job = self._pool.submit(for_this_client)
-        job.add_done_callback(self._release)  # abandoned work keeps its place until it has really stopped
+        self.jobs.add(job)
+        job.add_done_callback(self.jobs.discard)  # abandoned work keeps its place until it has really stopped
         result: asyncio.Future[Result] = asyncio.wrap_future(job)
         leaving = asyncio.ensure_future(_until_disconnected(request))
         try:
@@ -59,10 +57,6 @@ class WorkQueue:
             gone.set()
             result.cancel()
             leaving.cancel()
-
-    def _release(self, _: object) -> None:
-        with self._lock:
-            self.taken -= 1
 
     def close(self) -> None:
         self._pool.shutdown()

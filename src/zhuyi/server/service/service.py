@@ -8,15 +8,18 @@ from typing import NamedTuple
 import regex
 from starlette.requests import Request
 
-from zhuyi.documents import DocumentTranslator, FileResult, translate_bytes, translate_html
+from zhuyi.documents import DocumentTranslator, FileResult, translate_bytes
+from zhuyi.documents.formats.prose.html import HtmlReader
+from zhuyi.documents.segments.draft import Draft
+from zhuyi.documents.segments.pieces import spell
 from zhuyi.errors import ZhuyiError
 from zhuyi.server.http.bodies import Bodies
 from zhuyi.server.options import MAX_ALTERNATIVES, ServerOptions, check_lengths
-from zhuyi.server.service.detection import Detection, detect, detection_of
-from zhuyi.server.service.document_translators import KeepingWarnings, SameLanguage, Undecided
+from zhuyi.server.service.detection import Detection, detection_of
 from zhuyi.server.service.downloads import Downloads
 from zhuyi.server.service.inspector import Inspector
 from zhuyi.server.service.queues import WorkQueue
+from zhuyi.server.service.same_language import SameLanguage
 from zhuyi.server.service.served_models import ServedModels
 from zhuyi.text.languages import Language
 from zhuyi.text.normalise import normalise
@@ -99,12 +102,7 @@ class Service:
     ) -> tuple[bytes, FileResult]:
         """With no `source`, the document's text decides."""
         # Never the target itself: a file that is half translated is sent for the sake of its other half.
-        sources = self.models.candidates(source, target)
-
-        def choose(sample: str) -> DocumentTranslator:
-            return self._translator(detect(sample, sources), target, glossary)
-
-        return translate_bytes(Undecided(choose) if len(sources) > 1 else choose(""), data, name)
+        return translate_bytes(self._translator(source, target, glossary), data, name)
 
     def close(self) -> None:
         """Waits for the work in hand."""
@@ -112,13 +110,13 @@ class Service:
             part.close()
 
     def _translator(
-        self, source: Language, target: Language, glossary: Glossary | None
+        self, source: Language | None, target: Language, glossary: Glossary | None
     ) -> Translator | SameLanguage:
         if glossary and not all(map(normalise, [*glossary, *glossary.values()])):
             raise ZhuyiError(
                 "Invalid request: the glossary has an empty term or translation. Give both sides."
             )
-        if self.models.needs_no_model(source, target):
+        if source and self.models.needs_no_model(source, target):
             return SameLanguage(source, target)
         translator = self.models.translator(source, target)
         return translator.with_options(glossary=glossary) if glossary else translator
@@ -130,8 +128,10 @@ def service_of(request: Request) -> Service:
 
 
 def _from_html(translator: DocumentTranslator, markup: str) -> TranslatedText:
-    keeping = KeepingWarnings(translator)
-    return TranslatedText(translate_html(keeping, markup), keeping.warnings)
+    draft = Draft("The HTML", translator, output_encoding="utf-8")
+    page = HtmlReader(draft).read(markup)
+    draft.translate(None)
+    return TranslatedText(spell(page), [TranslationWarning(w.kind, w.message) for w in draft.warnings])
 
 
 def _from_text(translation: Translation) -> TranslatedText:

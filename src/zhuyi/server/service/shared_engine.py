@@ -75,7 +75,8 @@ class SharedEngine:
 
     def score(self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]) -> list[list[float]]:
         pairs = list(zip(sources, targets, strict=True))
-        return self._ask("score", self._score_pairs, pairs, list(map(len, sources)))
+        tokens = list(map(len, sources))
+        return self._ask("score", lambda some: self._engine.score(*zip(*some, strict=True)), pairs, tokens)
 
     def close(self) -> None:
         """Finish what is waiting, then stop."""
@@ -84,9 +85,6 @@ class SharedEngine:
             self._changed.notify_all()
         for thread in self._threads:
             thread.join()
-
-    def _score_pairs(self, pairs: list[tuple[Sequence[int], Sequence[int]]]) -> list[list[float]]:
-        return self._engine.score([pair[0] for pair in pairs], [pair[1] for pair in pairs])
 
     def _ask(
         self, kind: Hashable, run: Callable[[list[Any]], list[Any]], items: Sequence[Any], tokens: list[int]

@@ -13,6 +13,7 @@ from server.serving import TO_CHINESE, TO_ENGLISH, multipart, serving, wait_unti
 from support import TOY_LANGUAGES, TOY_MODEL, toy_translation
 
 from zhuyi.documents import EXTENSIONS, translate_bytes, translate_html
+from zhuyi.engines.protocol import Hypothesis
 from zhuyi.models.store.catalogue import installed_path
 
 ENGLISH, CHINESE = "I am a student.", "我是一个学生。"
@@ -162,6 +163,14 @@ def test_warnings_belong_to_their_text(server, kind):
     assert [[warning["kind"] for warning in found] for found in reply["warnings"]] == [[], ["untranslated"]]
 
 
+def test_html_that_is_left_untranslated_says_so(server, monkeypatch):
+    silence = [Hypothesis([], -1.0, finished=True)]
+    monkeypatch.setattr(server.engine, "decode", lambda requests, **_: [silence] * len(requests))
+    reply = server.post("/translate", q="<p>Good morning.</p>", format="html", **TO_CHINESE).json
+    assert reply["translatedText"] == "<p>Good morning.</p>"
+    assert "empty" in [found["kind"] for found in reply["warnings"]]
+
+
 def test_details_agree_with_the_python_api(server, builtin):
     text = "🎉 I like cats.\n  Tom reads a book."
     reply = server.post("/translate", q=text, details=True, **TO_CHINESE).json
@@ -220,6 +229,11 @@ def test_a_download_is_named_for_its_file_and_never_runs(server):
     )
 
 
+def test_a_template_is_downloaded_as_a_catalogue(server):
+    link = server.upload("app.pot", b'msgid "Hello"\nmsgstr ""\n', **TO_CHINESE).json["translatedFileUrl"]
+    assert server.get(link).headers.get_filename() == "app.zh-Hans.po"
+
+
 def test_links_are_random_and_expire_with_their_files():
     with serving(TOY_MODEL, download_seconds=0.05) as server:
         first, second = (
@@ -240,6 +254,7 @@ def test_the_openapi_description_is_whole(server):
     schemas = description["components"]["schemas"]
     references = {text.split('"')[0] for text in json.dumps(description).split("#/components/schemas/")[1:]}
     assert references <= schemas.keys()
+    assert schemas["Translated"]["properties"]["warnings"]["default"] is None
     asked = {
         name: field["examples"][0]
         for name, field in schemas["TranslateParameters"]["properties"].items()
