@@ -1,11 +1,14 @@
 """Whole runs on a toy language: learning, stopping, resuming, and what goes wrong."""
 
+import itertools
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
 import unicodedata
+from pathlib import Path
 
 import pytest
 import torch
@@ -181,6 +184,57 @@ def test_a_folder_in_use_is_not_trained_over(data, tmp_path):
         train(tmp_path / "absent.tsv", tmp_path, steps=2, overwrite=True)
     zhuyi.load(tmp_path)
     assert train(data, tmp_path, steps=3, overwrite=True)[0].steps == 3
+
+
+def test_overwriting_keeps_the_old_model_until_the_new_run_has_finished(data, tmp_path, monkeypatch):
+    train(data, tmp_path / "alone", steps=9, seed=2)
+    train(data, model := tmp_path / "model", steps=2, settings={"tokens": "words", "share_embeddings": False})
+    (model / "notes.txt").write_text("mine")
+    before = {file: file.read_bytes() for file in model.rglob("*") if file.is_file()}
+    after_update(monkeypatch, 3, lambda _: signal.raise_signal(signal.SIGINT))
+    with pytest.raises(KeyboardInterrupt):
+        train(data, model, steps=9, seed=2, overwrite=True)
+    assert {file: file.read_bytes() for file in before} == before
+    assert "Resuming from step 3" in notes(train(data, model, resume=True)[1])
+    assert_same_weights(model, tmp_path / "alone")
+    left = [{file.relative_to(each) for file in each.rglob("*")} for each in (model, tmp_path / "alone")]
+    assert left[0] - left[1] == {Path("notes.txt")}
+
+
+def test_a_model_that_was_only_partly_moved_in_opens_whole(data, tmp_path, monkeypatch):
+    def copy_once(new, old):
+        monkeypatch.setattr(shutil, "copyfileobj", None)
+        old.write(new.read())
+
+    train(data, tmp_path, steps=2)
+    with pytest.raises(TypeError):
+        monkeypatch.setattr(shutil, "copyfileobj", copy_once)
+        train(data, tmp_path, steps=3, overwrite=True, settings={"d_model": 16})
+    monkeypatch.undo()
+    assert ModelFolder(tmp_path).weights()["embedding.weight"].shape[1] == 16
+    assert train(data, tmp_path, resume=True, shape={})[0].steps == 3
+    assert ModelFolder(tmp_path).path == tmp_path
+
+
+@pytest.mark.parametrize(("slow_step", "seconds"), [(1, 8), (20, 14), (20, 3600)])
+def test_a_slow_step_or_a_sleep_does_not_end_a_run_early(data, tmp_path, monkeypatch, slow_step, seconds):
+    """On a clock that only updates move, half a second each."""
+    now, steps, update = [0.0], itertools.count(1), Learner.update
+
+    def timed_update(self, *arguments):
+        now[0] += seconds if next(steps) == slow_step else 0.5
+        return update(self, *arguments)
+
+    monkeypatch.setattr(Learner, "update", timed_update)
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+    result, _ = train(data, tmp_path, time="35s")
+    assert 28 <= result.seconds <= 35
+    assert result.steps >= 2 * (27 - seconds % 3600)
+
+
+def test_a_run_that_learned_nothing_says_so(data, tmp_path):
+    assert "learned next to nothing in 1 step" in notes(train(data, tmp_path / "short", steps=1)[1])
+    assert "next to nothing" not in notes(train(data, tmp_path / "long", steps=150)[1])
 
 
 def test_a_resume_with_other_data_or_settings_is_refused(data, tmp_path):

@@ -35,6 +35,8 @@ if TYPE_CHECKING:
 SETTINGS_FILE = "model.json"
 WEIGHTS_FILE = "model.safetensors"
 CARD_FILE = "README.md"
+# Several files cannot be replaced at once. Until all have been, this folder inside holds the new model whole.
+INCOMING = ".incoming"
 
 
 def holds_model(path: Path) -> bool:
@@ -61,7 +63,7 @@ class ModelFolder:
     """A model on disk. Opening it reads the settings only; the rest is read, and checked, when needed."""
 
     def __init__(self, path: PathLike) -> None:
-        self.path = Path(path)
+        self.path = Path(path, INCOMING) if holds_model(Path(path, INCOMING)) else Path(path)
         with _reading(self.path / SETTINGS_FILE) as file:
             text = file.read_text("utf-8-sig")
             version = msgspec.json.decode(text, type=_Version).format

@@ -27,7 +27,14 @@ from zhuyi.training.planning.planner import make_plan, resumed_plan
 from zhuyi.training.planning.word_vectors import VectorFiles, by_side
 from zhuyi.training.ranks import Ranks, joined_ranks
 from zhuyi.training.results.checkpoint import CHECKPOINT_FILE, read_checkpoint
-from zhuyi.training.results.folder import REPORT_FILE, OutputFolder, claimed, saved_model
+from zhuyi.training.results.folder import (
+    REPORT_FILE,
+    OutputFolder,
+    claimed,
+    replace_model,
+    saved_model,
+    working_folder,
+)
 from zhuyi.training.results.scoring import Scorer
 
 
@@ -120,22 +127,23 @@ def train(
 def _train(options: Options, resume: bool, ranks: Ranks, clock: Clock, monitor: Monitor) -> TrainingResult:
     """Every rank goes through this. The leader alone decides and writes."""
     files = options.data
+    path = ranks.from_leader(lambda: working_folder(options.folder, resume))
     if options.model.teacher is not None:
         with clock.paused():
             files = distilled(files, options.model.teacher, ranks)
 
     if resume:
-        checkpoint = ranks.from_leader(lambda: read_checkpoint(options.folder))
+        checkpoint = ranks.from_leader(lambda: read_checkpoint(path))
         plan, state = resumed_plan(options, checkpoint.plan, checkpoint.state)
         data = reload_data(options, files, plan)
-        model = ranks.from_leader(lambda: saved_model(options.folder, checkpoint))
+        model = ranks.from_leader(lambda: saved_model(path, checkpoint))
         clock.add(state.seconds)
     else:
         data = load_data(options, files, ranks)
         plan, planned = make_plan(options, data, ranks)
         model = ranks.from_leader(lambda: initialised(planned, plan, data, ranks))
 
-    folder = OutputFolder(options.folder, plan, model)
+    folder = OutputFolder(path, plan, model)
     scorer = Scorer(folder, data, ranks)
     trainer = Trainer(folder, data, ranks, clock, monitor)
     if resume:
@@ -145,22 +153,25 @@ def _train(options: Options, resume: bool, ranks: Ranks, clock: Clock, monitor: 
         state = ranks.from_leader(lambda: trainer.begin(scorer))
     state = trainer.train(state, closing_seconds=scorer.expected_seconds(state))
     state = ranks.from_leader(lambda: scorer.finish(state, clock, options))
+    if path != options.folder and ranks.is_leader:
+        replace_model(options.folder, path)
 
     for score in state.scores:
         monitor(score)
     notify(
         f"Trained for {counted(state.step, 'step')} in {format_duration(state.seconds)}; "
-        f"the learning curves are in {folder.path / REPORT_FILE}.\n"
-        f"Try it: zhuyi translate -m {shlex.quote(str(folder.path))} TEXT"
+        f"the learning curves are in {options.folder / REPORT_FILE}.\n"
+        f"Try it: zhuyi translate -m {shlex.quote(str(options.folder))} TEXT"
     )
-    return TrainingResult(folder.path, state.step, state.seconds, state.best, state.scores, ranks.rank)
+    return TrainingResult(options.folder, state.step, state.seconds, state.best, state.scores, ranks.rank)
 
 
 def _has_begun(options: Options) -> bool:
     """After a rank has died, torchrun repeats the command as it was first given: without --resume."""
-    if not (options.folder / CHECKPOINT_FILE).is_file():
+    path = working_folder(options.folder, resume=True)
+    if not (path / CHECKPOINT_FILE).is_file():
         return False
-    plan = read_checkpoint(options.folder).plan
+    plan = read_checkpoint(path).plan
     return plan.command == options.command() and options.budget in (None, plan.budget)
 
 

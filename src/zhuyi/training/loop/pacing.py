@@ -8,6 +8,7 @@ from zhuyi.training.state import Plan, State
 
 _VALIDATIONS = 8
 _EXIT_SECONDS = 1.5
+_MOST_KEPT_BACK = 0.1  # of the budget, for the last step and save; one slow moment must not end a run
 
 
 @dataclass
@@ -29,10 +30,10 @@ class Pace:
         if budget.seconds is None:
             return min(1, state.step / (budget.steps or 1))
         saving = self.saving_seconds or self._guessed_saving_seconds
-        end = budget.seconds - self.closing_seconds - _EXIT_SECONDS - 1.2 * saving - self._step_seconds
-        if self.clock.seconds >= end:
-            return 1
-        return (self.clock.seconds - state.preparation_seconds) / (end - state.preparation_seconds)
+        kept_back = min(_EXIT_SECONDS + 1.2 * saving + self._step_seconds, _MOST_KEPT_BACK * budget.seconds)
+        end = budget.seconds - self.closing_seconds - kept_back
+        now = self.clock.seconds
+        return 1 if now >= end else (now - state.preparation_seconds) / (end - state.preparation_seconds)
 
     def seconds_left(self, state: State) -> float:
         budget = self.plan.budget

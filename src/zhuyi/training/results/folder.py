@@ -1,5 +1,6 @@
 """The folder that a run writes: who may write there, and what goes in."""
 
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,9 +11,18 @@ from filelock import FileLock, Timeout
 from torch import Tensor
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.folder import CARD_FILE, SETTINGS_FILE, WEIGHTS_FILE, ModelFolder, write_model
+from zhuyi.models.folder import (
+    CARD_FILE,
+    INCOMING,
+    SETTINGS_FILE,
+    WEIGHTS_FILE,
+    ModelFolder,
+    holds_model,
+    write_model,
+)
 from zhuyi.models.weights import as_stored
-from zhuyi.support.files import write_atomically
+from zhuyi.support.files import atomic_file, write_atomically, writing
+from zhuyi.support.notices import notify
 from zhuyi.training.optimisation.learner import section
 from zhuyi.training.results.checkpoint import CHECKPOINT_FILE, Checkpoint, write_checkpoint
 from zhuyi.training.results.report import model_card, report_page
@@ -20,10 +30,13 @@ from zhuyi.training.state import Model, Plan, State
 
 METRICS_FILE = "metrics.jsonl"
 REPORT_FILE = "report.html"
+INITIAL_WEIGHTS = Path(CHECKPOINT_FILE.parent, "initial.safetensors")  # of fine-tuning
+_REPLACEMENT = Path(CHECKPOINT_FILE.parent, "replacement")
 _OWN_FILES = (
     SETTINGS_FILE,
     WEIGHTS_FILE,
     CHECKPOINT_FILE,
+    INITIAL_WEIGHTS,
     CARD_FILE,
     METRICS_FILE,
     REPORT_FILE,
@@ -57,9 +70,10 @@ def claimed(folder: Path, *, may_replace: bool) -> Iterator[None]:
                 f"{folder} already holds {'a model' if found == SETTINGS_FILE else found}. Continue its "
                 "training with --resume, replace it with --overwrite, or choose another -o."
             )
-        for leftover in (*folder.glob(".*.partial"), *workplace.glob(".*.partial")):  # of a killed run
+        for leftover in (*folder.glob(".*.partial"), *workplace.rglob(".*.partial")):  # of a killed run
             if leftover.is_file():
                 leftover.unlink()
+        _move_in(folder)
         yield
     finally:
         lock.release()
@@ -68,6 +82,39 @@ def claimed(folder: Path, *, may_replace: bool) -> Iterator[None]:
             for path in created:
                 if not any(path.iterdir()):
                     path.rmdir()
+
+
+def working_folder(folder: Path, resume: bool) -> Path:
+    """Where a run writes. One that will replace a model keeps apart from it until it has finished."""
+    replacement = folder / _REPLACEMENT
+    if resume:
+        return replacement if (replacement / CHECKPOINT_FILE).is_file() else folder
+    shutil.rmtree(replacement, ignore_errors=True)
+    if not holds_model(folder):
+        return folder
+    notify(f"The model in {folder} stays until this run has finished.")
+    return replacement
+
+
+def replace_model(folder: Path, finished: Path) -> None:
+    with writing(folder):
+        finished.rename(folder / INCOMING)  # from here on, it is the folder's model
+    _move_in(folder)
+
+
+def _move_in(folder: Path) -> None:
+    """This may be cut short at any point, and done again."""
+    incoming = folder / INCOMING
+    if holds_model(incoming):
+        with writing(folder):
+            for name in _OWN_FILES:
+                if (incoming / name).exists():
+                    with (incoming / name).open("rb") as new, atomic_file(folder / name) as old:
+                        shutil.copyfileobj(new, old)
+                else:
+                    (folder / name).unlink(missing_ok=True)
+            (incoming / SETTINGS_FILE).unlink()
+    shutil.rmtree(incoming, ignore_errors=True)
 
 
 def saved_model(folder: Path, checkpoint: Checkpoint) -> Model:
@@ -83,11 +130,6 @@ class OutputFolder:
     path: Path
     plan: Plan
     model: Model
-
-    def forget_model(self) -> None:
-        """Before overwriting: old settings beside new weights would pass for a model, and be none."""
-        for name in (SETTINGS_FILE, CHECKPOINT_FILE):
-            (self.path / name).unlink(missing_ok=True)
 
     def publish(self, state: State, weights: Mapping[str, Tensor]) -> None:
         """Make `weights` the folder's model."""

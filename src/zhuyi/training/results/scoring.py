@@ -2,11 +2,10 @@
 
 import time
 from collections.abc import Iterable
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from zhuyi.corpus.pairs import Pair
+from zhuyi.corpus.pairs import Pair, counted
 from zhuyi.evaluation.scores import corpus_scores
 from zhuyi.models.folder import WEIGHTS_FILE, write_settings
 from zhuyi.models.shapes import parameter_count
@@ -19,13 +18,12 @@ from zhuyi.training.events import Score
 from zhuyi.training.options import Options
 from zhuyi.training.planning.speed import training_flops
 from zhuyi.training.ranks import Ranks
-from zhuyi.training.results.checkpoint import CHECKPOINT_FILE
-from zhuyi.training.results.folder import OutputFolder
+from zhuyi.training.results.folder import INITIAL_WEIGHTS, OutputFolder
 from zhuyi.training.results.search_tuning import FEWEST_PAIRS, tune_search
 from zhuyi.training.state import State
 from zhuyi.translation import Translator, load
 
-_INITIAL_WEIGHTS = Path(CHECKPOINT_FILE.parent, "initial.safetensors")
+_LEAST_BLEU = 1  # of a model that has learned anything
 
 
 class Scorer:
@@ -47,12 +45,15 @@ class Scorer:
             return 1.2 * state.scoring_seconds * tokens / scored
         operations = tokens * 8 * parameter_count(self._folder.model.settings.architecture)
         flops = training_flops(self._ranks.device)  # scoring gains nothing from cpu_bfloat16
-        return 1 + len(self._ways) * (1 + operations / flops) if tokens else 0
+        guess = 1 + len(self._ways) * (1 + operations / flops) if tokens else 0
+        return min(
+            guess, (0.3 if scored else 0.1) * (self._folder.plan.budget.seconds or 0)
+        )  # it may be far off
 
     def score_before(self, state: State) -> State:
         """Score the model that fine-tuning begins with, and keep its weights in case it stays the best."""
         clock, path = Clock(), self._folder.path
-        write_atomically(path / _INITIAL_WEIGHTS, (path / WEIGHTS_FILE).read_bytes())
+        write_atomically(path / INITIAL_WEIGHTS, (path / WEIGHTS_FILE).read_bytes())
         scores = self._scores(path, self._ways, "student" * self._folder.plan.distilling)
         for score in scores:
             notify(f"Before fine-tuning, {score}")
@@ -81,13 +82,18 @@ class Scorer:
 
         scores = compared(self._scores(folder.path, self._ways, "student" * folder.plan.distilling))
         if any(map(_got_worse, scores)):
-            write_atomically(folder.path / WEIGHTS_FILE, (folder.path / _INITIAL_WEIGHTS).read_bytes())
+            write_atomically(folder.path / WEIGHTS_FILE, (folder.path / INITIAL_WEIGHTS).read_bytes())
             state = replace(state, best=next(event for event in state.validations if event.step == 0))
             scores = compared(state.scores_before)
         if folder.plan.fine_tuning and state.best and state.best.step == 0:
             warn(
                 "Fine-tuning did not improve the validation scores, so the model keeps the weights that it "
                 "began with. Try more pairs, more time, or a lower --set learning_rate=..."
+            )
+        elif not folder.plan.fine_tuning and state.best and state.best.bleu < _LEAST_BLEU:
+            warn(
+                f"The model has learned next to nothing in {counted(state.step, 'step')}: its "
+                f"validation BLEU is {state.best.bleu:.1f}. Give it more time, more pairs or a quieter machine."
             )
         return replace(state, scores=scores)
 
