@@ -6,7 +6,7 @@ from pathlib import Path
 
 from zhuyi.documents.formats.prose.text import translate_stream
 from zhuyi.documents.formats.table import EXTENSIONS, TEXT, Format, format_of
-from zhuyi.documents.results import FileResult
+from zhuyi.documents.results import FileResult, FileWarning
 from zhuyi.documents.resuming import resumable
 from zhuyi.documents.segments.draft import DocumentTranslator, Draft, MergeError, Progress
 from zhuyi.documents.segments.pieces import spell
@@ -35,12 +35,18 @@ def translate_bytes(
 
 def translate_html(translator: DocumentTranslator, markup: str) -> str:
     """Translate a page or a fragment of one."""
+    return html_with_warnings(translator, markup)[0]
+
+
+def html_with_warnings(translator: DocumentTranslator, markup: str) -> tuple[str, list[FileWarning]]:
     from zhuyi.documents.formats.prose.html import HtmlReader
 
     draft = Draft("The HTML", translator, output_encoding="utf-8")
-    page = HtmlReader(draft).read(markup)
+    with limits.counting(draft.name, "Translate it in parts."):
+        limits.spend_on_source(markup)
+        page = HtmlReader(draft).read(markup)
     draft.translate(None)
-    return spell(page)
+    return spell(page), draft.warnings
 
 
 def translate_file(
@@ -113,7 +119,8 @@ def _merge(
 
 
 def _translate(draft: Draft, data: bytes, progress: Progress | None) -> tuple[bytes, FileResult]:
-    write = format_of(draft.name).read(data, draft)
+    with limits.counting(draft.name):
+        write = format_of(draft.name).read(data, draft)
     draft.translate(progress)
     content = write()
     warnings = sorted(dict.fromkeys(draft.warnings), key=lambda warning: (warning.part, warning.line))

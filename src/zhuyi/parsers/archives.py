@@ -69,6 +69,7 @@ class ZipArchive:
 
     def read(self, member: str) -> bytes:
         with self.open(member) as stream:
+            limits.spend(limits.BYTES, self._zip.getinfo(member).file_size)
             return read_whole(stream, name=f"{member} in {self.name}")
 
 

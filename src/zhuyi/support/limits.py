@@ -1,5 +1,13 @@
 """Bounds on what is read, set well above real use. docs/reference/limits.md lists them."""
 
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
 from zhuyi.errors import ZhuyiError
 
 MEGABYTE = 1_000_000
@@ -13,6 +21,88 @@ MAX_SHEET_CELLS = 50_000_000
 # Prose shrinks about 5 times and repetitive XML about 50. Small archives may expand as they like.
 MAX_EXPANSION_RATIO = 200
 FREE_EXPANSION_BYTES = 100 * MEGABYTE
+
+MAX_COST = 1300 * MEGABYTE  # of a file that is held in memory, as `spend` adds it up
+MAX_PASSAGE_CHARACTERS = 500_000
+MAX_PASSAGE_MARKS = 10_000  # placing them takes time that grows with their square
+
+
+class Item(NamedTuple):
+    """Something that a file has many of, and the memory that one takes until the work is done."""
+
+    plural: str
+    cost: int
+
+
+# Fitted to the peaks that benchmarks/file_limits.py measures.
+BYTES = Item("bytes", 3)
+LINES = Item("lines", 250)
+TAGS = Item("tags", 550)
+ATTRIBUTES = Item("attributes", 200)
+SIGNS = Item("brackets, commas and escapes", 120)
+TOKENS = Item("pieces of text and markup", 400)
+PASSAGES = Item("paragraphs, cells or messages", 2500)
+CELLS = Item("cells", 64)
+
+
+@dataclass
+class _Account:
+    name: str
+    remedy: str
+    cost: int = 0
+    counts: Counter[Item] = field(default_factory=Counter)
+
+
+_account: ContextVar[_Account | None] = ContextVar("account", default=None)
+# Told the cost so far, each time that it grows. It may wait before it returns.
+cost_watcher: ContextVar[Callable[[int], None] | None] = ContextVar("cost_watcher", default=None)
+
+
+@contextmanager
+def counting(name: str, remedy: str = "Split it into smaller files.") -> Iterator[None]:
+    """Meanwhile, all that this thread spends goes on the account of the file `name`."""
+    token = _account.set(_Account(name, remedy))
+    try:
+        yield
+    finally:
+        _account.reset(token)
+
+
+def spend(item: Item, count: int = 1) -> None:
+    """Count these, where possible before they are made, and refuse the file once it costs too much."""
+    if (account := _account.get()) is None:
+        return
+    account.counts[item] += count
+    account.cost += item.cost * count
+    if account.cost > MAX_COST:
+        most, number = max(account.counts.items(), key=lambda counted: counted[0].cost * counted[1])
+        raise ZhuyiError(
+            f"{account.name} would take more than {MAX_COST // MEGABYTE:,} MB of memory, the limit for one "
+            f"file, mostly for its {most.plural}{'' if most is BYTES else f' ({number:,} or more)'}. "
+            f"{account.remedy}"
+        )
+    if watcher := cost_watcher.get():
+        watcher(account.cost)
+
+
+def spend_on_source(text: str) -> None:
+    """What a parser of any syntax may make of `text`. Counting takes a hundredth of the time of parsing."""
+    if _account.get():
+        spend(BYTES, sys.getsizeof(text) * 3 // 2)  # one emoji makes every character take four bytes
+        spend(TAGS, text.count("<") - text.count("</"))
+        spend(LINES, max(text.count("\n"), text.count("\r")))
+        spend(ATTRIBUTES, text.count("="))
+        spend(SIGNS, sum(map(text.count, "[{,&\\")))
+
+
+def check_passage(characters: int, marks: int, line: int, part: str = "") -> None:
+    """Refuse a paragraph, cell or message of the file being counted that is too much to translate at once."""
+    if (account := _account.get()) and (characters > MAX_PASSAGE_CHARACTERS or marks > MAX_PASSAGE_MARKS):
+        place = f"{part}, paragraph {line}" if part else f"line {line}"
+        raise ZhuyiError(
+            f"{account.name}, {place}: more than {MAX_PASSAGE_CHARACTERS:,} characters or "
+            f"{MAX_PASSAGE_MARKS:,} tags and placeholders, the limit for one paragraph. Break it up."
+        )
 
 
 def check_file_size(size: int, name: str) -> None:

@@ -83,7 +83,10 @@ def read_whole(stream: BinaryIO, *, name: str) -> bytes:
 def decode(data: bytes, *, name: str, encoding: str | None = None, declared: str = "") -> Decoded:
     """All of `data`, read by the rules of `TextReader`."""
     reader = TextReader(BytesIO(data), name, encoding, declared)
-    return Decoded("".join(reader), reader.encoding, reader.bom)
+    limits.spend(limits.BYTES, 2 * len(data))
+    text = "".join(reader)
+    limits.spend_on_source(text)
+    return Decoded(text, reader.encoding, reader.bom)
 
 
 def iter_lines(stream: BinaryIO, *, name: str, encoding: str | None = None) -> Iterator[str]:

@@ -14,10 +14,12 @@ from zhuyi.documents.segments.passages import Passage, find_passages, nest
 from zhuyi.documents.segments.pieces import Piece, spell
 from zhuyi.documents.segments.tokens import Token, write
 from zhuyi.errors import ZhuyiError
+from zhuyi.support import limits
 from zhuyi.text.encoding import Decoded, codec_name
 from zhuyi.text.languages import Language, find_language
 from zhuyi.text.markup import Segment, plain_text
 from zhuyi.translation.results import SegmentTranslation, Translation
+from zhuyi.translation.streaming import windows
 
 Progress = Callable[[int, int], None]  # how much is done, of how much
 Writer = Callable[[], bytes]
@@ -100,6 +102,7 @@ class Draft:
         return lambda: spell(piece) if any(passage.changed for passage in passages) else original
 
     def warn(self, kind: str, message: str, line: int = 0, part: str = "") -> None:
+        limits.spend(limits.TOKENS)
         self.warnings.append(FileWarning(kind, message, line, part))
 
     def settle_direction(self, texts: Sequence[str]) -> None:
@@ -124,13 +127,15 @@ class Draft:
             by_segment.setdefault(passage.segment, []).append(passage)
         segments = list(by_segment)
         self.settle_direction([plain_text(segment) for segment in segments])
-        for start in range(0, len(segments), _SEGMENTS_PER_CALL):
-            batch = segments[start : start + _SEGMENTS_PER_CALL]
+        done = 0
+        for window in windows(map(plain_text, segments), _SEGMENTS_PER_CALL):
+            batch = segments[done : done + len(window)]
+            done += len(batch)
             for segment, translation in zip(batch, self.translator.translate_segments(batch), strict=True):
                 for passage in by_segment[segment]:
                     self._accept(passage, translation)
             if progress:
-                progress(start + len(batch), len(segments))
+                progress(done, len(segments))
 
     def _accept(self, passage: Passage, translation: SegmentTranslation) -> None:
         for warning in translation.warnings:

@@ -212,6 +212,10 @@ class Passage:
 
     def __init__(self, nodes: Sequence[Node], line: int, part: str = "") -> None:
         self.tokens, self.part, self.changed = list(flatten(nodes)), part, False
+        marks = sum(isinstance(token, Mark) for token in self.tokens)
+        characters = sum(len(token.text) for token in self.tokens if isinstance(token, Words))
+        limits.check_passage(characters, marks, line, part)
+        limits.spend(limits.PASSAGES)
         self.line = next((each.line for each in self.tokens if isinstance(each, Words) and each.line), line)
         self._spellings: dict[Inline, list[Token]] = {}
         self.segment = _joined(self._number(nodes))

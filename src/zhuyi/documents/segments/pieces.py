@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
+from zhuyi.support import limits
+
 # A function stands for a part that can be spelled only after translation.
 Piece = str | Callable[[], str]
 Edit = tuple[int, int, Piece]  # replaces the source from start to end
@@ -13,6 +15,7 @@ def spell(piece: Piece) -> str:
 
 def concatenate(pieces: Iterable[Piece]) -> Piece:
     parts = list(pieces)
+    limits.spend(limits.BYTES, 100 + sum(len(part) for part in parts if isinstance(part, str)))
     return lambda: "".join(map(spell, parts))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from zhuyi.documents.segments.pieces import Piece, spell
+from zhuyi.support import limits
 
 
 class Role(Enum):
@@ -24,6 +25,9 @@ class Words:
     raw: str | None = None
     line: int = 0
 
+    def __post_init__(self) -> None:
+        limits.spend(limits.TOKENS, 1 + len(self.text) // 100)
+
 
 @dataclass(frozen=True, eq=False)
 class Mark:
@@ -34,6 +38,9 @@ class Mark:
     pinned: bool = False  # keeps its order among the pinned marks: a time stamp, an unnumbered %s
     standalone: bool = False  # a pair such as a link, which with no words beside it is a text of its own
     script: str = ""  # "sup" or "sub", for a pair that raises or lowers its text
+
+    def __post_init__(self) -> None:
+        limits.spend(limits.TOKENS, 1 + (len(self.name) + len(self.text)) // 100)
 
 
 Token = Words | Mark

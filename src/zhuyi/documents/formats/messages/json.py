@@ -73,6 +73,7 @@ def _string_values(text: str, name: str) -> Iterator[tuple[tuple[str, ...], re.M
         if found["colon"]:
             keys[-1:] = [found["string"][1:-1]]
         elif found["string"]:
+            limits.spend(limits.TOKENS, 2 + len(keys) // 50)
             yield tuple(keys), found, line
         elif found[0] in "{[":
             keys.append("")

@@ -147,8 +147,16 @@ class _Reader:
         return source
 
 
+class _CountedBlocks(list[Parsed]):
+    """Counted as they come, for a short row of a wide table is filled up with cells."""
+
+    def append(self, block: Parsed) -> None:
+        limits.spend(limits.TOKENS)
+        super().append(block)
+
+
 def _parse_blocks(text: str, references: dict[str, Any]) -> list[Parsed]:
-    blocks: list[Parsed] = []
+    blocks = _CountedBlocks()
     block_parser().block.parse(text, block_parser(), references, blocks)
     return blocks
 
@@ -194,6 +202,7 @@ class _InlineReader:
         self._html = HtmlReader(draft)
 
     def tokens(self, text: str, line: int) -> list[Token]:
+        limits.spend(limits.TOKENS, 2 * sum(map(text.count, "*_~`[<&\\${:\n")))  # each, and the text after it
         parsed = inline_parser().inline.parse(text, inline_parser(), self._references, [])
         parsed = [each for each in parsed if each.type != "text" or each.content]
         tokens: list[Token] = []
