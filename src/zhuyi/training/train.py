@@ -1,7 +1,6 @@
 """`zhuyi.train`: from files of pairs to a model folder. `_train` is the list of stages."""
 
 import os
-import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import holds_model
 from zhuyi.support.files import PathLike
 from zhuyi.support.notices import listening, notify
+from zhuyi.support.shell import command_line
 from zhuyi.text.languages import Language, parse_language
 from zhuyi.training.budget import format_duration, read_budget
 from zhuyi.training.clock import Clock
@@ -161,7 +161,7 @@ def _train(options: Options, resume: bool, ranks: Ranks, clock: Clock, monitor: 
     notify(
         f"Trained for {counted(state.step, 'step')} in {format_duration(state.seconds)}; "
         f"the learning curves are in {options.folder / REPORT_FILE}.\n"
-        f"Try it: zhuyi translate -m {shlex.quote(str(options.folder))} TEXT"
+        f"Try it: zhuyi translate -m {command_line(options.folder)} TEXT"
     )
     return TrainingResult(options.folder, state.step, state.seconds, state.best, state.scores, ranks.rank)
 

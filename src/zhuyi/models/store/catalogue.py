@@ -8,6 +8,7 @@ from zhuyi.models.directions import find_direction, language_pairs
 from zhuyi.models.folder import ModelFolder
 from zhuyi.support.files import data_home
 from zhuyi.support.notices import notify
+from zhuyi.support.shell import command_line
 from zhuyi.text.languages import Language
 
 ENGLISH = Language("en")
@@ -42,7 +43,7 @@ def installed_models() -> list[ModelFolder]:
         try:
             models.append(ModelFolder(path))
         except ZhuyiError as error:
-            notify(f"{error} To delete it, run: zhuyi models remove {installed_name(path)}")
+            notify(f"{error} To delete it, run: zhuyi models remove {command_line(installed_name(path))}")
     return models
 
 

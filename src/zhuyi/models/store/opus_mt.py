@@ -7,6 +7,7 @@ from zhuyi.models.importers.families import files_of
 from zhuyi.models.store import hub
 from zhuyi.models.store.catalogue import ENGLISH, best_model, installed_paths, is_general
 from zhuyi.models.store.installer import install_from_hub, is_whole
+from zhuyi.support.shell import command_line
 from zhuyi.text.languages import Language, find_language
 
 PUBLISHER = "Helsinki-NLP"
@@ -83,6 +84,6 @@ def _installed(found: ModelFolder | str, source: Language, target: Language) -> 
     if find_direction(model.settings, source, target) is None:
         raise ZhuyiError(
             f"{model.settings.name} is installed, but does not translate {source} to {target}. "
-            f"To see what it does, run: zhuyi models info {model.settings.name}"
+            f"To see what it does, run: zhuyi models info {command_line(model.settings.name)}"
         )
     return model
