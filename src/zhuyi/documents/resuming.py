@@ -6,7 +6,7 @@ from pathlib import Path
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.support.caches import content_digest, digest
-from zhuyi.support.files import CannotWrite, is_device, remove_leftovers, short_name, writing
+from zhuyi.support.files import CannotWrite, is_device, short_name, writing
 from zhuyi.support.journal import Journal
 from zhuyi.support.notices import notify
 from zhuyi.translation import Translator
@@ -38,7 +38,6 @@ def resumable(
             raise ZhuyiError(f"Another process is translating into {output}. Wait for it.") from None
     try:
         _check(journal, source, resume, overwrite)
-        remove_leftovers(output)
         try:
             yield journal
         except BaseException as error:

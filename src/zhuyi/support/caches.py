@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
 
-from zhuyi.support.files import atomic_folder, cache_home, remove_leftovers
+from zhuyi.support.files import atomic_folder, cache_home
 
 _KEEP_UNUSED_SECONDS = 30 * 24 * 3600
 
@@ -67,7 +67,6 @@ def built_once(path: Path, build: Callable[[Path], object], *, rebuild: bool = F
             shutil.rmtree(path, ignore_errors=True)
         if not path.is_dir():
             remove_unused(path.parent)
-            remove_leftovers(path)
             with atomic_folder(path) as partial:
                 build(partial)
     mark_used(path)

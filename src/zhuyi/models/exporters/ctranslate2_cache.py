@@ -17,7 +17,16 @@ from zhuyi.support.files import cache_home
 
 # ctranslate2.specs imports torch wherever it is installed. That takes seconds, and on Windows and Intel
 # Macs the two libraries' OpenMP runtimes can abort the process; so it runs in a child with torch hidden.
-_CHILD = "import pickle, sys; sys.modules['torch'] = None; pickle.load(sys.stdin.buffer)()"
+_CHILD = """
+import pickle, sys
+from zhuyi.errors import ZhuyiError
+sys.modules["torch"] = None
+try:
+    pickle.load(sys.stdin.buffer)()
+except (OSError, ZhuyiError) as error:
+    pickle.dump(error, sys.stdout.buffer)
+    sys.exit(3)
+"""
 
 
 def converted(model: ModelFolder, quantization: str, *, pruned: bool = False, rebuild: bool = False) -> Path:
@@ -57,7 +66,8 @@ def convert_without_torch(model: ModelFolder, destination: Path, conversion: Con
         capture_output=True,
         env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
     )
+    if child.returncode == 3 and child.stdout:
+        raise pickle.loads(child.stdout)
     if child.returncode:
-        last_line = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        reason = last_line.removeprefix("zhuyi.errors.ZhuyiError: ")
+        reason = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise ZhuyiError(reason or f"Converting {model.path} was cut short. Is there enough memory?")

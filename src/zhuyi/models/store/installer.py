@@ -2,11 +2,9 @@
 
 import re
 import shutil
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.directions import find_direction
@@ -16,32 +14,12 @@ from zhuyi.models.importers.checkpoint import Checkpoint
 from zhuyi.models.importers.families import IMPORTER_VERSION, convert, files_of
 from zhuyi.models.store.catalogue import find_installed, installed_path
 from zhuyi.support.caches import built_once, digest, writable_cache
-from zhuyi.support.files import writing
+from zhuyi.support.files import rename, scratch_folder
 from zhuyi.support.notices import notify
+from zhuyi.support.shell import command_line
 from zhuyi.text.languages import Language
 
 Languages = tuple[Language | None, Language | None]
-
-
-@contextmanager
-def _scratch_folder(destination: Path) -> Iterator[Path]:
-    """An empty hidden folder beside `destination`, which no other process touches meanwhile."""
-    scratch = destination.with_name(f".{destination.name}.partial")
-    lock = FileLock(destination.with_name(f".{destination.name}.lock"))
-    with writing(destination.parent):
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            held = lock.acquire(blocking=False)
-        except Timeout:
-            notify(f"Waiting for another process that is working on {destination}.")
-            held = lock.acquire()
-        with held:
-            shutil.rmtree(scratch, ignore_errors=True)  # left by a process that was killed
-            scratch.mkdir()
-            try:
-                yield scratch
-            finally:
-                shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _files(model: ModelFolder) -> set[str]:
@@ -59,12 +37,12 @@ def is_whole(path: Path) -> bool:
 
 def _install(destination: Path, build: Callable[[Path], object]) -> ModelFolder:
     """Unless a whole model is there, have `build` write one in a scratch folder, and move it into place."""
-    with _scratch_folder(destination) as scratch:
+    with scratch_folder(destination) as scratch:
         if not is_whole(destination):
             build(scratch / "model")
             if destination.exists():
-                destination.rename(scratch / "replaced")
-            (scratch / "model").rename(destination)
+                rename(destination, scratch / "replaced")
+            rename(scratch / "model", destination)
     return ModelFolder(destination)
 
 
@@ -117,7 +95,7 @@ def install_from_folder(folder: Path, name: str | None, languages: Languages) ->
     if is_whole(destination):
         raise ZhuyiError(
             f"A model called {name} is installed already. Give this one another --name, "
-            f"or first run: zhuyi models remove {name}"
+            f"or first run: zhuyi models remove {command_line(name)}"
         )
 
     def build(model: Path) -> None:
@@ -142,8 +120,8 @@ def remove_installed(names: Sequence[str]) -> None:
             raise ZhuyiError(f"{name} {cause}, so nothing was removed. For the names, run: zhuyi models list")
         paths[path] = name
     for path, name in paths.items():
-        with _scratch_folder(path) as scratch:
+        with scratch_folder(path) as scratch:
             with suppress(ZhuyiError):  # a damaged model must be removable too
                 forget_converted(ModelFolder(path))
-            path.rename(scratch / "removed")  # first out of sight, so that half a model is never found
+            rename(path, scratch / "removed")  # first out of sight, so that half a model is never found
         notify(f"Removed {name}.")

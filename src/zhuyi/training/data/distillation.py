@@ -16,7 +16,7 @@ from zhuyi.corpus.readers.reading import read_pairs
 from zhuyi.errors import ZhuyiError
 from zhuyi.parsers.archives import decompressed
 from zhuyi.support.caches import digest, locked, mark_used, remove_unused, writable_cache
-from zhuyi.support.files import PathLike, atomic_file, remove_leftovers
+from zhuyi.support.files import PathLike, atomic_file
 from zhuyi.support.journal import Journal
 from zhuyi.support.notices import notify
 from zhuyi.text.encoding import can_rewind, iter_lines, open_binary
@@ -66,8 +66,6 @@ def _teach(
         if all(map(Path.is_file, sides)):
             notify(f"Reusing {teacher.name}'s translations of {text}.")
         else:
-            for side in sides:
-                remove_leftovers(side)
             journal = Journal(folder / "journal", folder.name, str)
             translations = journal.results(sources(), lambda rest: _translate(teacher, rest))
             reported = _with_progress(translations, journal.count(), total, teacher.name)

@@ -21,7 +21,7 @@ from zhuyi.models.folder import (
     write_model,
 )
 from zhuyi.models.weights import as_stored
-from zhuyi.support.files import atomic_file, write_atomically, writing
+from zhuyi.support.files import atomic_file, rename, write_atomically, writing
 from zhuyi.support.notices import notify
 from zhuyi.training.optimisation.learner import section
 from zhuyi.training.results.checkpoint import CHECKPOINT_FILE, Checkpoint, write_checkpoint
@@ -98,7 +98,7 @@ def working_folder(folder: Path, resume: bool) -> Path:
 
 def replace_model(folder: Path, finished: Path) -> None:
     with writing(folder):
-        finished.rename(folder / INCOMING)  # from here on, it is the folder's model
+        rename(finished, folder / INCOMING)  # from here on, it is the folder's model
     _move_in(folder)
 
 
