@@ -140,7 +140,8 @@ class CTranslate2Engine:
         found = [
             self._hypotheses(results[index], options.n_best, attention) for index in range(len(requests))
         ]
-        if attention and options.width > 1 and not options.sample and len(requests) > 1:
+        is_batched_beam = options.width > 1 and not options.sample and len(requests) > 1
+        if attention and is_batched_beam and not self._settings.forced_length:  # nobody reads a tag's row
             self._mend_first_attention(requests, found)
         return found
 
@@ -255,6 +256,7 @@ class CTranslate2Engine:
             no_repeat_ngram_size=options.no_repeat_ngram,
             suppress_sequences=self._suppressed,
             max_input_length=0,  # by default it cuts long sources without a word
+            min_decoding_length=1 + self._settings.forced_length,  # a language tag alone is no translation
             max_decoding_length=max(request.max_length for request in batch),
             return_end_token=True,
             return_scores=True,

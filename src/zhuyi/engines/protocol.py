@@ -57,6 +57,12 @@ def length_limit(source_tokens: int, direction: Direction) -> int:
     return min(MAX_POSITIONS, 32 * math.ceil((2 * direction.length_ratio * source_tokens + 8) / 32))
 
 
+def request_for(source: Sequence[int], direction: Direction, given: Sequence[int] = ()) -> Request:
+    """Its hypotheses begin with the direction's forced tokens, and go on with those `given`."""
+    prefix = [*direction.target_prefix_ids, *given][: MAX_POSITIONS - 1]
+    return Request(source, max(length_limit(len(source), direction), len(prefix) + 1), prefix)
+
+
 def length_sorted_batches(
     lengths: Sequence[int], limits: Sequence[int], max_tokens: int, max_size: int
 ) -> Iterator[list[int]]:

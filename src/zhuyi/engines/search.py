@@ -38,6 +38,7 @@ class Continuations:
         self.found: list[list[Hypothesis]] = [[] for _ in requests]  # those that have ended
         self._network = network
         self._end_id = settings.target.end_id
+        self._first_free_step = settings.forced_length
         self._suppressed = settings.suppressed_ids
         self._unwritten = unwritten
         self._limits = torch.tensor([request.max_length for request in requests], device=self.device)
@@ -54,7 +55,7 @@ class Continuations:
         if self._unwritten is not None:
             by_sentence = logits.view(len(self.sentences), -1, logits.shape[-1])
             by_sentence.masked_fill_(self._unwritten[self.sentences, None], -math.inf)
-        if step == 0:
+        if step == self._first_free_step:
             logits[:, self._end_id] = -math.inf  # an empty translation is never the answer
         log_probs = self._without_repeats(logits).log_softmax(-1)
         log_probs = log_probs.view(len(self.sentences), -1, logits.shape[-1])

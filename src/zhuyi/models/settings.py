@@ -34,6 +34,7 @@ class Direction(Settings, frozen=True, kw_only=True):
     sources: tuple[str, ...]
     target: str
     prefix_ids: tuple[int, ...] = ()  # put before the source: a language tag, or T5's task prefix
+    target_prefix_ids: tuple[int, ...] = ()  # the decoder is made to write these first: the target's tag
     longest_source: int = 128  # in tokens; training saw few longer ones, so those are split
     length_ratio: float = 1.0  # target tokens per source token
     # The tokens that training ever had it write: a hexadecimal number, whose bit i is token i. Empty: any.
@@ -60,6 +61,14 @@ class Direction(Settings, frozen=True, kw_only=True):
         return parse_language(self.target)
 
 
+class LanguageTag(Settings, frozen=True, kw_only=True, omit_defaults=True):
+    """What one language adds to the prefixes of every direction that reads it, or that writes it."""
+
+    language: str
+    prefix_ids: tuple[int, ...] = ()
+    target_prefix_ids: tuple[int, ...] = ()
+
+
 class Markers(Settings, frozen=True, kw_only=True):
     """Pieces that the model was taught to obey, when they stand between the tokens of a source."""
 
@@ -76,11 +85,15 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
     format: int = FORMAT
     name: str
     origin: str = ""  # the checkpoint that it was imported or fine-tuned from
+    licence: str = ""  # of that checkpoint, as Hugging Face spells it
     architecture: Architecture
     source: TokenizerFiles
     target: TokenizerFiles
     start_id: int  # the decoder's first input
     directions: tuple[Direction, ...]
+    # A multilingual model also translates from each of these into each of those.
+    source_tags: tuple[LanguageTag, ...] = ()
+    target_tags: tuple[LanguageTag, ...] = ()
     default_target: str = ""  # the code of the language to write when none is asked for
     normalisation: Literal["nfc"] = "nfc"  # zhuyi.text.normalise, before the tokenizer's own rules
     placeholders: tuple[str, ...] = ()  # strings that the model was taught to copy
@@ -95,7 +108,7 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         network, source, target = self.architecture, self.source, self.target
-        self._require("a list of at least one", bool(self.directions), "directions")
+        self._require("a list of at least one", bool(self.directions) or self.is_multilingual, "directions")
         layers = max(1, network.attention_shape("cross")[0])
         self._require("a decoder layer", -layers <= self.alignment_layer < layers, "alignment_layer")
         heads_exist = set(self.alignment_heads) <= set(range(network.heads))
@@ -106,13 +119,30 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
                 raise ZhuyiError(
                     "A direction's `written` must hold the end token, and only ids of the vocabulary."
                 )
-        prefixes = [index for direction in self.directions for index in direction.prefix_ids]
+        writers = self._writers
+        if any(len(each.target_prefix_ids) != self.forced_length for each in writers):
+            raise ZhuyiError("Every `target_prefix_ids` of a model must have the same length.")
+        prefixes = [index for each in (*writers, *self.source_tags) for index in each.prefix_ids]
+        forced = [index for each in writers for index in each.target_prefix_ids]
         for name, side, others, size in (
             ("source", source, prefixes, network.source_vocab_size),
-            ("target", target, [], network.target_vocab_size),
+            ("target", target, forced, network.target_vocab_size),
         ):
             ids = [side.unknown_id, side.end_id, *side.control_ids, *others]
             self._require(f"numbered from 0 to {size - 1}", 0 <= min(ids) <= max(ids) < size, name)
+
+    @property
+    def is_multilingual(self) -> bool:
+        return bool(self.source_tags and self.target_tags)
+
+    @property
+    def _writers(self) -> tuple[Direction | LanguageTag, ...]:
+        return *self.directions, *self.target_tags
+
+    @property
+    def forced_length(self) -> int:
+        """How many tokens the decoder is given before it writes any of its own."""
+        return len(self._writers[0].target_prefix_ids)
 
     @property
     def reserved_pieces(self) -> tuple[str, ...]:
@@ -121,7 +151,7 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
 
     @property
     def records_written(self) -> bool:
-        return all(direction.written for direction in self.directions)
+        return not self.is_multilingual and all(direction.written for direction in self.directions)
 
     def way_of(self, source: Sequence[int]) -> int | None:
         """The number of the direction that an encoder's input asks for."""

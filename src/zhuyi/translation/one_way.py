@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from zhuyi.config import Decoding
-from zhuyi.engines.protocol import Engine, Hypothesis, Request, length_limit
+from zhuyi.engines.protocol import Engine, Hypothesis, Request, request_for
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.exporters.ctranslate2_format import MAX_POSITIONS
 from zhuyi.models.folder import ModelFolder
@@ -113,25 +112,25 @@ class OneWayModel:
     def _search(self, group: list[Question]) -> dict[Question, list[Candidate]]:
         options, aligned = group[0].options, group[0].aligned
         found = self.engine.decode(list(map(self._request, group)), options, attention=aligned)
+        own = partial(_own_part, forced=self.settings.forced_length, alpha=options.length_penalty)
         return {
-            question: [self.candidate(question.text, _with_mean_score(each, options)) for each in hypotheses]
+            question: [self.candidate(question.text, own(each)) for each in hypotheses]
             for question, hypotheses in zip(group, found, strict=True)
         }
 
     def _request(self, question: Question) -> Request:
-        source = self.source_ids(question.text)
-        prefix = self.target_ids(question.prefix)[: MAX_POSITIONS - 1] if question.prefix else []
-        limit = length_limit(len(source), self.direction)
-        return Request(source, limit if len(prefix) < limit else len(prefix) + 1, prefix)
+        given = self.target_ids(question.prefix) if question.prefix else []
+        return request_for(self.source_ids(question.text), self.direction, given)
 
     def _score(self, questions: list[ScoreQuestion]) -> list[list[float]]:
         sources = [self.source_ids(question.text) for question in questions]
-        targets = [self.target_ids(question.translation) for question in questions]
+        forced = self.direction.target_prefix_ids
+        targets = [[*forced, *self.target_ids(question.translation)] for question in questions]
         if any(len(ids) >= MAX_POSITIONS for ids in sources + targets):
             raise ZhuyiError(
                 f"Texts of over {MAX_POSITIONS} tokens cannot be scored. Score a sentence at a time."
             )
-        return self.engine.score(sources, targets) if questions else []
+        return [row[len(forced) :] for row in self.engine.score(sources, targets)] if questions else []
 
     def candidate(self, source: str, hypothesis: Hypothesis) -> Candidate:
         written = text = self.target_tokenizer.decode(hypothesis.tokens)
@@ -173,12 +172,14 @@ def _side_by_side(calls: Sequence[Callable[[], Any]]) -> list[Any]:
         return [*(other.result() for other in others), last]
 
 
-def _with_mean_score(hypothesis: Hypothesis, options: Decoding) -> Hypothesis:
-    """From log P / length^alpha, by which it was ranked, to log P / length."""
-    if options.length_penalty == 1:
+def _own_part(hypothesis: Hypothesis, forced: int, alpha: float) -> Hypothesis:
+    """Without the `forced` tag, and scored by log P / length, not the search's log P / length^alpha."""
+    if alpha == 1 and not forced:
         return hypothesis
     length = max(1, len(hypothesis.tokens) + hypothesis.finished)
-    return replace(hypothesis, score=hypothesis.score * length ** (options.length_penalty - 1))
+    score = hypothesis.score * length**alpha / max(1, length - forced)
+    attention = None if hypothesis.attention is None else hypothesis.attention[forced:]
+    return Hypothesis(hypothesis.tokens[forced:], score, hypothesis.finished, attention)
 
 
 def _unspaced(offsets: Sequence[tuple[int, int]], text: str) -> list[tuple[int, int]]:

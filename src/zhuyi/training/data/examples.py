@@ -47,9 +47,10 @@ class ExampleEncoder:
         return [pair for pair, ids in zip(pairs, examples, strict=True) if max(map(len, ids)) <= max_length]
 
     def framed(self, example: Example, way: int) -> Example:
-        """With the direction's tag before the source and the end token after it."""
-        source = [*self.directions[way].prefix_ids, *example.source, self.settings.source.end_id]
-        return Example(source, example.target)
+        """With the direction's tags before the source and the target, and the end token after the source."""
+        direction = self.directions[way]
+        source = [*direction.prefix_ids, *example.source, self.settings.source.end_id]
+        return Example(source, [*direction.target_prefix_ids, *example.target])
 
 
 class EncodedPairs:

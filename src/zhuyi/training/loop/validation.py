@@ -8,7 +8,7 @@ import torch
 from zhuyi.config import Decoding
 from zhuyi.corpus.batches import token_batches
 from zhuyi.corpus.pairs import Pair
-from zhuyi.engines.protocol import Request, length_limit
+from zhuyi.engines.protocol import request_for
 from zhuyi.engines.torch_engine import TorchEngine
 from zhuyi.evaluation.scores import corpus_scores
 from zhuyi.nn.network import Network
@@ -28,7 +28,7 @@ class Validator:
         every_example = [example for examples in self._examples for example in examples]
         self._batches = token_batches(every_example, 2000, np.random.default_rng(0))
         self._decoded = slice(None, None, -(-len(every_example) // most_decoded))
-        self.tokens = target_tokens(every_example)
+        self.tokens = target_tokens(every_example) - encoder.settings.forced_length * len(every_example)
 
     @torch.inference_mode()
     def __call__(self, network: Network, step: int, seconds: float) -> Validation:
@@ -40,7 +40,7 @@ class Validator:
             self._encoder.directions, self._texts, self._examples, strict=True
         ):
             sources = [example.source for example in examples[self._decoded]]
-            requests = [Request(source, length_limit(len(source), direction)) for source in sources]
+            requests = [request_for(source, direction) for source in sources]
             outputs = [
                 tokenizer.decode(found[0].tokens) for found in engine.decode(requests, Decoding(beam=1))
             ]

@@ -64,6 +64,9 @@ def batch_loss(
         state = network.encode(sent(source, device), reading.is_real, layout=reading)
         states, _ = network.decode(sent(shifted, device), state, layout=writing)
     states, weight = writing.real_tokens(states).float(), network.output_weight  # [N, D], [V, D]
+    if forced := settings.forced_length:  # the decoder is given its language tag, and cannot predict it
+        is_free = torch.tensor([place >= forced for _, target in batch for place in range(len(target) + 1)])
+        states, expected = states[sent(is_free, device)], expected[is_free]
     bias: Tensor | None = network.output_bias
     if candidates is not None:
         weight, bias, expected = candidates.narrowed(weight, bias, expected)

@@ -61,6 +61,8 @@ def _facts(plan: Plan, state: State, settings: ModelSettings) -> dict[str, str]:
     }
     if settings.origin:
         facts["Fine-tuned from" if plan.fine_tuning else "Encoder from"] = settings.origin
+    if settings.licence:
+        facts["Licence of that model"] = settings.licence
     if best := state.best:
         facts["Validation, greedy"] = f"BLEU {best.bleu:.1f}, chrF {best.chrf:.1f}, at step {best.step:,}"
     return facts

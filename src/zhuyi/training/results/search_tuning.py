@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from zhuyi.config import Decoding
-from zhuyi.engines.protocol import Hypothesis, Request, length_limit
+from zhuyi.engines.protocol import Hypothesis, request_for
 from zhuyi.evaluation.scores import bleu_scorer
 from zhuyi.translation.one_way import OneWayModel
 
@@ -30,9 +30,7 @@ def _bleu_by_penalty(
 ) -> dict[float, float]:
     """The penalty only ranks the hypotheses that a beam ends with, so one search nearly serves for all."""
     sources, references = zip(*texts, strict=True)
-    requests = [
-        Request(ids, length_limit(len(ids), model.direction)) for ids in map(model.source_ids, sources)
-    ]
+    requests = [request_for(ids, model.direction) for ids in map(model.source_ids, sources)]
     beams = model.engine.decode(requests, usual.updated({"n_best": usual.beam}))
     bleu, scores = bleu_scorer(references, model.target), {}
     for alpha in {usual.length_penalty, *LENGTH_PENALTIES}:
