@@ -16,14 +16,24 @@ class Attribute(NamedTuple):
     end: int
 
     @property
+    def quote(self) -> str:
+        return "'" if self.spelling.startswith("'") else '"'
+
+    @property
+    def unquoted(self) -> str:
+        return self.spelling[1:-1] if self.spelling.startswith(self.quote) else self.spelling
+
+    @property
     def value(self) -> str:
-        return unescape(self.spelling[1:-1] if self.spelling[:1] in ("'", '"') else self.spelling)
+        return unescape(self.unquoted)
 
     def respell(self, value: str) -> str:
         if value == self.value:
             return self.spelling
-        quote = "'" if self.spelling.startswith("'") else '"'
-        return quote + escape(value, quote=False).replace(quote, f"&#{ord(quote)};") + quote
+        return self.quote + self.escape(value) + self.quote
+
+    def escape(self, text: str) -> str:
+        return escape(text, quote=False).replace(self.quote, f"&#{ord(self.quote)};")
 
 
 def iter_attributes(tag: str) -> Iterator[Attribute]:

@@ -137,6 +137,8 @@ def _is_translated(pair: Pair) -> bool:
 
 
 def _is_visible(node: Node) -> bool:
+    if isinstance(node, Words) and node.raw and not node.text:  # an annotation belongs with its words
+        return True
     return bool(text_of(flatten([node])).strip()) and not _is_aside(node)
 
 

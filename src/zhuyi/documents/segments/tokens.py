@@ -50,6 +50,11 @@ def word(raw: str, text: str = "", *, pinned: bool = False) -> Mark:
     return Mark(Role.WORD, raw, text=text or raw, pinned=pinned)
 
 
+def annotation(raw: str) -> Words:
+    """What is true only of the source's words, such as their pronunciation. It goes when they do."""
+    return Words("", raw)
+
+
 def has_role(token: object, *roles: Role) -> bool:
     return isinstance(token, Mark) and token.role in roles
 

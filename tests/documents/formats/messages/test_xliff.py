@@ -195,3 +195,41 @@ def test_codes_survive_any_word_order(content, seed):
         sorted(code.tag for code in side.iterdescendants()) for side in root.iter("{*}source", "{*}target")
     ]
     assert codes[0] == codes[1]
+
+
+@pytest.mark.parametrize(
+    ("wrap", "content"),
+    [
+        (version_1, '{VAR_PLURAL, plural, =0 {«no books»} other {<x id="INTERPOLATION"/> «books»}}'),
+        (
+            version_2,
+            '{VAR_PLURAL, plural, =1 {«a book»} other {<ph id="0" disp="{{ n }}"/> «books» &amp; «maps»}}',
+        ),
+        (
+            version_2,
+            '«See» <pc id="1">{g, select, a {{n, plural, other {# <pc id="2">«new»</pc> «ones»}}}}</pc>',
+        ),
+        (
+            version_1,
+            '{g, select, a {<x id="START_TAG_B"/>«he»<x id="CLOSE_TAG_B"/> «left»} other {<x id="I"/>}}',
+        ),
+        (version_1, '{0} «No books»|[1,*] <ph id="1">{n} | x</ph> «books»'),
+    ],
+)
+def test_the_branches_of_a_message_with_codes_are_translated(wrap, content):
+    source = wrap(f"<source>{re.sub('[«»]', '', content)}</source>")
+    expected = re.sub("«(.*?)»", lambda words: words[1].upper(), content)
+    assert targets(translate(upper(), source, "a.xlf")) == [expected]
+    assert not any(re.search("[\ufffe|]", re.sub("⟦.*?⟧", "", each)) for each in segments_of(source, "a.xlf"))
+
+
+def test_a_code_moves_only_within_its_branch():
+    source = version_1('<source>{n, plural, one {a <x id="1"/>} other {<x id="2"/> b}}</source>')
+    assert targets(translate(Shuffler(), source, "a.xlf")) == [
+        '{n, plural, one {<x id="1"/>A } other { B<x id="2"/>}}'
+    ]
+
+
+def test_a_pair_that_leaves_its_branch_stays_well_formed():
+    source = version_1('<source>So {n, select, other {a <g id="1">b}} c</g> d</source>')
+    etree.fromstring(translate(Shuffler(), source, "a.xlf").encode())

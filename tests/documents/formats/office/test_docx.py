@@ -189,3 +189,27 @@ def test_nothing_is_lost_in_any_word_order(random):
             ]
         )
     assert contents[0] == contents[1]
+
+
+def ruby(base, reading):
+    parts = f"<w:rubyPr/><w:rt>{run(reading)}</w:rt><w:rubyBase>{run(base)}</w:rubyBase>"
+    return f"<w:r><w:ruby>{parts}</w:ruby></w:r>"
+
+
+def ruby_field(base, reading):
+    return field(rf'EQ \* jc2 \* "Font:宋体" \* hps10 \o\ad(\s\up 9({reading}),{base})', "")
+
+
+@pytest.mark.parametrize("spelled", [ruby, ruby_field])
+def test_ruby_is_read_as_its_base(spelled):
+    source = saved(document(run("我是") + spelled("学", "xué") + spelled("生", "shēng") + run("。")))
+    assert translate_bytes(Rewriter(), source, "a.docx")[0] == source
+    output, _ = translate_bytes(Rewriter({"我是学生。": "I am a student."}.get), source, "a.docx")
+    assert docx.Document(BytesIO(output)).paragraphs[0].text == "I am a student."
+    assert "xué" not in members(output)["word/document.xml"].decode()
+
+
+def test_the_name_of_an_icon_stays():
+    source = saved(document(run("home", '<w:rFonts w:ascii="Material Icons"/>') + run(" Go home")))
+    output, _ = translate_bytes(upper(), source, "a.docx")
+    assert docx.Document(BytesIO(output)).paragraphs[0].text == "home GO HOME"

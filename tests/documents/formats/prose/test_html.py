@@ -196,3 +196,44 @@ def test_an_answer_with_no_words_erases_nothing(answer):
     link = '<a href="/">Prev</a>'
     assert translate_html(writing(answer), link) == link
     assert warnings_of(writing(answer), link, "a.html") == [("empty", 1)]
+
+
+@pytest.mark.parametrize("name", ["a.html", "a.md"])
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "我是<ruby>学<rp>(</rp><rt>xué</rt><rp>)</rp></ruby><ruby>生<rt>shēng</rt></ruby>。",
+        "<ruby>我<rt>wǒ</rt></ruby>是<ruby>学<rt>xué<rb>生。<rt><i>shēng</i></ruby>",
+        "我是<RUBY lang=zh> <rb>学</rb> <rb>生</rb> <rtc><rt>xué</rt><rt>shēng</rt></rtc> </RUBY>。",
+    ],
+)
+def test_ruby_is_read_as_its_base(markup, name):
+    assert segments_of(markup, name) == ["我是学生。"]
+    assert translate(writing("I am a student."), markup, name) == "I am a student."
+
+
+def test_a_link_inside_ruby_stays():
+    markup = "<p><ruby><a href=u>学生</a><rt>xuéshēng</rt></ruby>来了<p><ruby>字<rt>zì<p>好"
+    assert translate_html(writing("a"), markup) == "<p><a href=u>a</a>a<p>a<p>a"
+
+
+@pytest.mark.parametrize(
+    "icon",
+    [
+        '<span class="material-icons">home</span>',
+        '<i class="left material-icons-outlined notranslate"> arrow_back </i>',
+        '<span class="material-symbols-rounded"><span>home</span></span>',
+        "<mat-icon>home</mat-icon>",
+        "<v-icon small>mdi-home</v-icon>",
+        """<span style="font-family: 'Material Icons'">home</span>""",
+        '<i class="icon">home</i>',
+    ],
+)
+def test_the_name_of_an_icon_is_no_word(icon):
+    assert translate_html(upper(), f"<button>{icon} Go home</button>") == f"<button>{icon} GO HOME</button>"
+    assert segments_of(f"Go {icon} home", "a.html") == ["Go ⟦⟧ home"]
+
+
+def test_words_beside_an_icon_are_translated():
+    markup = '<span class="icon-label">%s</span><p><span class="has-icon">%s</span><p><i class=icon>%s</i>'
+    assert translate_html(upper(), markup % ("go", "on", "Go on")) == markup % ("GO", "ON", "GO ON")

@@ -1,3 +1,5 @@
+import re
+
 import html5lib
 import pytest
 from documents.stand_ins import (
@@ -256,3 +258,47 @@ def test_bold_as_chinese_is_written():
     assert segments_of(source, "a.md") == ["‹注意：›请算2 ** 3 ** 4。"]
     words = {"注意：": "Note:", "请关门。": " Shut it."}
     assert translate(Rewriter(words.get), "**注意：**请关门。\n", "a.md") == "**Note:** Shut it.\n"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "> [!tip]- «My dog»\n> «He is old.»",
+        "> [!NOTE] «My» *«dog»*\n> «He is old.»\n> > [!faq|wide]+\n> > «Why?»",
+        "(my-dog)=\n# «My dog»\n\n% a comment\n«Text»\n+++\n«More»",
+        '=== "«Dog»"\n\n    «Old.»\n\n    ```\n    code\n    ```\n\n===+ "«Cat»"\n    - «Young»\n\n«End»',
+        '- «Item»\n\n    === "«Tab»"\n\n        «Body»\n\n    === "«Empty»"',
+        '???+ note "«Read» `this`"\n    «Body»',
+        ":::tip[«My dog»]\n«Body»\n:::\n\n::: warning «Take care»\n«Body»\n:::\n\n::: package.module",
+        '::: {.callout-note title="«My dog»"}\n«Body»\n:::',
+        ":::{admonition} «My dog»\n:class: tip\n«Body»\n:::",
+        "````{note} «Title»\n:name: my-note\n\n«Body»\n```python\ncode\n```\n````\n\n```{math}\nx\n```",
+        "> ```{tip}\n> ---\n> class: wide\n> ---\n> «Body»\n> ```",
+        "/// tab | «My dog»\n«Body»\n///",
+        "*[HTML]: «Some words»\n*[CSS]: «Others»",
+        "import Tabs from '@theme/Tabs';\n\n\\newpage\n\n«Text» ^my-block",
+        "«It is good» [@lee2019; see -@kim_2020, p. 3] «says» @lee:2019 [p. 4]«.»",
+        "«See» {ref}`the dog <my-dog>` «and» `x`{.py} «or press» ++ctrl+s++«.»",
+        "«It is» ==«very»== [«cold»]{.smallcaps} {++«now»++}«.»^[«A» *«note»*«.»]",
+        "«Drink» H~2~O %%a comment%% ![[my dog.png]] :material-home: «now»\\[1\\]«.»",
+    ],
+)
+def test_extensions_keep_their_syntax(page):
+    source = re.sub("[«»]", "", page)
+    assert translate(Rewriter(), source, "a.md") == source
+    assert translate(upper(), source, "a.md") == re.sub("«(.*?)»", lambda words: words[1].upper(), page)
+    assert warnings_of(Shuffler(), source, "a.md") == []
+
+
+def test_a_citation_is_no_word_of_the_sentence():
+    assert segments_of("It is good [@lee2019], says @kim.", "a.md") == ["It is good ⟦⟧, says ⟦@kim⟧."]
+
+
+def test_a_translated_tab_keeps_its_quotation_marks():
+    assert translate(writing('a "b"'), '=== "Text"', "a.md") == '=== "a &#34;b&#34;"'
+
+
+@pytest.mark.parametrize("text", ["% a", "(a)=", "a ==b== c", "a [@b] ^[c]", "/// a", "[x] y", "a %%b%%"])
+def test_model_output_starts_no_extension(text):
+    output = translate(writing(text), "Text", "a.md")
+    assert segments_of(output, "a.md") == [text]

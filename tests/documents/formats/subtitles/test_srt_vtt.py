@@ -138,3 +138,9 @@ def test_no_cue_is_left_empty(texts, translation):
 )
 def test_a_dot_need_not_end_the_sentence(cues, sentences):
     assert segments_of(srt(*cues), "a.srt") == sentences
+
+
+def test_ruby_goes_with_the_words_that_it_spells():
+    source = vtt("我是<ruby>学<rt>xué</rt>生<rt>shēng</ruby>。")
+    assert segments_of(source, "a.vtt") == ["我是学生。"]
+    assert translate(writing("Hi."), source, "a.vtt") == vtt("Hi.")

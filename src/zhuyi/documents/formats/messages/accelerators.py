@@ -6,15 +6,16 @@ import regex
 
 from zhuyi.documents.segments.spacing import UNSPACED
 
-# R&D, &amp; and snake_case hold none.
+# R&D, &amp;, snake_case and _Emphasis_ hold none.
 _ACCELERATOR = re.compile(
-    r"(?<![\w&])&(?=[A-Za-z])(?!\w+[;=])|(?<=[A-Za-z])&(?=[a-z])(?!\w+[;=])|(?<!\S)_(?=[A-Z][a-z]*\b)"
+    r"(?<![\w&])&(?=[A-Za-z])(?!\w+[;=])|(?<=[A-Za-z])&(?=[a-z])(?!\w+[;=])"
+    r"|(?<!\S)_(?=[A-Z][a-z]*\b)(?![^_]*\S_(?!\w))"
 )
 # Before a small letter, an underscore counts only in a capitalised label: Pre_view, Save _as.
 _INNER_UNDERSCORE = re.compile(
     r"(?:[A-Z][A-Za-z]*+ )*+(?:[A-Z][a-z]*+|(?<= ))(_)[a-z]++(?: [A-Za-z]++)*+[.…:]*"
 )
-_NOT_A_WORD = r"%[\w()$.]+|\{[^{}]*\}|<[^<>]*>|&\w+;"
+_NOT_A_WORD = r"\*\.\w+|%[\w()$.]+|\{[^{}]*\}|<[^<>]*>|&\w+;"
 _MOST_WORDS_IN_A_LABEL = 8
 
 
@@ -32,10 +33,11 @@ def split_accelerator(label: str) -> tuple[str, str]:
 def with_accelerator(label: str, accelerator: str) -> str:
     """Mark the same key if the translation has it, else its first letter; in Chinese, add `(&F)`."""
     marker, key = accelerator[0], accelerator[1]
+    label, tab, keys = label.partition("\t")  # a menu shows the key combination in a column of its own
     words = re.sub(_NOT_A_WORD, lambda found: " " * len(found[0]), label)
     if not regex.search(f"[{UNSPACED}\\p{{Hangul}}]", words):
         found = re.search(key, words, re.IGNORECASE) or re.search(r"[^\W\d_]", words)
         if found:
-            return label[: found.start()] + marker + label[found.start() :]
+            return label[: found.start()] + marker + label[found.start() :] + tab + keys
     end = len(label.rstrip(".…。:： "))
-    return f"{label[:end]}({marker}{key.upper()}){label[end:]}"
+    return f"{label[:end]}({marker}{key.upper()}){label[end:]}{tab}{keys}"

@@ -1,14 +1,16 @@
 """A program's messages: text with placeholders, ICU choices and perhaps HTML tags in it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from html import escape, unescape
+from functools import partial
+from html import unescape
 
-from zhuyi.documents.formats.prose.html import HtmlReader, join_kept
+from zhuyi.documents.formats.messages.forms import separators
+from zhuyi.documents.formats.messages.light_markup import Placed, light_markup, set_apart
+from zhuyi.documents.formats.prose.html import ELEMENTS, HtmlReader, join_kept
 from zhuyi.documents.segments.draft import Draft, Prose
-from zhuyi.documents.segments.pieces import Piece, splice
+from zhuyi.documents.segments.pieces import Piece, spell, splice
 from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_role, word, write
 from zhuyi.support import limits
 
@@ -21,9 +23,13 @@ _PLACEHOLDER = (
     r"|\[[A-Z][A-Z_-]*+\](?:\.\.\.)?"  # a usage line's [OPTION]...
     r"|(?<![^\s\[(|'\"`‘“])--?[a-zA-Z][a-zA-Z\d-]*(?:=\w+)?"  # a command's options
 )
-_HTML = r"""</?[a-zA-Z\d][\w:.-]*(?:\s+[\w:@.-]+(?:=(?:"[^"]*"|'[^']*'|[^\s<>]+))?)*+\s*/?>|<!--[^<>]*-->"""
+# HTML's, or rich text's in a game: <color=#f00>, <#f00>, <click:run:/help>, </>
+_TAG = (
+    r"""</?(?P<name>[a-zA-Z\d#][\w.-]*+)(?P<value>[=:](?:"[^"]*"|'[^']*'|[^<>])*+)?"""
+    r"""(?:\s+[\w:@.-]+(?:=(?:"[^"]*"|'[^']*'|[^\s<>]+))?)*+\s*/?>|</>|<!--[^<>]*-->"""
+)
 # In React's message libraries these wrap words of the sentence, whatever HTML means by the names.
-_COMPONENT = re.compile(r"<(/?)(\d+|(?i:link|button|input|address|title|text|source))>")
+_COMPONENTS = {"link", "button", "input", "address", "title", "text", "source"}
 _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}|#\d+|#x[\da-fA-F]+);")
 _CHOICE = r"\{\s*[\w.]+\s*,\s*(?P<choice>plural|selectordinal|select)\s*,(?:\s*offset:\s*\d+)?"
 _BRANCH = re.compile(r"\s*[^\s{}]+\s*\{")
@@ -31,6 +37,8 @@ _CHOICE_END = re.compile(r"\s*\}")
 _QUOTED = r"'[{}](?:[^']|'')*+'"
 _BRACES = re.compile(r"''|'[{}](?:[^']|'')*+'|[{}]")
 _FULL_WIDTH_BRACES = str.maketrans("{}", "｛｝")
+_UNNUMBERED = r"(?<![%\d])%(?![\dA-F]{2})[\d.]*l{0,2}[sdifu@]|\{\}"
+_CODE = re.compile("\ufffe([0-9]+)\uffff")  # stands for one of `Syntax.codes`; XML allows neither character
 
 # Letters that a program reads: %b %e %Y, dd/MM/yyyy, a direction of writing.
 _STRFTIME = r"(?:%[-_0^EO]?[A-Za-z][-/.,: TZ]*+){2,}"
@@ -53,6 +61,7 @@ class Syntax:
     icu: bool = False  # an apostrophe quotes
     doubled_apostrophes: bool = False  # every apostrophe does, as in Java
     in_plural: bool = False  # a # stands for the count
+    codes: Sequence[Mark] = ()  # XLIFF's inline elements
 
 
 def message(text: str, draft: Draft, line: int, syntax: Syntax | None = None, depth: int = 0) -> Piece:
@@ -70,14 +79,42 @@ def message(text: str, draft: Draft, line: int, syntax: Syntax | None = None, de
     return draft.unless_untouched(text, lambda: reader.write(prose, tokens), since=since)
 
 
+def has_parts(text: str) -> bool:
+    """Whether `text` has ICU's branches or plural forms."""
+    return bool(re.search(_CHOICE, text) or separators(text)[0])
+
+
+def message_with_codes(
+    tokens: Iterable[Token], draft: Draft, line: int, escape: Callable[[str], str]
+) -> Piece:
+    """A message in which the file has marks of its own. The piece is quoted for the file, by `escape`."""
+    codes: list[Mark] = []
+    parts: list[str] = []
+    for token in tokens:
+        parts.append(f"\ufffe{len(codes)}\uffff" if isinstance(token, Mark) else token.text)
+        codes += [token] if isinstance(token, Mark) else []
+    piece = message("".join(parts), draft, line, Syntax(codes=codes))
+    return lambda: "".join(
+        spell(codes[int(part)].raw) if index % 2 else escape(part)
+        for index, part in enumerate(_CODE.split(spell(piece)))
+    )
+
+
 class _Message:
     def __init__(self, text: str, draft: Draft, line: int, syntax: Syntax, depth: int) -> None:
         self._text, self._draft, self._line, self._syntax, self._depth = text, draft, line, syntax, depth
-        self._is_html = bool(re.search(r"</\w[\w:.-]*>|<(?:br|img|hr)\b", text) or _ENTITY.search(text))
-        self._closed_tags = set(re.findall(r"</(\w+)>", text))
+        tags = list(re.finditer(_TAG, text))
+        self._closed = {tag["name"] for tag in tags if tag[0].startswith("</")}
+        self._not_html = {tag["name"] for tag in tags if not _may_be_html(tag, self._closed)}
+        self._has_tags = bool(self._closed or re.search(r"<(?:br|img|hr)\b", text))
+        is_game_text = any(tag["value"] and "//" not in tag["value"] for tag in tags)
+        has_html = self._closed - self._not_html or not self._closed
+        self._is_html = bool(_ENTITY.search(text) or (self._has_tags and has_html and not is_game_text))
         self._html = HtmlReader(draft)
+        self._separators, self._look_alikes = separators(text)
         self._has_placeholders = False
-        self._literal_braces = False
+        self._literal: set[str] = set()  # the characters that the source has in its words
+        self._can_renumber = syntax.positional and not re.search(r"%[^\s%a-zA-Z]*[*$]|%m", text)
 
     def _pattern(self) -> re.Pattern[str]:
         syntax = self._syntax
@@ -89,27 +126,80 @@ class _Message:
             "choice_start": _CHOICE,
             "printf": _PRINTF if syntax.printf else _USUAL_PRINTF,
             "placeholder": _PLACEHOLDER + "|#" * syntax.in_plural,
-            "tag": _HTML,
+            "tag": _TAG,
             "newline": r"\r?\n",
-            "gap": r"\t+| {3,}|(?<![.!?]) {2}| \| ",  # columns of a help text; vue-i18n's plural forms
+            "gap": r"\t+| {3,}|(?<![.!?]) {2}",  # columns of a help text
         }
         return re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in alternatives.items()))
 
     def tokens(self) -> Iterator[Token]:
         text, pattern, position = self._text, self._pattern(), 0
+        placed = sorted(self._placed_marks(), key=lambda each: each[:2], reverse=True)
+        found = pattern.search(text)
         while True:
-            found = pattern.search(text, position)
-            if raw := text[position : found.start() if found else None]:
-                self._literal_braces |= "{" in raw or "}" in raw
+            while placed and placed[-1][0] < position:
+                placed.pop()
+            if found and found.start() < position:
+                found = pattern.search(text, position)
+            start = min(found.start() if found else len(text), placed[-1][0] if placed else len(text))
+            if raw := text[position:start]:
+                self._literal.update(_ENTITY.sub("", raw))
                 plain = _ENTITY.sub(lambda entity: unescape(entity[0]), raw)
                 yield self._html.in_context(Words(plain, raw))
-            if found is None:
+            token: Token
+            if placed and placed[-1][0] == start:
+                _, position, token = placed.pop()
+            elif found is None:
                 return
-            token, position = (
-                self._choice(found) if found["choice_start"] else (self._token(found), found.end())
-            )
-            self._has_placeholders |= bool(found["placeholder"])
-            yield token if found["tag"] else self._html.in_context(token)
+            elif found["tag"]:
+                position = found.end()
+                yield self._held_in_place(self._tag(found), start, position)
+                continue
+            else:
+                self._has_placeholders |= bool(found["placeholder"])
+                token, position = (
+                    self._choice(found) if found["choice_start"] else (self._token(found), found.end())
+                )
+            yield self._html.in_context(self._held_in_place(token, start, position))
+
+    def _placed_marks(self) -> Iterator[Placed]:
+        """Those that can be known only from the whole message."""
+        text = self._text
+        for code in _CODE.finditer(text) if self._syntax.codes else ():
+            yield *code.span(), replace(self._syntax.codes[int(code[1])], raw=code[0])
+        yield from ((start, end, Mark(Role.CUT, text[start:end])) for start, end in self._separators)
+        markup = list(light_markup(text))
+        # As in [a link](%s), which must keep its turn among the others.
+        fixed = {mark.name for start, end, mark in markup if re.search(_UNNUMBERED, text[start:end])}
+        fixed = fixed if len(re.findall(_UNNUMBERED, text)) > 1 else set()
+        self._can_renumber &= not fixed
+        for start, end, mark in markup:
+            yield start, end, Mark(Role.CUT, mark.raw) if mark.name in fixed else mark
+
+    def _held_in_place(self, token: Token, start: int, end: int) -> Token:
+        """What has taken in one half of a pair of the file's codes must not pass the other half."""
+        codes, raw = self._syntax.codes, self._text[start:end]
+        roles = [codes[int(index)].role for index in _CODE.findall(raw) if codes]
+        if _CODE.fullmatch(raw) or (
+            roles.count(Role.OPEN) == roles.count(Role.CLOSE) and Role.CUT not in roles
+        ):
+            return token
+        return Mark(Role.CUT, token.raw or "")
+
+    def _tag(self, found: re.Match[str]) -> Token:
+        raw, name = found[0], found["name"]
+        if (self._has_tags or self._is_html) and name not in self._not_html:
+            return self._html.mark(raw, self._line)
+        if raw.startswith("</"):
+            token = Mark(Role.CLOSE, raw, name or "")
+        elif (name in self._closed or None in self._closed) and not raw.endswith("/>"):
+            pair = name if name in self._closed else ""  # </> closes any tag
+            token = Mark(Role.OPEN, raw, pair, standalone=name.isdigit() or name.lower() in _COMPONENTS)
+        elif name.startswith("#") or (found["value"] and name != "sprite" and "//" not in raw):
+            token = Mark(Role.SPOT, raw, pinned=True)  # it holds from here on
+        else:
+            token = word(raw)  # usage texts name their arguments so: <file>
+        return self._html.in_context(token)
 
     def _token(self, found: re.Match[str]) -> Token:
         raw = found[0]
@@ -119,21 +209,11 @@ class _Message:
             return word(raw, pinned=_is_unnumbered(raw) and not self._can_renumber)
         if found["placeholder"]:
             return word(raw, pinned=bool(re.match(r"\{[}:!]", raw)))
-        if found["tag"]:
-            if not self._is_html:
-                return word(raw)  # usage texts name their arguments so: <file>
-            if (component := _COMPONENT.fullmatch(raw)) and component[2] in self._closed_tags:
-                return Mark(Role.CLOSE if component[1] else Role.OPEN, raw, component[2], standalone=True)
-            return self._html.mark(raw, self._line)
         line_length = found.start() - self._text.rfind("\n", 0, found.start()) - 1 if found["newline"] else 0
         is_wrap = (
             line_length >= _SHORTEST_WRAPPED_LINE and not self._text[found.end() : found.end() + 1].isspace()
         )
         return Mark(Role.BREAK if is_wrap else Role.CUT, raw)
-
-    @cached_property
-    def _can_renumber(self) -> bool:
-        return self._syntax.positional and not re.search(r"%[^\s%a-zA-Z]*[*$]|%m", self._text)
 
     def _choice(self, start: re.Match[str]) -> tuple[Token, int]:
         """A plural or select, as one word whose branches are messages of their own."""
@@ -168,12 +248,18 @@ class _Message:
         if self._can_renumber and list(filter(_is_directive, tokens)) != directives:
             numbered = {mark: word(f"%{place}${mark.text[1:]}") for place, mark in enumerate(directives, 1)}
             tokens = [numbered.get(token, token) for token in tokens]
-        return write(tokens, self._escape)
+        return write(set_apart(tokens), self._escape)
 
     def _escape(self, text: str) -> str:
         syntax = self._syntax
         if self._is_html:
-            text = escape(text, quote=False)
+            # Where the source has one of these bare, what reads the message may know no entities.
+            for sign, entity in (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;")):
+                text = text if sign in self._literal else text.replace(sign, entity)
+        if self._has_tags:
+            text = re.sub(r"<(?=[/!#A-Za-z])([^<>]*)(>?)", lambda tag: f"‹{tag[1]}{tag[2] and '›'}", text)
+        for sign, look_alike in self._look_alikes.items():
+            text = text if sign in self._literal else text.replace(sign, look_alike)
         if syntax.printf:
             text = text.replace("%", "%%")
         if syntax.doubled_braces:
@@ -184,10 +270,18 @@ class _Message:
             text = re.sub(f"(?<=[{special}])'|'(?=[{special}'])", "’", text)
             text = re.sub(r"\A'|'\Z", "’", text)
             return re.sub(f"[{special}]+", r"'\g<0>'", text)
-        if self._has_placeholders and not self._literal_braces:
+        if self._has_placeholders and self._literal.isdisjoint("{}"):
             # Libraries differ on escapes, and to some l'{name} starts a quotation. Look-alikes suit them all.
             return re.sub(r"'\Z", "’" if "'{" not in self._text else "'", text).translate(_FULL_WIDTH_BRACES)
         return text
+
+
+def _may_be_html(tag: re.Match[str], closed: set[str]) -> bool:
+    if tag["name"] is None:
+        return tag[0].startswith("<!--")
+    name = tag["name"].lower()
+    is_component = name in _COMPONENTS and tag[0] == f"<{tag['name']}>" and tag["name"] in closed
+    return (name in ELEMENTS or "-" in name) and not tag["value"] and not is_component
 
 
 def _is_directive(token: Token) -> bool:

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from zhuyi.documents.formats.messages.syntax import message
+from zhuyi.documents.formats.messages.syntax import has_parts, message, message_with_codes
 from zhuyi.documents.formats.start_tags import with_attribute
 from zhuyi.documents.formats.xml_source import XmlSource, escape_xml, prefix_of
 from zhuyi.documents.segments.draft import Draft, MergeError, Writer, names_language
 from zhuyi.documents.segments.pieces import Edit, Piece, spell
 from zhuyi.documents.segments.spacing import unwrap
-from zhuyi.documents.segments.tokens import Mark, Role, Token, Words
+from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, text_of
 from zhuyi.errors import ZhuyiError
 from zhuyi.parsers import xliff
 from zhuyi.parsers.xliff import Unit
@@ -119,7 +119,7 @@ def _new_target(unit: Unit, file: XmlSource, draft: Draft) -> Iterator[Edit]:
             unit_tag = with_attribute(unit_tag, "approved", "no")
     since, line = len(draft.passages), line_of(source)
     if len(source):
-        content = draft.prose(_tokens(source, file, unit.keeps_space), line).piece(escape_xml)
+        content = _with_codes(source, file, unit.keeps_space, draft)
     else:
         # With no inline codes, the exporter has left any placeholders and HTML in the text itself.
         text = source.text or ""
@@ -128,6 +128,14 @@ def _new_target(unit: Unit, file: XmlSource, draft: Draft) -> Iterator[Edit]:
     content = draft.unless_untouched(file.content(source), content, since=since)
     yield _start_tag_edit(file, unit.element, unit_tag)
     yield _target_edit(unit, file, lambda: f"{tag}{spell(content)}</{name}>")
+
+
+def _with_codes(source: Element, file: XmlSource, keeps_space: bool, draft: Draft) -> Piece:
+    tokens = list(_tokens(source, file, keeps_space))
+    if not has_parts(text_of(token for token in tokens if isinstance(token, Words))):
+        return draft.prose(tokens, line_of(source)).piece(escape_xml)
+    tokens = [Words("\n") if token.raw == "\n" else token for token in tokens]
+    return message_with_codes(tokens, draft, line_of(source), escape_xml)
 
 
 def _rewrapped(gap: re.Match[str], text: str) -> str:

@@ -21,8 +21,13 @@ _CONTAINERS = {"hyperlink", "ins", "moveTo", "smartTag", "customXml", "dir", "bd
 _LEFT_BY_EDITING = {"proofErr", "lastRenderedPageBreak", "softHyphen"}
 _INVISIBLE_PROPERTIES = {"lang", "noProof"}
 _BREAKS = {"br": Role.BREAK, "cr": Role.BREAK, "tab": Role.CUT, "ptab": Role.CUT}
-_WORDS = {"fldSimple", "oMath", "oMathPara", "sym", "ruby"}
+_WORDS = {"fldSimple", "oMath", "oMathPara", "sym"}
 _CODE_STYLE = re.compile(r'rStyle [^>]*"(?:Verbatim ?Char|HTMLCode|SourceText|Code(?:Char)?|InlineCode)"')
+_ICON_FONT = re.compile(r'rFonts [^>]*ascii="(?:Material (?:Icons|Symbols)|Font ?Awesome|Wingdings|Webdings)')
+# Word also writes ruby as a field: EQ \* jc2 \o\ad(\s\up 9(reading),base)
+_RUBY_FIELD = re.compile(
+    r"\s*EQ\b.*\\o\s*(?:\\a\w\s*)?\(\\s\s*\\(?:up|do)\s*\d+\s*\([^()]*\)[,;]([^()]+)\)\s*"
+)
 _SCRIPTS = {  # LibreOffice may give a position where Word names the script
     "sup": re.compile(r'"superscript"|position \w+:val="[1-9]'),
     "sub": re.compile(r'"subscript"|position \w+:val="-[1-9]'),
@@ -43,7 +48,7 @@ class _FieldPart:
 
     kind: str
     raw: str
-    instruction: str = ""
+    instruction: _Text | None = None
 
 
 _Item = _Text | _FieldPart | Mark
@@ -114,16 +119,25 @@ class PartReader:
                 continue
             if name in ("t", "noBreakHyphen"):
                 text = _Text(child.text or "" if name == "t" else "\u2011", look, properties)
-                is_code = _CODE_STYLE.search(look)
-                yield Mark(Role.WORD, self._run(text.text, properties), text=text.text) if is_code else text
+                yield self._text_or_mark(text)
+                continue
+            if name == "ruby":  # the readings are the source's, and go when its words do
+                yield from (item for base in child.findall("{*}rubyBase") for item in self._items(base))
                 continue
             raw = concatenate([f"<{self._w}r>{properties}", self._with_text_boxes(child), f"</{self._w}r>"])
             if name == "fldChar":
                 yield _FieldPart(child.get(self._namespace + "fldCharType", ""), spell(raw))
             elif name == "instrText":
-                yield _FieldPart("instruction", spell(raw), child.text or "")
+                yield _FieldPart("instruction", spell(raw), _Text(child.text or "", look, properties))
             else:
                 yield self._mark(child, raw)
+
+    def _text_or_mark(self, text: _Text) -> _Text | Mark:
+        if _ICON_FONT.search(text.look) and text.text.isascii():  # other scripts take another of its fonts
+            return Mark(Role.SPOT, self._run(text.text, text.properties))
+        if _CODE_STYLE.search(text.look):
+            return Mark(Role.WORD, self._run(text.text, text.properties), text=text.text)
+        return text
 
     def _look(self, properties: Element) -> str:
         shown = (each for each in properties.findall("*") if local_name(each) not in _INVISIBLE_PROPERTIES)
@@ -165,7 +179,10 @@ class PartReader:
 
     def _field(self, items: list[_Item]) -> list[_Item]:
         kinds = [item.kind if isinstance(item, _FieldPart) else "" for item in items]
-        instruction = "".join(item.instruction for item in items if isinstance(item, _FieldPart))
+        runs = [item.instruction for item in items if isinstance(item, _FieldPart) and item.instruction]
+        instruction = "".join(run.text for run in runs)
+        if ruby := _RUBY_FIELD.fullmatch(instruction):
+            return [replace(runs[-1], text=ruby[1])]
         pieces = [
             self._run(item.text, item.properties) if isinstance(item, _Text) else item.raw for item in items
         ]

@@ -7,11 +7,23 @@ from html import escape, unescape
 from itertools import groupby
 from typing import NamedTuple
 
+from zhuyi.documents.formats.prose import maths, templates
 from zhuyi.documents.formats.start_tags import Attribute, iter_attributes, with_attribute
 from zhuyi.documents.segments.draft import Draft, Writer, names_language
 from zhuyi.documents.segments.pieces import Piece, concatenate, spell, splice
 from zhuyi.documents.segments.spacing import count_lines, unwrap
-from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_letters, has_role, text_of
+from zhuyi.documents.segments.tokens import (
+    Mark,
+    Role,
+    Token,
+    Words,
+    annotation,
+    has_letters,
+    has_role,
+    text_of,
+    word,
+    write,
+)
 from zhuyi.text.encoding import decode
 
 _MARKUP = re.compile(
@@ -19,8 +31,8 @@ _MARKUP = re.compile(
     r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*+(?:>|\Z)"""
     r"|(?P<comment><!--(?:-?>|.*?(?:--!?>|\Z)))"
     r"|<!\[CDATA\[.*?(?:\]\]>|\Z)|<\?(?:php|=).*?(?:\?>|\Z)|<%.*?(?:%>|\Z)|<[!?][^>]*+>?"
-    r"|\{%.{0,2000}?%\}|\{#\s.{0,2000}?#\}|\{\{[#/].{0,200}?\}\}"
-    r"|(?P<variable>\{\{.{0,500}?\}\}\}?)",
+    rf"|{templates.STATEMENT}|\{{[#/:][a-z][^{{}}]{{0,500}}\}}"  # and Svelte's {#if}
+    rf"|(?P<variable>{templates.VARIABLE})|(?P<maths>{maths.OPENING})",
     re.DOTALL,
 )
 _OPTION_TEXT = re.compile(r"[^<{]++(?=</?(?:option|optgroup|select)\b)", re.IGNORECASE)
@@ -32,7 +44,7 @@ def _names(names: str) -> frozenset[str]:
 
 
 _VOID = _names("area base br col embed hr img input link meta param source track wbr")
-_CODE = _names("code kbd samp var tt math")
+_CODE = _names("code kbd samp var tt math mjx-container")
 _VERBATIM = _CODE | _names("pre listing")
 _RAW_TEXT = _names("script style textarea xmp iframe noembed noframes")
 _BLOCK = _RAW_TEXT | _names(
@@ -48,6 +60,22 @@ _PHRASING = _names(
     "a abbr b bdi bdo big cite del dfn em font i ins mark q s small span strike strong sub sup u"
 )
 _STANDALONE = _names("a label")
+_READINGS = _names("rt rp rtc")
+_RUBY = _READINGS | _names("ruby rb")
+ELEMENTS = _VOID | _VERBATIM | _BLOCK | _PHRASING | _STANDALONE | _RUBY | _names("data time svg picture")
+
+_MATHS_CLASSES = _names("katex MathJax")
+# An icon font draws a picture in place of its name. Where the class alone leaves doubt, the text settles it.
+_ICON_ELEMENT = re.compile(r"(?:\w+-)*icon")
+_ICON_FONT = re.compile(
+    r"(?<![\w-])(?:google-)?(?:material|google)-(?:icons?|symbols?)(?:-[a-z-]+)?(?![\w-])"
+    r"|font(?:-family)?:[^;]{0,40}(?:icon|symbols|awesome)",
+    re.IGNORECASE,
+)
+_ICON_CLASS = re.compile(
+    r"(?<!has-)(?<!with-)(?<!no-)(?:icons?|iconfont|symbols?|ligature|\bfa[bslr]?)(?!\S)", re.I
+)
+_ICON_NAME = re.compile(r"\s*[a-z\d][a-z\d_-]*\s*</")
 
 # The start tags that end an element whose end tag may be left out.
 _ENDED_BY = {
@@ -60,6 +88,7 @@ _ENDED_BY = {
     "tr": _names("tr tbody tfoot"),
     "option": _names("option optgroup"),
     "head": _names("body"),
+    **dict.fromkeys(("rb", "rt", "rp"), _RUBY - {"ruby"}),
 }
 _PROSE_ATTRIBUTES = _names("alt title placeholder aria-label aria-description aria-placeholder")
 _PROSE_META = _names(
@@ -73,7 +102,9 @@ _KEPT = "kept as it is"  # names the marks inside an element that is not transla
 class _Element(NamedTuple):
     name: str
     translate: bool  # as the `translate` attribute has it
-    verbatim: bool  # inside code
+    verbatim: bool  # inside code or an icon
+    icon: bool = False
+    ruby: str = ""  # "base" or "reading", inside a ruby
 
 
 class HtmlReader:
@@ -94,16 +125,16 @@ class HtmlReader:
     def _tokens(self, markup: str, line: int) -> Iterator[Token]:
         position = 0
         while position < len(markup):
-            found = _MARKUP.search(markup, position)
+            found, maths_end = self._next_markup(markup, position)
             if raw := markup[position : found.start() if found else None]:
                 indent = raw[: len(raw) - len(raw.lstrip())]
                 yield self.in_context(Words(unwrap(unescape(raw)), raw, line + count_lines(indent)))
                 line += count_lines(raw)
             if found is None:
                 return
-            position = found.end()
+            position = maths_end or found.end()
             name = (found["name"] or "").lower()
-            mark = self._mark(found, line)
+            mark = _formula(markup[found.start() : position]) if maths_end else self._mark(found, line)
             yield self._with_its_value(mark, found) if name == "option" and not found["slash"] else mark
             if name in _RAW_TEXT and not found["slash"] and not found[0].endswith("/>"):
                 end = re.compile(rf"</{name}[\s/>]|\Z", re.IGNORECASE).search(markup, position)
@@ -111,7 +142,15 @@ class HtmlReader:
                 yield Mark(Role.CUT, markup[found.end() : position])
             line += count_lines(markup[found.start() : position])
 
-    def _with_its_value(self, option: Mark, tag: re.Match[str]) -> Mark:
+    def _next_markup(self, markup: str, position: int) -> tuple[re.Match[str] | None, int | None]:
+        """If it opens a formula, with the end of that."""
+        while (found := _MARKUP.search(markup, position)) and found["maths"]:
+            if self.translating and (end := maths.end_of_maths(markup, found.start(), len(markup))):
+                return found, end
+            position = found.end()
+        return found, None
+
+    def _with_its_value(self, option: Token, tag: re.Match[str]) -> Token:
         """An option with no `value` sends its text to the server, which expects the source's."""
         found = _OPTION_TEXT.match(tag.string, tag.end())
         named = any(attribute.name.lower() == "value" for attribute in iter_attributes(tag[0]))
@@ -119,33 +158,40 @@ class HtmlReader:
             return option
         value, draft = unwrap(unescape(found[0])).strip(), self._draft
         return Mark(
-            option.role,
-            lambda: with_attribute(spell(option.raw), "value", value) if draft.changed else tag[0],
+            Role.CUT,
+            lambda: with_attribute(spell(option.raw or ""), "value", value) if draft.changed else tag[0],
         )
 
     def in_context(self, token: Token) -> Token:
         """`token`, or a mark to join to its neighbours where the page says not to translate."""
-        if self.translating or has_role(token, Role.CUT):
+        element = self._open[-1]
+        if has_role(token, Role.CUT):
             return token
-        return Mark(Role.WORD, token.raw or "", _KEPT, token.text)
+        if not self.translating:
+            return Mark(Role.WORD, token.raw or "", _KEPT, "" if element.icon else token.text)
+        if element.ruby == "reading" and isinstance(token.raw, str):
+            return annotation(token.raw)
+        if element.ruby and isinstance(token, Words):  # white space there only lays the source out
+            return Words(token.text.strip(), token.raw, token.line)
+        return token
 
-    def mark(self, markup: str, line: int) -> Mark:
+    def mark(self, markup: str, line: int) -> Token:
         found = _MARKUP.match(markup)
         return self._mark(found, line) if found and found[0] == markup else Mark(Role.SPOT, markup)
 
-    def _mark(self, found: re.Match[str], line: int) -> Mark:
+    def _mark(self, found: re.Match[str], line: int) -> Token:
         raw, name = found[0], (found["name"] or "").lower()
         if found["variable"]:
-            return Mark(Role.WORD, raw, "" if self.translating else _KEPT, raw)
+            return self.in_context(word(raw))
         if not name:
             return Mark(Role.SPOT, raw, pinned=True) if found["comment"] else Mark(Role.CUT, raw)
         piece: Piece = raw
         if found["slash"]:
-            role, kept = Role.CLOSE, not self.translating
+            role, kept, element = Role.CLOSE, not self.translating, self._open[-1]
             self._close(name)
         else:
             attributes = {attribute.name.lower(): attribute for attribute in iter_attributes(raw)}
-            element = self._enter(name, attributes)
+            element = self._enter(name, attributes, found)
             is_empty = name in _VOID or raw.endswith("/>")
             if not is_empty:
                 self._open.append(element)
@@ -157,23 +203,32 @@ class HtmlReader:
             return Mark(Role.CUT, piece)
         if kept:
             return Mark(Role.WORD, piece, _KEPT)
+        if element.ruby == "reading" or (element.ruby and name in _RUBY):
+            return annotation(raw)
         standalone = name in _STANDALONE or "-" in name  # a custom element is a widget more often than not
         script = name if name in ("sup", "sub") else ""
         return Mark(Role.BREAK if name == "br" else role, piece, name, standalone=standalone, script=script)
 
-    def _enter(self, name: str, attributes: dict[str, Attribute]) -> _Element:
+    def _enter(self, name: str, attributes: dict[str, Attribute], tag: re.Match[str]) -> _Element:
         while True:
             nearby = (element.name for element in reversed(self._open[-20:]))
             parent = next((other for other in nearby if other not in _PHRASING | _CODE), "")
             if name not in _ENDED_BY.get(parent, ()):
                 break
             self._close(parent)
-        translate = self._open[-1].translate
+        outer = self._open[-1]
+        classes, style = (attributes[key].value if key in attributes else "" for key in ("class", "style"))
+        translate = outer.translate
         if "translate" in attributes:
             translate = attributes["translate"].value.lower() != "no"
-        elif "class" in attributes and "notranslate" in attributes["class"].value.split():
+        elif "notranslate" in classes.split():
             translate = False
-        return _Element(name, translate, self._open[-1].verbatim or name in _VERBATIM)
+        icon = outer.icon or _is_icon(name, classes, style, tag)
+        verbatim = (
+            outer.verbatim or icon or name in _VERBATIM or not _MATHS_CLASSES.isdisjoint(classes.split())
+        )
+        ruby = "reading" if outer.ruby and name in _READINGS else "base" if name == "ruby" else outer.ruby
+        return _Element(name, translate, verbatim, icon, "" if name in _BLOCK else ruby)
 
     def _close(self, name: str) -> None:
         while self._open_names[name]:
@@ -208,8 +263,15 @@ class HtmlReader:
         return piece
 
     def _attribute(self, attribute: Attribute, line: int) -> Piece:
-        prose = self._draft.prose([Words(unwrap(attribute.value))], line)
-        return lambda: attribute.respell(text_of(prose.tokens)) if prose.changed else attribute.spelling
+        tokens = templates.template_tokens(attribute.unquoted, lambda text: unwrap(unescape(text)))
+        prose, quote = self._draft.prose(tokens, line), attribute.quote
+
+        def escape_value(text: str) -> str:
+            return templates.escape_templates(attribute.escape(text))
+
+        return lambda: (
+            quote + write(prose.tokens, escape_value) + quote if prose.changed else attribute.spelling
+        )
 
     def _with_language(self, tag: str, is_root: bool, attributes: dict[str, Attribute]) -> str:
         source, target = self._draft.translator.source, self._draft.translator.target
@@ -226,6 +288,21 @@ class HtmlReader:
         return tag
 
 
+def _is_icon(name: str, classes: str, style: str, tag: re.Match[str]) -> bool:
+    if _ICON_ELEMENT.fullmatch(name):
+        return True
+    is_leaf = bool(_ICON_NAME.match(tag.string, tag.end()))
+    if _ICON_FONT.search(f"{classes} {style}"):
+        return is_leaf or name in ("i", "span")
+    return is_leaf and name in ("i", "span") and bool(_ICON_CLASS.search(classes))
+
+
+def _formula(raw: str) -> Mark:
+    """One that runs from a paragraph into the next can't move."""
+    spans_blocks = re.search(r"</?(?:p|div)\b", raw, re.IGNORECASE)
+    return Mark(Role.CUT, raw) if spans_blocks else word(raw, " ".join(unescape(raw).split()))
+
+
 def join_kept(tokens: list[Token]) -> Iterator[Token]:
     """Make one word of each element that is not to be translated, tags and all."""
     for kept, group in groupby(tokens, lambda token: isinstance(token, Mark) and token.name == _KEPT):
@@ -240,7 +317,7 @@ def join_kept(tokens: list[Token]) -> Iterator[Token]:
 
 
 def escape_text(text: str) -> str:
-    return escape(text, quote=False)
+    return templates.escape_templates(escape(text, quote=False))
 
 
 def read(data: bytes, draft: Draft) -> Writer:

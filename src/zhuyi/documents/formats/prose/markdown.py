@@ -14,6 +14,7 @@ from zhuyi.documents.formats.prose.html import HtmlReader, join_kept
 from zhuyi.documents.formats.prose.markdown_anchors import LinkedAnchors
 from zhuyi.documents.formats.prose.markdown_syntax import block_parser, inline_parser
 from zhuyi.documents.formats.prose.markdown_writing import escape, spellings
+from zhuyi.documents.formats.prose.templates import template_tokens
 from zhuyi.documents.segments.draft import Draft, Prose, Writer
 from zhuyi.documents.segments.pieces import Edit, Piece, concatenate, spell, splice
 from zhuyi.documents.segments.spacing import LINE, UNSPACED, joint, newline_of
@@ -26,8 +27,23 @@ _FRONT_MATTER = re.compile(
     r"|\+\+\+[ \t]*\n.*?\n\+\+\+)[ \t]*$",
     re.DOTALL | re.MULTILINE,
 )
+_CALLOUT = r"(?i:note|tip|hint|info|important|attention|caution|warning|danger|error|seealso|details)"
+_TITLED = rf"(?:{_CALLOUT}|admonition|dropdown|tab-item|card)"
 # Lines that a site generator reads by themselves, though Markdown joins them to the paragraph.
-_DIRECTIVE = re.compile(r":::.*|\[![\w-]+\][+-]?|\{%.*%\}|\{\{[<%].*\}\}|\{:.*\}|--8<--.*")
+# Where one has a group, that is a title.
+_DIRECTIVE = re.compile(
+    r"\[![\w |-]+\][+-]?(?:\s+(.+))?"  # Obsidian's and GitHub's callouts
+    rf"|:{{3,}} *(?:{_CALLOUT}\[(.+)\].*|{_CALLOUT} +([^{{}}]+)|\{{{_TITLED}\}} +(.+)"
+    r"|.*?\btitle=\"([^\"]+)\".*|.*)"
+    r"|/{3,}(?: *[\w-]+ *\| *(.+)| *[\w-]*)"  # PyMdown's blocks
+    r"|\*\[[^\[\]]+\]: *(.*)"  # an abbreviation
+    r"|\([^\s()]+\)=|% .*|\+\+\+(?: .*)?"  # MyST's labels, comments and breaks
+    r"|\{%.*%\}|\{\{[<%].*\}\}|\{[:.#][^{}]*\}|\{!.*!\}|--8<--.*|<<< .*"
+    r"""|import .*["'];?|\\(?:newpage|pagebreak|clearpage|tableofcontents|maketitle)"""
+)
+_OPTION = re.compile(r":[\w-]+:(?: .*)?")  # of the directive above it
+_FENCE_OPTIONS = re.compile(rf"\A(?:(?:{_OPTION.pattern}\n)+|---\n(?s:.*?)\n---\n)")
+_FENCED_CALLOUT = re.compile(rf"\{{{_TITLED}\}}\s*(.*?)\s*")
 _TITLE = re.compile(r"""(\(.*\S\s+)(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')(\s*\))""", re.DOTALL)
 _UNSPACED_BOLD = regex.compile(rf"\*\*(?=[^*{UNSPACED}]*+[{UNSPACED}])([^*\s][^*]*+)(?<!\s)\*\*")
 _PAIRS = {"em": "em", "strong": "strong", "s": "del"}
@@ -60,14 +76,22 @@ class _Reader:
 
     def edits(self) -> Iterator[Edit]:
         body = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), "\n".join(self._lines) + "\n")
+        return self._block_edits(body, 0, 0)
+
+    def _block_edits(self, body: str, first: int, depth: int) -> Iterator[Edit]:
         for parent, block in pairwise([Parsed("", "", 0), *_parse_blocks(body, self._references)]):
-            number = block.map[0] if block.map else 0
-            limits.check_depth(block.level, self._draft.name, number + 1)
+            number = first + (block.map[0] if block.map else 0)
+            limits.check_depth(depth + block.level, self._draft.name, number + 1)
             if block.type == "html_block":
                 lines = self._locate(block.content.rstrip("\n"), number)
                 yield self._edit(lines, self._html.read)
             elif block.type == "inline" and block.content.strip() and self._html.translating:
                 yield from self._inline_edits(parent, block.content, number)
+            elif block.type == "fence" and (callout := _FENCED_CALLOUT.fullmatch(block.info.strip())):
+                if title := callout[1]:
+                    yield self._edit([_Line(number, self._lines[number].rfind(title), title)], self._title)
+                content = _FENCE_OPTIONS.sub(lambda found: "\n" * found[0].count("\n"), block.content)
+                yield from self._block_edits(content, number + 1, depth + block.level + 1)
 
     def _inline_edits(self, parent: Parsed, content: str, number: int) -> Iterator[Edit]:
         line = self._lines[number]
@@ -78,21 +102,37 @@ class _Reader:
             yield self._edit([_Line(number, column, cell)], self._cell)
         elif parent.type == "admonition_title_open":
             if (quote := line.rfind(f'"{content}"')) >= 0:  # an unquoted title is the admonition's kind
-                yield self._edit(
-                    [_Line(number, quote + 1, content)], partial(_plain, draft=self._draft, quote='"')
-                )
+                yield self._edit([_Line(number, quote + 1, content)], self._quoted_title)
         elif parent.markup.startswith("#"):
             column = line.find(content, line.index(parent.markup) + len(parent.markup))
             yield self._edit([_Line(number, column, content)], partial(self._heading, opening="# "))
         else:
             lines = self._locate("\n".join(part.lstrip(" \t") for part in content.split("\n")), number)
             translate = self._heading if parent.type == "heading_open" else self._inline
-            for is_directive, group in groupby(
-                lines, lambda each: bool(_DIRECTIVE.fullmatch(each.text.strip()))
-            ):
-                if not is_directive:
-                    *others, last = group
-                    yield self._edit([*others, last._replace(text=last.text.rstrip())], translate)
+            yield from self._paragraph_edits(lines, translate)
+
+    def _paragraph_edits(self, lines: list[_Line], translate: Callable[[str, int], Piece]) -> Iterator[Edit]:
+        directives: dict[_Line, re.Match[str]] = {}
+        for above, line in zip([None, *lines], lines, strict=False):
+            text = line.text.rstrip()
+            if found := _DIRECTIVE.fullmatch(text) or (above in directives and _OPTION.fullmatch(text)):
+                directives[line] = found
+        for is_directive, group in groupby(lines, directives.__contains__):
+            if not is_directive:
+                *others, last = group
+                yield self._edit([*others, last._replace(text=last.text.rstrip())], translate)
+        for line, found in directives.items():
+            if index := found.lastindex:
+                title = _Line(line.number, line.column + found.start(index), found[index])
+                is_quoted = line.text[: found.start(index)].endswith('"')
+                yield self._edit([title], self._quoted_title if is_quoted else self._title)
+
+    def _title(self, text: str, line: int) -> Piece:
+        return self._inline(text, line, opening="# ")
+
+    def _quoted_title(self, text: str, line: int) -> Piece:
+        piece = self._title(text, line)
+        return piece if '"' in text else lambda: spell(piece).replace('"', "&#34;")
 
     def _locate(self, content: str, first: int) -> list[_Line]:
         located = []
@@ -119,7 +159,7 @@ class _Reader:
         return start, end, self._draft.unless_untouched(self._text[start:end], indented, since=since)
 
     def _cell(self, text: str, line: int) -> Piece:
-        piece = self._inline(text.replace("\\|", "|"), line, opening="# ")
+        piece = self._title(text.replace("\\|", "|"), line)
         return lambda: spell(piece).replace("|", "\\|")
 
     def _heading(self, text: str, line: int, opening: str = "") -> Piece:
@@ -184,7 +224,7 @@ def _outline(tokens: list[Token]) -> str:
 
 def _plain(source: str, line: int, draft: Draft, quote: str = "") -> Piece:
     """A link's title or a picture's description, neither of which can show any styling."""
-    prose = draft.prose([Words(" ".join(unescapeAll(source).split()))], line)
+    prose = draft.prose(template_tokens(source, lambda text: re.sub(r"\s+", " ", unescapeAll(text))), line)
 
     def escape_text(text: str) -> str:
         return escape(text).replace(quote, f"&#{ord(quote)};") if quote else escape(text)
@@ -239,7 +279,12 @@ class _InlineReader:
             return Mark(
                 Role.SPOT, concatenate(["![", description, "]", self._destination(parsed, line)]), kind
             )
-        if kind == "footnote_ref":
+        if kind in ("span_open", "span_close"):
+            return Mark(role, source, "span")
+        if kind == "verbatim_note":
+            note = self._draft.prose(self.tokens(source[2:-1], line), line)
+            return Mark(Role.SPOT, concatenate(["^[", note.piece(escape), "]"]), kind)
+        if kind in ("footnote_ref", "verbatim_spot"):
             return Mark(Role.SPOT, source, kind)
         if kind == "verbatim_cut":
             return Mark(Role.CUT, source, kind)

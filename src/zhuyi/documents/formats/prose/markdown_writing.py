@@ -5,15 +5,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
+from zhuyi.documents.formats.prose.templates import escape_templates
 from zhuyi.documents.segments.pieces import spell
 from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_role, text_of
 
 _EMPHASIS = {"*": "em", "_": "em", "**": "strong", "__": "strong", "~~": "del"}
 _SPECIAL = re.compile(
-    r"[\\`*~]|(?<![^\W_])_|_(?![^\W_])|<(?=[^\s\d=]|\Z)|&(?=#?\w+;|#?\w*\Z)|\{(?=[{%#:.])|(?<!\S)#(?=#*\s*\Z)"
+    r"[\\`*~]|(?<![^\W_])_|_(?![^\W_])|<(?=[^\s\d=]|\Z)|&(?=#?\w+;|#?\w*\Z)|\{(?=[:.])|(?<!\S)#(?=#*\s*\Z)"
 )
-_SOMETIMES_SPECIAL = re.compile(r"[\[\]$]|!\Z|\A[(:]|:(?=[\w/])|(?<!\\)[<{]")
-_STARTS_A_BLOCK = re.compile(r"\A(?:\d{1,9}(?=[.)](?:\s|\Z))|(?=[#>+=|:-]|!!!|\?\?\?))")
+_SOMETIMES_SPECIAL = re.compile(r"[\]$^@]|!\Z|\A[(:]|:(?=[\w/])|(?<!\\)[<{]|(?<=[=%+])[=%+]")
+_STARTS_A_BLOCK = re.compile(r"\A(?:\d{1,9}(?=[.)](?:\s|\Z))|(?=[#>+=|:%-]|!!!|\?\?\?|///|\(\S+\)=))")
 _CLINGING_PUNCTUATION = "：，。！？；、:,.!?;"
 
 
@@ -71,7 +72,8 @@ def _spaced(tokens: list[Token]) -> list[Token]:
             following = token.text if isinstance(token, Words) else spell(token.raw)
             after_url = before.raw.startswith("http") and not has_role(token, Role.CLOSE)
             lengthens_url = after_url and not re.match(r"[?!.,:;)]*\s|[?!.,:;)]+\Z", following)
-            if lengthens_url or (before.raw[-1] in "`$" and before.raw[-1] == following[:1]):
+            lengthens_key = before.raw.startswith("@") and re.match(r"\w", following)
+            if lengthens_url or lengthens_key or (before.raw[-1] in "`$" and before.raw[-1] == following[:1]):
                 spaced.append(Words(" "))
         spaced.append(token)
     return spaced
@@ -92,8 +94,9 @@ def _as_html(token: Token) -> Token:
 
 
 def escape(text: str, *, thorough: bool = True) -> str:
-    text = _SPECIAL.sub(r"\\\g<0>", text)
-    return _SOMETIMES_SPECIAL.sub(r"\\\g<0>", text) if thorough else text
+    text = escape_templates(_SPECIAL.sub(r"\\\g<0>", text))
+    # After a backslash, the bracket would open a formula.
+    return _SOMETIMES_SPECIAL.sub(r"\\\g<0>", text).replace("[", "&#91;") if thorough else text
 
 
 def _write(tokens: list[Token], *, thorough: bool) -> str:

@@ -3,11 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from html import escape, unescape
-from itertools import pairwise
+from itertools import groupby, pairwise
 
+from zhuyi.documents.formats.subtitles.rolling import (
+    FLASH_SECONDS,
+    LONGEST_PAUSE_SECONDS,
+    MOST_LINES,
+    Cue,
+    spoken_lines,
+)
 from zhuyi.documents.segments.dividing import divide, reopened
 from zhuyi.documents.segments.draft import Draft, Writer
 from zhuyi.documents.segments.passages import Node, Pair, Passage, flatten, nest, trim
@@ -19,26 +26,29 @@ from zhuyi.text.encoding import decode
 
 _TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,3}))?"
 _TIMING = re.compile(rf"\s*{_TIME}\s*--?>\s*{_TIME}")
-_TAG = r"<(?P<slash>/?)(?P<name>[a-zA-Z]+)(?:[ .][^<>\n]*)?>|<\d[\d:.]*>|\{\\[^{}]*\}"
-_MARKUP = re.compile(rf"<rt>[^<]*</rt>|{_TAG}|[♪♫]+")
+_TAG = r"<(?P<slash>/?)(?P<name>[a-zA-Z]+)(?:[ .][^<>\n]*)?>|\{\\[^{}]*\}"
+_TIME_STAMP = r"<\d[\d:.]*>"
+_MARKUP = re.compile(rf"{_TAG}|{_TIME_STAMP}|[♪♫]+")
+_RUBY = re.compile(r"<rt\b[^<>]*>[^<]*(?:</rt>)?|</?ruby\b[^<>]*>")
+# Speech recognition wraps each word so, and tints those that it is unsure of.
+_RECOGNISED_WORD = re.compile(r"<c(?:\.color[0-9A-F]{6})?>([^<]*+)</c>")
 _SPEAKER = re.compile(
     r"(?:<[^<>]*>|\{\\[^{}]*\}|\s)*?"
     r"(?:(?P<dash>[-–—－](?![-\d])|>>|&gt;&gt;)|(?=<v[ .]|[A-Z]{2}[A-Z ]{0,30}: ))"
 )
 _SAME_STYLE_AGAIN = re.compile(r"</([biu])>(\s*)<\1>")
 _SENTENCE_END = re.compile(r"[.!?…。！？؟।\])）】][\s\"'”’»」』]*\Z")
+_STOP = re.compile(r"[.!?](?!\S)|[。！？]")
 _TITLE = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|Sgt|Lt|Capt)\.\Z")
 _ELLIPSES = ("...", "…")
 
-_LONGEST_PAUSE_SECONDS = 2.0
 _MOST_CUES_IN_A_SENTENCE = 6
-_MOST_LINES = 4
 _LINE_COLUMNS = 42  # the usual limit in broadcasting
 
 
 @dataclass
 class _Turn:
-    """What one speaker says in one cue."""
+    """What one speaker says in one cue; or one line of a rolling caption."""
 
     raw: str
     offset: int
@@ -48,6 +58,7 @@ class _Turn:
     head: list[Token] = field(default_factory=list)
     body: list[Node] = field(default_factory=list)
     tail: list[Token] = field(default_factory=list)
+    showings: list["_Turn"] = field(default_factory=list)  # of a rolling line, in every cue that has it
 
     @property
     def text(self) -> str:
@@ -62,13 +73,16 @@ class _Turn:
 def read(data: bytes, draft: Draft) -> Writer:
     source = decode(data, name=draft.name, encoding=draft.encoding)
     is_vtt = draft.name.lower().endswith(".vtt")
+    taken_apart = partial(_taken_apart, name=draft.name, unescape_text=unescape if is_vtt else str)
     turns = list(_turns(source.text, draft, is_vtt))
-    for turn in turns:
-        _take_apart(turn, draft.name, unescape if is_vtt else str)
+    rolling = _rolling_lines([taken_apart(line) for turn in turns for line in _lines_of(turn)])
+    turns = rolling or [taken_apart(turn) for turn in turns]
     escape_text = partial(escape, quote=False) if is_vtt else _escape_srt
     newline = newline_of(source.text)
     edits: list[Edit] = []
-    for sentence in _sentences([turn for turn in turns if has_letters(turn.text)]):
+    for sentence in _sentences([turn for turn in turns if has_letters(turn.text)], rolling=bool(rolling)):
+        if len(sentence) == 1 and not rolling:  # in a longer one, a word may move to another cue
+            sentence[0] = taken_apart(sentence[0], keeps_time_stamps=True)
         nodes = list(sentence[0].body)
         for before, turn in pairwise(sentence):
             body = list(turn.body)
@@ -78,8 +92,9 @@ def read(data: bytes, draft: Draft) -> Writer:
         passage = Passage(nodes, sentence[0].line)
         draft.passages.append(passage)
         for index, turn in enumerate(sentence):
-            piece = partial(_write_turn, passage, sentence, index, escape_text, newline)
-            edits.append((turn.offset, turn.offset + len(turn.raw), piece))
+            for shown in turn.showings or [turn]:
+                piece = partial(_write_turn, passage, sentence, index, shown, escape_text, newline)
+                edits.append((shown.offset, shown.offset + len(shown.raw), piece))
     header = re.split(r"\n\s*\n|-->", source.text, maxsplit=1)[0]
     if is_vtt and (language := re.search(r"^Language: *([\w-]+)", header, re.MULTILINE)):
         edits.append((*language.span(1), partial(draft.language_tag, language[1])))
@@ -134,9 +149,40 @@ def _turns(text: str, draft: Draft, is_vtt: bool) -> Iterator[_Turn]:
         yield turn
 
 
-def _take_apart(turn: _Turn, name: str, unescape_text: Callable[[str], str]) -> None:
+def _lines_of(turn: _Turn) -> Iterator[_Turn]:
+    offset = turn.offset
+    for index, line in enumerate(LINE.findall(turn.raw)):
+        yield _Turn(
+            line.rstrip("\r\n"), offset, turn.line + index, turn.times, turn.starts_afresh and not index
+        )
+        offset += len(line)
+
+
+def _rolling_lines(lines: list[_Turn]) -> list[_Turn]:
+    """Each spoken line once, at its longest, with its showings. Empty for ordinary subtitles."""
+    lines = [line for line in lines if line.text]
+    cues = [
+        Cue(times[0], times[1], [line.text for line in cue])
+        for times, cue in groupby(lines, lambda line: line.times)
+    ]
+    showings: dict[int, list[_Turn]] = {}
+    for number, line in zip(spoken_lines(cues), lines, strict=False):
+        showings.setdefault(number, []).append(line)
+    return [
+        replace(shown[-1], line=shown[0].line, times=(shown[0].times[0], shown[-1].times[1]), showings=shown)
+        for shown in showings.values()
+    ]
+
+
+def _taken_apart(
+    turn: _Turn, name: str, unescape_text: Callable[[str], str], *, keeps_time_stamps: bool = False
+) -> _Turn:
     """Set the words apart from the dash, the position and the styles that hold for the whole turn."""
-    raw = _SAME_STYLE_AGAIN.sub(r"\2", turn.raw)
+    turn = replace(turn, head=[], tail=[])
+    raw = _RUBY.sub("", _SAME_STYLE_AGAIN.sub(r"\2", turn.raw))
+    if not keeps_time_stamps:
+        raw = re.sub(_TIME_STAMP, "", raw)
+        raw = _RECOGNISED_WORD.sub(r"\1", _RECOGNISED_WORD.sub(r"\1", raw))  # they nest two deep
     speaker = _SPEAKER.match(raw)
     start, end = speaker.span("dash") if speaker and speaker["dash"] else (0, 0)
     dash = [Mark(Role.SPOT, raw[start:end])] if end else []
@@ -148,7 +194,7 @@ def _take_apart(turn: _Turn, name: str, unescape_text: Callable[[str], str]) -> 
         turn.tail[:0] = flatten(tail)
         if len(body) != 1 or not isinstance(body[0], Pair):
             turn.body = list(body)
-            return
+            return turn
         turn.head.append(body[0].opening)
         turn.tail.insert(0, body[0].closing)
         nodes = body[0].children
@@ -166,10 +212,14 @@ def _tokens(raw: str, unescape_text: Callable[[str], str]) -> Iterator[Token]:
     yield Words(unwrap(unescape_text(raw[position:])))
 
 
-def _sentences(turns: list[_Turn]) -> list[list[_Turn]]:
+def _sentences(turns: list[_Turn], *, rolling: bool) -> list[list[_Turn]]:
     # Where full stops are used, the lack of one means that the sentence goes on. Song lyrics and
     # many Chinese subtitles have none, and there each cue stands alone unless it is plainly unfinished.
     punctuated = 4 * sum(bool(_SENTENCE_END.search(turn.text)) for turn in turns) >= len(turns)
+    if rolling:  # its lines end wherever they are full, so stops and small letters can be anywhere
+        punctuated = 8 * sum(bool(_STOP.search(turn.text)) for turn in turns) >= len(turns)
+        if not punctuated:
+            return [[turn] for turn in turns]
     sentences = [[turn] for turn in turns[:1]]
     for before, turn in pairwise(turns):
         if len(sentences[-1]) == _MOST_CUES_IN_A_SENTENCE or not _goes_on(before, turn, punctuated):
@@ -181,7 +231,9 @@ def _sentences(turns: list[_Turn]) -> list[list[_Turn]]:
 def _goes_on(before: _Turn, turn: _Turn, punctuated: bool) -> bool:
     if turn.starts_afresh or turn.voice not in ("", before.voice) or turn.text.startswith(tuple("[(（【")):
         return False
-    if turn.times[0] - before.times[1] > _LONGEST_PAUSE_SECONDS or turn.times[0] < before.times[0]:
+    if turn.times[0] - before.times[1] > LONGEST_PAUSE_SECONDS or turn.times[0] < before.times[0]:
+        return False
+    if any(each.times[1] - each.times[0] < FLASH_SECONDS for each in (before, turn)):
         return False
     if _is_bridged(before, turn) or _TITLE.search(before.text):
         return True
@@ -203,19 +255,26 @@ def _without_dots(node: Node, strip: Callable[[str, str], str]) -> Node:
 
 
 def _write_turn(
-    passage: Passage, sentence: list[_Turn], index: int, escape_text: Callable[[str], str], newline: str
+    passage: Passage,
+    sentence: list[_Turn],
+    index: int,
+    turn: _Turn,
+    escape_text: Callable[[str], str],
+    newline: str,
 ) -> str:
-    turn = sentence[index]
+    """`turn` is number `index` of the sentence, or one showing of that."""
     if not passage.changed or not text_of(passage.tokens).strip():
         return turn.raw
     shares = reopened(divide(passage.tokens, [len(each.text) for each in sentence]))
     # With fewer words than cues, a share stays on screen through several.
     share = shares[index * len(shares) // len(sentence)]
+    if (unsaid := len(sentence[index].text) - len(turn.text)) > 0:
+        share = reopened(divide(share, [len(turn.text), unsaid]))[0]
     columns = sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text_of(share))
     line_count = min(
-        _MOST_LINES, -(-columns // _LINE_COLUMNS), max(2 - turn.starts_afresh, len(LINE.findall(turn.raw)))
+        MOST_LINES, -(-columns // _LINE_COLUMNS), max(2 - turn.starts_afresh, len(LINE.findall(turn.raw)))
     )
-    lines = divide(share, [1] * line_count)
+    lines = [share] if sentence[index].showings else divide(share, [1] * line_count)
     body = newline.join(write(line, escape_text).strip(" ") for line in lines)
     return write(turn.head, escape_text) + body + write(turn.tail, escape_text)
 
