@@ -4,8 +4,8 @@ import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property, partial
+from contextlib import contextmanager, suppress
+from functools import cache, cached_property, partial
 from typing import Any
 
 import ctranslate2
@@ -20,10 +20,18 @@ from zhuyi.models.folder import ModelFolder
 from zhuyi.models.pruning import Recorded, can_prune
 from zhuyi.support.forks import after_fork
 from zhuyi.support.lazy import np
+from zhuyi.support.notices import notify
 
 _BATCH_TOKENS = {"cpu": 1536, "cuda": 8192}
 _BATCH_SIZE = {"cpu": 32, "cuda": 256}
 _MOST_CPU_WORKERS = 8
+_MOST_CUDA_CANDIDATES = 8192  # that its top-p kernel can sort
+
+# CTranslate2 is built for cuBLAS 12 and comes without it. torch brings another version.
+_CUBLAS_PACKAGE = "nvidia-cublas-cu12"
+_CUBLAS_FILES = ("libcublasLt.so.12", "libcublas.so.12", "cublasLt64_12.dll", "cublas64_12.dll")
+
+_notify_once = cache(notify)
 
 _SEED_LOCK = threading.Lock()
 _NO_SEED = 2**32 - 1  # CTranslate2's default: each worker takes a seed of its own from the system
@@ -54,6 +62,24 @@ def _find_device(name: str) -> tuple[str, int]:
     if found is None:
         raise ZhuyiError(f"CTranslate2 has no device {name!r} here. Choose from: auto, {', '.join(choices)}.")
     return found
+
+
+def _load_cublas() -> None:
+    """pip puts it where the system does not look. Once it is loaded, CTranslate2 finds it by name."""
+    import ctypes
+    from importlib import metadata
+
+    with suppress(metadata.PackageNotFoundError, OSError):
+        files = {file.name: file for file in metadata.files(_CUBLAS_PACKAGE) or ()}
+        for name in filter(files.__contains__, _CUBLAS_FILES):
+            ctypes.CDLL(str(files[name].locate()))
+
+
+def _gpu_advice(error: Exception) -> str:
+    cause = f"CTranslate2 cannot use the GPU: {str(error).rstrip('.')}."
+    if "cublas" in cause.lower() and "not found" in cause:
+        return f"{cause} To use it, run `pip install {_CUBLAS_PACKAGE}`, or give --engine torch."
+    return f"{cause} Another --precision, or --engine torch, may work there."
 
 
 class _Runner:
@@ -105,22 +131,41 @@ class CTranslate2Engine:
     def __init__(
         self, model: ModelFolder, precision: str, device: str, threads: int, prune: bool = True
     ) -> None:
-        self._device, index = _find_device(device)
-        precisions = ctranslate2.get_supported_compute_types(self._device, index)
-        if precision not in precisions:
-            raise ZhuyiError(
-                f"CTranslate2 cannot compute in {precision!r} on this {self._device}. "
-                f"Choose from: {', '.join(sorted(precisions))}."
-            )
         self.precision = precision
         self._settings = model.settings
         self._end = str(model.settings.target.end_id)
         self._suppressed = [[str(index)] for index in model.settings.suppressed_ids]
-        self._open = partial(_Runner, model, precision, (self._device, index), threads)
         self._pruned = prune and can_prune(model.settings)
-        self._usual = self._open(pruned=self._pruned)
+        kind, index = _find_device(device)
+        try:
+            self._start(model, kind, index, threads)
+        except (RuntimeError, ValueError) as error:
+            if kind == "cpu":
+                raise
+            if device != "auto":
+                raise ZhuyiError(f"{_gpu_advice(error)} Or give --device cpu.") from error
+            _notify_once(f"Translating on the CPU. {_gpu_advice(error)} --device cpu skips this check.")
+            self._start(model, "cpu", 0, threads)
         self.workers = self._usual.workers
         self._recorded = Recorded(model.settings) if prune and model.settings.records_written else None
+
+    def _start(self, model: ModelFolder, device: str, index: int, threads: int) -> None:
+        precisions = ctranslate2.get_supported_compute_types(device, index)
+        if self.precision not in precisions:
+            choices = ", ".join(sorted(precisions))
+            if device == "cuda":
+                raise ValueError(f"it computes in {choices}, but not in {self.precision}")
+            raise ZhuyiError(
+                f"CTranslate2 cannot compute in {self.precision!r} on this cpu. Choose from: {choices}."
+            )
+        if device == "cuda":
+            _load_cublas()
+        self._device = device
+        self._open = partial(_Runner, model, self.precision, (device, index), threads)
+        self._usual = self._open(pruned=self._pruned)
+        if device == "cuda":  # the driver alone counts GPUs; what computing needs is opened at first use
+            source = _names([model.settings.source.unknown_id] * 3)
+            self._usual.translator.translate_batch([source], beam_size=1, max_decoding_length=1)
 
     @cached_property
     def _whole(self) -> _Runner:
@@ -169,10 +214,10 @@ class CTranslate2Engine:
     def _search(
         self, runner: _Runner, requests: list[Request], options: Decoding, attention: bool
     ) -> list[Any]:
-        if options.top_k and options.top_k >= len(self._written(requests[0]) or runner.target_ids):
-            options = options.updated({"top_k": 0})  # CTranslate2 would refuse it
         if not options.sample:
             return self._search_in_batches(runner, requests, options, attention, mix_limits=True)
+        tokens = len(self._written(requests[0]) or runner.target_ids)
+        options = options.updated({"top_k": self._top_k(options, tokens)})
         if options.seed is None:
             with _drawing(_NO_SEED):
                 return self._search_in_batches(runner, requests, options, attention, mix_limits=False)
@@ -181,6 +226,18 @@ class CTranslate2Engine:
             with _drawing(sampling_seed(options.seed, request)):
                 results.append(self._submit(runner, [request], options, attention)[0].result())
         return results
+
+    def _top_k(self, options: Decoding, tokens: int) -> int:
+        """The nearest that CTranslate2 accepts, where there are so many `tokens` to draw from. 0 is all."""
+        top_k = min(options.top_k or tokens, tokens)
+        if self._device == "cpu" or options.top_p == 1:
+            return top_k if top_k < tokens else 0
+        if top_k > _MOST_CUDA_CANDIDATES:
+            _notify_once(
+                f"On a GPU, --top-p chooses among the {_MOST_CUDA_CANDIDATES:,} likeliest tokens. "
+                "--engine torch has no such limit."
+            )
+        return min(top_k, _MOST_CUDA_CANDIDATES)
 
     def _search_in_batches(
         self, runner: _Runner, requests: list[Request], options: Decoding, attention: bool, mix_limits: bool
