@@ -1,20 +1,17 @@
 import gzip
-import io
 import json
-import threading
-import zipfile
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from corpus.mock_corpora import mock_corpora
+from socks_proxy import socks_proxy
 from typer.testing import CliRunner
 
 from zhuyi.cli.data import app
 from zhuyi.corpus.readers.reading import read_pairs
 from zhuyi.errors import ZhuyiError
 from zhuyi.support.notices import recording
-from zhuyi.text.languages import Language
+from zhuyi.text.languages import Language, parse_language
 
 
 def run(*arguments, target="zh"):
@@ -24,7 +21,7 @@ def run(*arguments, target="zh"):
 
 
 def read(path, target="zh"):
-    return [pair[:2] for pair in read_pairs(path, Language("en"), Language(target))]
+    return [pair[:2] for pair in read_pairs(path, Language("en"), parse_language(target))]
 
 
 @pytest.fixture
@@ -43,7 +40,7 @@ def test_check_reports_with_line_numbers(untidy):
     assert json.loads(run("check", untidy, "--json").stdout)["findings"]["empty"]["lines"] == [4]
 
 
-@pytest.mark.parametrize("name", ["clean.tsv", "clean.jsonl"])
+@pytest.mark.parametrize("name", ["clean.tsv", "clean.jsonl", "clean.xlsx"])
 def test_check_writes_pairs_that_read_back(untidy, name):
     run("check", untidy, "-o", untidy.with_name(name))
     assert read(untidy.with_name(name)) == [("cat", "猫"), ('Yes; "do"', "是 的")]
@@ -61,53 +58,10 @@ def test_check_replaces_nothing_unasked_and_never_its_input(untidy):
     assert len(read(output)) == 2
 
 
-class Corpora(BaseHTTPRequestHandler):
-    """Stands in for OPUS and for the Multi30k repository."""
-
-    def do_GET(self):
-        url = urlsplit(self.path)
-        self.server.paths.append(url.path)
-        query, promised = dict(parse_qsl(url.query)), 0
-        if url.path == "/api":
-            known = (query["source"], query["target"], query["preprocessing"]) == ("cmn", "en", "moses")
-            entries = [
-                {"corpus": name, "version": "v1", "url": f"{self.server.url}/{name}/cmn-en.txt.zip"}
-                for name in ("Tatoeba", "Short", "Login", "Gone")
-            ]
-            body = json.dumps({"corpora": entries if known else []}).encode()
-        elif url.path.startswith("/multi30k/"):
-            body = gzip.compress(url.path.encode())
-        elif url.path.startswith("/large/"):
-            body = gzip.compress(bytes(2_500_000), compresslevel=0)
-        elif url.path.startswith("/Login/"):
-            body = b"<html>Sign in</html>"
-        elif url.path.startswith(("/Tatoeba/", "/Short/")):
-            with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-                archive.writestr("Tatoeba.cmn-en.en", "cat\n")
-                archive.writestr("Tatoeba.cmn-en.cmn", "猫\n")
-            body, promised = file.getvalue(), 1000 * url.path.startswith("/Short/")
-        else:
-            self.send_error(404)
-            return
-        self.send_response(200)
-        self.send_header("Content-Length", str(promised or len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.fixture
 def server(monkeypatch):
-    with HTTPServer(("127.0.0.1", 0), Corpora) as server:
-        server.url, server.paths = f"http://127.0.0.1:{server.server_port}", []
-        monkeypatch.setenv("ZHUYI_OPUS_URL", f"{server.url}/api")
-        monkeypatch.setenv("ZHUYI_MULTI30K_URL", f"{server.url}/multi30k")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with mock_corpora(monkeypatch) as server:
         yield server
-        server.shutdown()
 
 
 def test_get_prints_data_that_can_be_read_and_downloads_once(server):
@@ -146,3 +100,45 @@ def test_a_failed_download_says_why_and_leaves_nothing(server, tmp_path, corpus,
     with pytest.raises(ZhuyiError, match=message):
         run("get", corpus, "-o", tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+TED = {"zh": (16_382, 900), "zh_cn": (402_919, 800), "zh_tw": (404_726, 700)}
+
+
+@pytest.mark.parametrize(
+    ("sizes", "target", "said"),
+    [
+        (TED, "zh", "Taking en-zh_cn (402,919 pairs). It also has en-zh (16,382 pairs)."),
+        (TED, "zh-TW", "Taking en-zh_tw"),
+        ({"zh": (90, 9), "zh_CN": (10, 1)}, "zh", "Taking en-zh (90"),
+        ({"zh": (90, 9), "zh_CN": (10, 1)}, "zh-Hans", "Taking en-zh_CN"),
+        ({"zh": (10, 1), "zhs": ("", 9)}, "zh", "Taking en-zhs."),
+        ({"zh": (10, 1), "zh_CN": (90, 9)}, "zh-Hant", "only zh, which may not be in the script of zh-Hant"),
+        ({"pt": (90, 9), "pt_br": (10, 1)}, "pt-BR", "Taking en-pt_br"),
+        ({"sr": (90, 9), "sr_Latn": (10, 1)}, "sr-Latn", "Taking en-sr_Latn"),
+        ({"pes": (10, 1)}, "Persian", "Taking en-pes"),
+    ],
+)
+def test_get_chooses_among_codes_by_script_and_size(server, tmp_path, sizes, target, said):
+    server.sizes = {"Tatoeba": sizes}
+    with recording(quietly=True) as notes:
+        data = run("get", "tatoeba", "-o", tmp_path, target=target).stdout.strip()
+    assert said in "\n".join(notes)
+    assert read(data, target) == [("cat", "猫")]
+
+
+def test_get_never_takes_the_other_script(server):
+    server.sizes = {"Tatoeba": {"zh_CN": (90, 9)}}
+    with pytest.raises(ZhuyiError, match="no tatoeba corpus for English and Traditional Chinese"):
+        run("get", "tatoeba", target="zh-Hant")
+
+
+def test_get_goes_through_a_socks_proxy_and_a_redirect_and_hides_passwords(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("ZHUYI_MULTI30K_URL", server.url.replace("//", "//ann:secret@") + "/moved")
+    with socks_proxy(monkeypatch, server.server_port) as proxy, recording(quietly=True) as notes:
+        run("get", "multi30k", "-o", tmp_path, target="de")
+        assert proxy.connections == len(server.paths) == 12
+        proxy.refuses = True
+        with pytest.raises(ZhuyiError, match="proxy refused"):
+            run("get", "multi30k", "-o", tmp_path, target="fr")
+    assert "secret" not in str(notes)

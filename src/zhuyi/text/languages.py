@@ -11,9 +11,11 @@ from zhuyi.errors import ZhuyiError
 
 _TAG = re.compile(r"([a-z]{2,3})(?:-([a-z]{4}))?(?:-([a-z]{2}|\d{3}))?")
 
-# Spellings in wide use that CLDR lacks. `zt` and `pb` are LibreTranslate's.
+# Spellings in wide use that CLDR lacks. `zt` and `pb` are LibreTranslate's, `zhs` and `zht` OPUS's.
 _NICKNAMES = {
     "zt": "zh-hant",
+    "zhs": "zh-hans",
+    "zht": "zh-hant",
     "pb": "pt-br",
     "cn": "zh",
     "jp": "ja",

@@ -19,6 +19,8 @@ class MockHub(ThreadingHTTPServer):
         self.cut_after = None  # bytes of weights that each connection delivers
         self.resumes = True
         self.corrupts = False
+        self.detour = None  # another hub, to which requests for weights are sent on
+        self.hash_header = "X-Linked-Etag"
         self.weights_asked, self.release = threading.Event(), threading.Event()
         self.release.set()
 
@@ -55,9 +57,16 @@ class _Handler(BaseHTTPRequestHandler):
         if file.suffix not in (".safetensors", ".bin"):
             etag = hashlib.sha1(content).hexdigest()
             return self.reply(200, {"X-Repo-Commit": COMMIT, "ETag": f'"{etag}"'}, content)
+        if hub.detour:
+            own = {"X-Repo-Commit": COMMIT, "ETag": '"of-the-redirect"'}
+            return self.reply(307, {"Location": hub.detour.url + self.path, **own})
         if not self.path.startswith("/store"):
             digest = hashlib.sha256(content).hexdigest()
-            linked = {"X-Linked-Etag": f'"{digest}"', "X-Linked-Size": len(content)}
+            linked = {
+                "ETag": '"of-the-redirect"',
+                hub.hash_header: f'"{digest}"',
+                "X-Linked-Size": len(content),
+            }
             return self.reply(302, {"X-Repo-Commit": COMMIT, "Location": f"/store{self.path}", **linked})
         hub.weights_asked.set()
         hub.release.wait()

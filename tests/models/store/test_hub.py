@@ -10,10 +10,11 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from huggingface_hub import hf_hub_download
+from huggingface_hub import close_session, hf_hub_download
 from models.checkpoints import edit_json, opened, save_marian
 from models.store.commands import EN_DE, choose, leftovers
-from models.store.mock_hub import COMMIT
+from models.store.mock_hub import COMMIT, MockHub
+from socks_proxy import socks_proxy
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.store.encoders import load_encoder
@@ -134,6 +135,49 @@ def test_damaged_or_absent_weights_are_not_installed(hub, publish, home):
     assert_fails_with_remedies(home, "arrived damaged")
     (hub.folders[EN_DE] / "model.safetensors").unlink()
     assert_fails_with_remedies(home, "no model.safetensors or pytorch_model.bin")
+
+
+def test_the_hash_is_checked_behind_one_more_redirect(hub, publish, home):
+    publish("en-de")
+    with MockHub() as hub.detour:
+        hub.detour.folders, hub.detour.corrupts = hub.folders, True
+        assert_fails_with_remedies(home, "arrived damaged")
+        assert not any("Authorization" in headers for headers in hub.detour.headers)
+        hub.detour.corrupts, hub.detour.hash_header, notes = False, "X-Other", []
+        choose("en", "de", notes)
+    assert f"{hub.url} gave no SHA-256 for model.safetensors, so only its size was checked." in notes
+
+
+@pytest.mark.parametrize("token", ["hf_secret", "hf_secret”", "hf secret"])
+def test_a_bad_token_is_blamed_and_not_printed(hub, monkeypatch, token):
+    hub.answer = (401, {"X-Error-Message": "Invalid credentials in Authorization header"})
+    monkeypatch.setenv("HF_TOKEN", token)
+    with pytest.raises(ZhuyiError, match=r"token in HF_TOKEN.*unset it") as caught:
+        choose("en", "de")
+    assert "secret" not in str(caught.value) and "mirror" not in str(caught.value)
+
+
+def test_a_socks_proxy_is_used_or_blamed(hub, publish, home, monkeypatch):
+    publish("en-de")
+    with socks_proxy(monkeypatch, hub.server_port) as proxy:
+        for scheme, proxy.refuses, cause in [
+            ("socks", False, "socks5://"),
+            ("socks5", True, "proxy refused"),
+        ]:
+            monkeypatch.setenv("all_proxy", f"{scheme}://{proxy.address}")
+            close_session()  # which reads the variables once
+            with pytest.raises(ZhuyiError, match=cause):
+                choose("en", "de")
+        proxy.refuses = False
+        assert choose("en", "de") == ["opus-mt-en-de"]
+        assert proxy.connections == len(hub.requests)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("all_proxy", address := f"socks5://127.0.0.1:{deaf.getsockname()[1]}")
+        close_session()
+        with pytest.raises(ZhuyiError, match=f"perhaps because of the proxy {address}"):
+            choose("en", "fr")
+    close_session()
 
 
 def test_an_unsupported_model_is_refused_before_its_weights_are_fetched(hub, publish):

@@ -13,16 +13,19 @@ from urllib.parse import unquote_to_bytes
 import httpx2
 import huggingface_hub as hf
 from huggingface_hub import constants, errors
+from huggingface_hub.utils import build_hf_headers
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.importers.checkpoint import CONFIG_FILE, Checkpoint, Files
-from zhuyi.support.notices import notify
+from zhuyi.support.notices import notify, warn
+from zhuyi.support.web import explaining_proxies, proxy_hint, without_password
 
 # Or the library would also fetch a list of coding tools, tell the server which of them runs us, and report on
 # each transfer. It has no switch for one call alone.
 constants.HF_HUB_DISABLE_TELEMETRY = True
 
 TIMEOUT = 10  # seconds to wait for the first answer about a file
+_MOST_REDIRECTS = 20
 _UNREACHABLE = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.UnsupportedProtocol, httpx2.InvalidURL)
 
 OTHER_ROUTES = (
@@ -48,7 +51,7 @@ def _endpoint() -> str:
 
 def server_name() -> str:
     """The server's address, without any password in it. The library gets this, as it prints its addresses."""
-    return re.sub(r"[^/]*@", "", _endpoint())
+    return without_password(_endpoint())
 
 
 def _login() -> dict[str, str]:
@@ -56,6 +59,11 @@ def _login() -> dict[str, str]:
     if login := re.search(r"([^/:]*):?([^/]*)@", _endpoint()):
         return {"authorization": f"Basic {b64encode(unquote_to_bytes(':'.join(login.groups()))).decode()}"}
     return {}
+
+
+def _token() -> str:
+    """The Hugging Face token that the library sends, if it sends one."""
+    return "" if constants.HF_HUB_DISABLE_IMPLICIT_TOKEN else hf.get_token() or ""
 
 
 def cached(repository: str, files_of: Callable[[Checkpoint], Files]) -> Path | None:
@@ -70,6 +78,8 @@ def cached(repository: str, files_of: Callable[[Checkpoint], Files]) -> Path | N
 
 def look_up(repository: str, name: str = CONFIG_FILE, commit: str | None = None) -> hf.HfFileMetadata:
     """Raises NotServed if there is no such file. Unlike a download, it does not retry for minutes."""
+    if not _login() and not re.fullmatch(r"[!-~]*", _token()):  # httpx's own error would print it
+        raise _bad_token("holds a space, or a character that no token has")
     with _explaining(repository, name):
         url = hf.hf_hub_url(repository, name, revision=commit, endpoint=server_name())
         found = hf.get_hf_file_metadata(url, timeout=TIMEOUT, endpoint=server_name(), headers=_login())
@@ -85,15 +95,14 @@ def download(repository: str, files_of: Callable[[Checkpoint], Files], folder: P
 
     def obtain(name: str) -> bool:
         try:
-            expected = look_up(repository, name, commit).etag or ""
+            found = look_up(repository, name, commit)
         except NotServed:
             return False
         with _explaining(repository, name):
             fetch(name, revision=commit, local_dir=folder)
-        if name.endswith((".safetensors", ".bin")) and len(expected) == 64:  # the library checks only sizes
-            with (folder / name).open("rb") as file:
-                if hashlib.file_digest(file, "sha256").hexdigest() != expected:
-                    raise _failure(repository, f"{name} arrived damaged")
+            if name.endswith((".safetensors", ".bin")):  # the library checks only sizes
+                url = hf.hf_hub_url(repository, name, revision=commit, endpoint=server_name())
+                _check_hash(repository, folder / name, _linked_etag(url) or found.etag or "")
         return True
 
     obtain(CONFIG_FILE)
@@ -105,11 +114,35 @@ def download(repository: str, files_of: Callable[[Checkpoint], Files], folder: P
     return folder
 
 
+def _linked_etag(url: str) -> str | None:
+    """The hub names a file's SHA-256 on one of its redirects. The library looks at only one of them."""
+    session = hf.get_session()
+    request = session.build_request("HEAD", url, headers=build_hf_headers(headers=_login()), timeout=TIMEOUT)
+    for _ in range(_MOST_REDIRECTS):
+        response = session.send(request, follow_redirects=False)
+        if "X-Linked-Etag" in response.headers:
+            return response.headers["X-Linked-Etag"].removeprefix("W/").strip('"')
+        if response.next_request is None:
+            break
+        request = response.next_request  # without the token, if it is for another host
+    return None
+
+
+def _check_hash(repository: str, path: Path, etag: str) -> None:
+    if not re.fullmatch(r"[0-9a-fA-F]{64}", etag):
+        warn(f"{server_name()} gave no SHA-256 for {path.name}, so only its size was checked.")
+        return
+    with path.open("rb") as file:
+        if hashlib.file_digest(file, "sha256").hexdigest() != etag.lower():
+            raise _failure(repository, f"{path.name} arrived damaged")
+
+
 @contextmanager
 def _explaining(repository: str, name: str) -> Iterator[None]:
     """Turns whatever goes wrong with the file `name` into one message."""
     try:
-        yield
+        with explaining_proxies():
+            yield
     except errors.HFValidationError:
         raise ZhuyiError(f"{repository} is neither a folder nor a Hugging Face id. Check it.") from None
     except errors.OfflineModeIsEnabled:
@@ -124,13 +157,25 @@ def _explaining(repository: str, name: str) -> Iterator[None]:
         if certain or status == 404:
             raise NotServed(repository, certain) from None
         refusal = f"{status} {error.response.reason_phrase}"
+        if status == 401 and error.response.request.headers.get("authorization", "").startswith("Bearer"):
+            # Without the hub's own words, it may be a mirror that wants a login of another kind.
+            others = "" if "X-Error-Message" in headers else f" {OTHER_ROUTES}"
+            raise _bad_token(f"was refused by {server_name()} with {refusal}", others) from None
         raise _failure(repository, f"the server refused {name} with {refusal}") from None
     except _UNREACHABLE as error:
-        raise _failure(repository, f"the connection could not be made ({error})") from None
+        raise _failure(repository, f"the connection could not be made ({error}){proxy_hint()}") from None
     except (httpx2.HTTPError, errors.XetDownloadError, OSError, RuntimeError) as error:
         if isinstance(error, OSError) and error.errno:  # the disk's fault, which the caller explains
             raise
         raise _failure(repository, f"it was cut off during {name} ({error})") from None
+
+
+def _bad_token(fault: str, more: str = "") -> ZhuyiError:
+    if os.environ.get("HF_TOKEN", "").strip():
+        place, remedy = "in HF_TOKEN", "Set it to a valid one, or unset it"
+    else:
+        place, remedy = "that you logged in with", "Run `hf auth login` again, or `hf auth logout`"
+    return ZhuyiError(f"The Hugging Face token {place} {fault}. {remedy}: public models need none.{more}")
 
 
 def _failure(repository: str, cause: str) -> ZhuyiError:
