@@ -19,7 +19,7 @@ def check(
     source: console.SourceOption,
     target: console.TargetOption,
     output: Annotated[
-        Path | None, typer.Option("-o", "--output", help="Write the cleaned pairs here, as .tsv or .jsonl.")
+        Path | None, typer.Option("-o", "--output", help="Write the cleaned pairs: .tsv, .jsonl or .xlsx.")
     ] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")] = False,
     as_json: Annotated[

@@ -2,21 +2,26 @@
 
 import json
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
 
-from zhuyi.corpus.pairs import Pair, ReadOptions, Request
+from zhuyi.corpus.pairs import Pair, ReadOptions, Request, counted
 from zhuyi.corpus.readers.locating import locate
 from zhuyi.errors import ZhuyiError
-from zhuyi.support.files import atomic_file
-from zhuyi.support.notices import recording
+from zhuyi.support.files import atomic_file, write_atomically
+from zhuyi.support.notices import notify, recording
 from zhuyi.text.languages import Language
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_MOST_SHEET_ROWS = 1_048_576
+_MOST_CELL_CHARACTERS = 32_767
 
 
 def check_destination(path: Path, data: Path, source: Language, target: Language, *, overwrite: bool) -> None:
     """Refuse, before any work is done, a place where the pairs of `data` should not be written."""
-    if path.suffix.lower() not in (".tsv", ".txt", ".jsonl"):
+    if path.suffix.lower() not in (".tsv", ".txt", ".jsonl", ".xlsx"):
         raise ZhuyiError(
-            f"Pairs are written as .tsv or .jsonl. Give -o a name like {path.stem or 'clean'}.tsv."
+            f"Pairs are written as .tsv, .jsonl or .xlsx. Give -o a name like {path.stem or 'clean'}.tsv."
         )
     if not path.exists():
         return
@@ -31,10 +36,49 @@ def check_destination(path: Path, data: Path, source: Language, target: Language
 def write_pairs(path: Path, pairs: Sequence[Pair], source: Language, target: Language) -> None:
     """Write normalised pairs, which hold no tabs or line breaks, in the format that the suffix names."""
     keys = (str(source), str(target)) if source != target else ("source", "target")
+    suffix = path.suffix.lower()
+    if suffix == ".xlsx":
+        write_atomically(path, _workbook(keys, pairs))
+        return
     with atomic_file(path) as file:
         for pair in pairs:
-            if path.suffix.lower() == ".jsonl":
+            if suffix == ".jsonl":
                 line = json.dumps({"translation": dict(zip(keys, pair, strict=False))}, ensure_ascii=False)
             else:
                 line = f"{pair.source}\t{pair.target}"
             file.write(f"{line}\n".encode())
+    # TSV cannot mark a cell as text, and other tools would train on the usual apostrophe.
+    if suffix != ".jsonl" and (count := sum(map(_passes_for_formula, pairs))):
+        notify(
+            f"In {counted(count, 'pair')} a side begins with =, +, - or @, which a spreadsheet would run as "
+            f"a formula. To open them in one, write {path.with_suffix('.xlsx')} instead."
+        )
+
+
+def _passes_for_formula(pair: Pair) -> bool:
+    return any(text.lstrip('" ').startswith(_FORMULA_STARTS) for text in pair[:2])
+
+
+def _workbook(headings: tuple[str, str], pairs: Sequence[Pair]) -> bytes:
+    """Every cell has the type of text, so that none is taken for a formula, a number, a date or a link."""
+    from xlsxwriter import Workbook
+
+    longest = max((len(text) for pair in pairs for text in pair[:2]), default=0)
+    if len(pairs) >= _MOST_SHEET_ROWS or longest > _MOST_CELL_CHARACTERS:
+        raise ZhuyiError(
+            f"A spreadsheet holds at most {_MOST_SHEET_ROWS - 1:,} pairs, and {_MOST_CELL_CHARACTERS:,} "
+            "characters in a cell. Write these as .tsv."
+        )
+    with Workbook(content := BytesIO(), {"in_memory": True}) as workbook:
+        sheet = workbook.add_worksheet()
+        # The format @ keeps a cell text after it has been edited, too.
+        sheet.set_column(0, 1, 70, workbook.add_format({"num_format": "@", "text_wrap": True}))
+        for row, texts in enumerate([headings, *pairs]):
+            for column, text in enumerate((texts[0], texts[1])):
+                if text.startswith("<r>") and text.endswith(
+                    "</r>"
+                ):  # XlsxWriter would take it for its own XML
+                    sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+                else:
+                    sheet.write_string(row, column, text)
+    return content.getvalue()
