@@ -93,7 +93,7 @@ class Scorer:
         elif not folder.plan.fine_tuning and state.best and state.best.bleu < _LEAST_BLEU:
             warn(
                 f"The model has learned next to nothing in {counted(state.step, 'step')}: its "
-                f"validation BLEU is {state.best.bleu:.1f}. Give it more time, more pairs or a quieter machine."
+                f"validation BLEU is {state.best.bleu:.1f}. Give it more time or pairs, or a quieter machine."
             )
         return replace(state, scores=scores)
 
