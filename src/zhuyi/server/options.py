@@ -12,6 +12,10 @@ MAX_ALTERNATIVES = 10
 MAX_GLOSSARY_TERMS = 5000
 MAX_TERM_CHARACTERS = 200
 MAX_INSPECTED_CHARACTERS = 300
+MAX_FILE_WARNINGS = 10_000  # in one reply
+MAX_WORKER_BYTES = 2000 * MEGABYTE  # for the process that reads a document
+MAX_CHARACTERS_AT_ONCE = 1_000_000  # of all the long texts that are being translated
+SHORT_TEXT_CHARACTERS = 5_000
 
 _BYTES_PER_CHARACTER_AT_MOST = 12  # four bytes of UTF-8, each percent-encoded
 _ORIGIN = re.compile(r"[\w+.-]+://([\w.-]+|\[[\w:.]+\])(:\d+)?/?")  # scheme, name or IPv6 address, port

@@ -39,7 +39,10 @@ def as_refusal(error: Exception) -> Refusal:
         return Refusal(400, str(error))
     if isinstance(error, ClientDisconnect):
         return Refusal(499, "")  # which nobody is left to read
-    # Where it happened, without the exception's message, which may quote a user's text.
-    frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
-    logging.getLogger("zhuyi").error("A request failed with %s, at:\n%s", type(error).__name__, frames)
+    return failure(type(error).__name__, traceback.format_tb(error.__traceback__))
+
+
+def failure(kind: str, frames: list[str]) -> Refusal:
+    """Logs where it happened, without the exception's message, which may quote a user's text."""
+    logging.getLogger("zhuyi").error("A request failed with %s, at:\n%s", kind, "".join(frames).rstrip())
     return Refusal(500, "The server failed on this request. Its log says where.")

@@ -6,16 +6,13 @@ has CTranslate2's loaded, and elsewhere its work would hold up translations.
 
 import importlib.util
 import multiprocessing
-import os
-import signal
-import threading
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from typing import Any, NamedTuple
 
 from zhuyi.errors import ZhuyiError, require_extra
 from zhuyi.server.http.replies import Refusal
-from zhuyi.server.options import MAX_INSPECTED_CHARACTERS, check_lengths
 from zhuyi.server.service.served_models import ServedModels
+from zhuyi.server.service.workers import follow_the_server
 from zhuyi.text.languages import Language
 
 
@@ -41,7 +38,6 @@ class Inspector:
 
         `experiment` holds further keywords of `zhuyi.inspect`.
         """
-        check_lengths([text, experiment.get("translation") or ""], MAX_INSPECTED_CHARACTERS)
         try:
             require_extra("train", "torch", "The inspector")
         except ZhuyiError as error:
@@ -54,7 +50,7 @@ class Inspector:
                 "inside. Choose a pair that one model translates, such as one to or from English."
             )
         if self._process is None:
-            self._process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_the_server)
+            self._process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), follow_the_server)
         try:
             keywords = {"model": model, "source": source, "target": target, **experiment}
             return self._process.submit(_inspect, text, page, **keywords).result()
@@ -66,19 +62,6 @@ class Inspector:
         if self._process:
             self._process.shutdown()
             self._process = None
-
-
-def _follow_the_server() -> None:
-    """A signal to stop may reach both processes. This one ends when the server does, and no sooner."""
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.SIG_IGN)
-
-    def leave_with_the_server() -> None:
-        if server := multiprocessing.parent_process():
-            server.join()
-            os._exit(1)
-
-    threading.Thread(target=leave_with_the_server, daemon=True).start()
 
 
 def _inspect(text: str, page: LivePage | None, **keywords: Any) -> tuple[str, str]:

@@ -2,8 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -15,6 +16,43 @@ Result = TypeVar("Result")
 
 # Set once the client that this thread works for has gone.
 client_gone: ContextVar[threading.Event | None] = ContextVar("client_gone", default=None)
+GLANCE_SECONDS = 0.1  # how often a waiting thread looks at that
+
+
+def check_client() -> None:
+    """Stop this thread's work if nobody is waiting for it."""
+    if (gone := client_gone.get()) and gone.is_set():
+        raise ClientDisconnect
+
+
+class Room:
+    """Memory that threads share. What is larger than all of it gets it alone."""
+
+    def __init__(self, size: int, negligible: int = 0) -> None:
+        self._size, self._negligible, self._used = size, negligible, 0
+        self._changed = threading.Condition()
+        self.waiting: list[object] = []
+
+    @contextmanager
+    def taken(self, amount: int) -> Iterator[None]:
+        """Waits for its turn, for as long as the client does. A negligible amount never waits."""
+        amount = 0 if amount <= self._negligible else min(amount, self._size)
+        with self._changed:
+            self.waiting.append(ticket := object())
+            try:
+                while amount and (self.waiting[0] is not ticket or self._used + amount > self._size):
+                    self._changed.wait(GLANCE_SECONDS)
+                    check_client()
+                self._used += amount
+            finally:
+                self.waiting.remove(ticket)
+                self._changed.notify_all()
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._used -= amount
+                self._changed.notify_all()
 
 
 class WorkQueue:

@@ -2,28 +2,34 @@
 
 import hmac
 import html
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import regex
 from starlette.requests import Request
 
-from zhuyi.documents import DocumentTranslator, FileResult, translate_bytes
-from zhuyi.documents.formats.prose.html import HtmlReader
-from zhuyi.documents.segments.draft import Draft
-from zhuyi.documents.segments.pieces import spell
+from zhuyi.documents import FileResult
+from zhuyi.documents.files import html_with_warnings
 from zhuyi.errors import ZhuyiError
 from zhuyi.server.http.bodies import Bodies
-from zhuyi.server.options import MAX_ALTERNATIVES, ServerOptions, check_lengths
+from zhuyi.server.options import (
+    MAX_ALTERNATIVES,
+    MAX_CHARACTERS_AT_ONCE,
+    SHORT_TEXT_CHARACTERS,
+    ServerOptions,
+    check_lengths,
+)
 from zhuyi.server.service.detection import Detection, detection_of
+from zhuyi.server.service.documents import Documents
 from zhuyi.server.service.downloads import Downloads
 from zhuyi.server.service.inspector import Inspector
-from zhuyi.server.service.queues import WorkQueue
+from zhuyi.server.service.queues import Room, WorkQueue, check_client
 from zhuyi.server.service.same_language import SameLanguage
 from zhuyi.server.service.served_models import ServedModels
 from zhuyi.text.languages import Language
 from zhuyi.text.normalise import normalise
 from zhuyi.translation import Sentence, Translation, TranslationWarning, Translator
+from zhuyi.translation.streaming import windows
 
 Glossary = Mapping[str, str]
 
@@ -35,7 +41,7 @@ class TranslatedText(NamedTuple):
     text: str
     warnings: Sequence[TranslationWarning]
     alternatives: Sequence[str] = ()  # each different; HTML has none, nor any sentences
-    sentences: Sequence[Sentence] = ()
+    sentences: Sequence[Sentence] = ()  # only with `alignment`
 
 
 class Service:
@@ -47,6 +53,9 @@ class Service:
         self.bodies = Bodies(options.arriving_bytes, options.stall_seconds)
         self.downloads = Downloads(options.download_seconds, options.spare_bytes)
         self.inspector = Inspector(models)
+        self.text_room = Room(MAX_CHARACTERS_AT_ONCE, negligible=SHORT_TEXT_CHARACTERS)
+        self._details_room = Room(MAX_CHARACTERS_AT_ONCE, negligible=SHORT_TEXT_CHARACTERS)
+        self.documents = Documents(self.text_room)
         # A thread for every text, as they mostly wait for the engine, which is where they take turns.
         places = options.max_requests
         self.texts = WorkQueue("texts", capacity=places, threads=places, retry_seconds=1)
@@ -59,11 +68,15 @@ class Service:
             return True
         return isinstance(key, str) and hmac.compare_digest(key.encode(), ours.encode(errors="replace"))
 
+    def check_texts(self, texts: Sequence[str]) -> None:
+        """Quick, so that a route can refuse before it queues."""
+        check_lengths(texts, self.options.char_limit)
+
     def detect(
         self, texts: Sequence[str], target: Language | None = None, *, is_html: bool = False
     ) -> Detection:
         """The one language of `texts`. With a `target`, only among those that can be turned into it."""
-        check_lengths(texts, self.options.char_limit)
+        self.check_texts(texts)
         prose = [html.unescape(_MARKUP.sub(" ", text)) for text in texts] if is_html else texts
         candidates = self.models.languages
         if target:  # on a word or two, the detector is often wrong
@@ -82,15 +95,18 @@ class Service:
         alternatives: int = 0,
         alignment: bool = False,
     ) -> list[TranslatedText]:
-        check_lengths(texts, self.options.char_limit)
+        self.check_texts(texts)
         translator = self._translator(source, target, glossary)
-        if is_html:
-            return [_from_html(translator, text) for text in texts]
-        if isinstance(translator, SameLanguage):
-            return list(map(_from_text, translator.translate_lines(texts)))
-        if alternatives > 0:
+        if alternatives > 0 and not is_html and isinstance(translator, Translator):
             translator = translator.with_options(n_best=min(alternatives, MAX_ALTERNATIVES) + 1)
-        return list(map(_from_text, translator.translate_detailed(texts, alignment=alignment)))
+        results: list[TranslatedText] = []
+        # Details and alternatives are many times the size of a text, and are held until the last is done.
+        with self._details_room.taken(sum(map(len, texts)) if alignment or alternatives > 0 else 0):
+            for some in ([text] for text in texts) if is_html else windows(texts, len(texts)):
+                check_client()
+                with self.text_room.taken(sum(map(len, some))):
+                    results += _translated(translator, some, is_html, alignment)
+        return results
 
     def translate_document(
         self,
@@ -102,7 +118,7 @@ class Service:
     ) -> tuple[bytes, FileResult]:
         """With no `source`, the document's text decides."""
         # Never the target itself: a file that is half translated is sent for the sake of its other half.
-        return translate_bytes(self._translator(source, target, glossary), data, name)
+        return self.documents.translate(self._translator(source, target, glossary), data, name)
 
     def close(self) -> None:
         """Waits for the work in hand."""
@@ -127,13 +143,22 @@ def service_of(request: Request) -> Service:
     return service
 
 
-def _from_html(translator: DocumentTranslator, markup: str) -> TranslatedText:
-    draft = Draft("The HTML", translator, output_encoding="utf-8")
-    page = HtmlReader(draft).read(markup)
-    draft.translate(None)
-    return TranslatedText(spell(page), [TranslationWarning(w.kind, w.message) for w in draft.warnings])
+def _translated(
+    translator: Translator | SameLanguage, texts: list[str], is_html: bool, alignment: bool
+) -> Iterator[TranslatedText]:
+    if is_html:
+        for page, warnings in (html_with_warnings(translator, text) for text in texts):
+            yield TranslatedText(page, [TranslationWarning(each.kind, each.message) for each in warnings])
+    elif isinstance(translator, SameLanguage):
+        yield from map(_from_text, translator.translate_lines(texts))
+    else:
+        yield from (
+            _from_text(each, alignment) for each in translator.translate_detailed(texts, alignment=alignment)
+        )
 
 
-def _from_text(translation: Translation) -> TranslatedText:
+def _from_text(translation: Translation, with_sentences: bool = False) -> TranslatedText:
     others = [text for text in dict.fromkeys(translation.alternatives) if text and text != translation.text]
-    return TranslatedText(translation.text, translation.warnings, others, translation.sentences)
+    return TranslatedText(
+        translation.text, translation.warnings, others, translation.sentences * with_sentences
+    )

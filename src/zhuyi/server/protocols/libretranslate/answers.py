@@ -21,7 +21,7 @@ def languages_of(service: Service, source: str, target: str) -> tuple[Language |
 
 
 def translated(service: Service, asked: schemas.TranslateParameters) -> schemas.Translated:
-    texts, is_html = _listed(asked.q), asked.format == "html"
+    texts, is_html = listed(asked.q), asked.format == "html"
     source, target = languages_of(service, asked.source, asked.target)
     detected = None
     if source is None:
@@ -51,7 +51,7 @@ def translated(service: Service, asked: schemas.TranslateParameters) -> schemas.
 
 
 def detections(service: Service, asked: schemas.DetectParameters) -> list[schemas.Detection]:
-    return [_detection(service.detect(_listed(asked.q)))]
+    return [_detection(service.detect(listed(asked.q)))]
 
 
 def inspected(service: Service, asked: schemas.InspectParameters, live_url: str | None) -> tuple[str, str]:
@@ -65,7 +65,7 @@ def inspected(service: Service, asked: schemas.InspectParameters, live_url: str 
     )
 
 
-def _listed(q: str | list[str]) -> list[str]:
+def listed(q: str | list[str]) -> list[str]:
     return [q] if isinstance(q, str) else q
 
 

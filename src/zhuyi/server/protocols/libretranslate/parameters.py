@@ -18,6 +18,7 @@ from zhuyi.support.limits import MEGABYTE
 Parameters = TypeVar("Parameters", bound=msgspec.Struct)
 
 _JSON_IN_FORMS = ("glossary", "prefix_ids", "disabled_heads")
+_LONGEST_JSON_FIELD = 4_000_000  # parsed, it can take 25 times as many bytes
 _LINE_END = re.compile(r"\r\n?")
 
 
@@ -66,6 +67,8 @@ async def _values(request: Request, limit: int, slack: int = 0) -> dict[str, Any
         if media_type == "multipart/form-data" and request.headers.get("content-length") != "0":
             return values | _from_form(await multipart_fields(request.headers, chunks))
         body = b"".join([chunk async for chunk in chunks])
+    if len(body) > (most := service_of(request).options.text_body_bytes):
+        raise too_large(most)  # only a multipart form can hold a file
     if not body.strip():
         return values
     if media_type == "application/json" or media_type.endswith("+json"):
@@ -93,6 +96,8 @@ def _from_form(fields: Fields) -> dict[str, Any]:
             if isinstance(values.get(name), Upload):
                 raise ZhuyiError("Invalid request: it holds several files. Send one at a time.")
             values[name] = value
+        elif name in _JSON_IN_FORMS and len(value) > _LONGEST_JSON_FIELD:
+            raise ZhuyiError(f"Invalid request: {name} is too long. See /docs for its limits.")
         elif value:
             values[name] = _from_json(value, name) if name in _JSON_IN_FORMS else _LINE_END.sub("\n", value)
     return values

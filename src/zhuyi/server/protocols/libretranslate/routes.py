@@ -8,7 +8,7 @@ from fastapi.responses import HTMLResponse
 from zhuyi.documents import EXTENSIONS
 from zhuyi.server.http.openapi import described
 from zhuyi.server.http.replies import Refusal, json_reply
-from zhuyi.server.options import MAX_INSPECTED_CHARACTERS
+from zhuyi.server.options import MAX_INSPECTED_CHARACTERS, check_lengths
 from zhuyi.server.protocols.libretranslate import answers, schemas
 from zhuyi.server.protocols.libretranslate.parameters import read_parameters, read_upload
 from zhuyi.server.service.downloads import plain_name, translated_name
@@ -26,6 +26,7 @@ async def translate(request: Request) -> Response:
     service = service_of(request)
     service.texts.check_room()
     asked = await read_parameters(request, schemas.TranslateParameters)
+    service.check_texts(answers.listed(asked.q))
     return json_reply(await service.texts.run(request, partial(answers.translated, service, asked)))
 
 
@@ -34,6 +35,7 @@ async def detect(request: Request) -> Response:
     """Say which of this server's languages a text is in."""
     service = service_of(request)
     asked = await read_parameters(request, schemas.DetectParameters)
+    service.check_texts(answers.listed(asked.q))
     return json_reply(await service.texts.run(request, partial(answers.detections, service, asked)))
 
 
@@ -95,6 +97,7 @@ async def inspect_data(request: Request) -> Response:
 async def _inspect(request: Request, live_url: str | None) -> tuple[str, str]:
     service = service_of(request)
     asked = await read_parameters(request, schemas.InspectParameters)
+    check_lengths([asked.q, asked.translation], MAX_INSPECTED_CHARACTERS)
     return await service.inspections.run(request, partial(answers.inspected, service, asked, live_url))
 
 

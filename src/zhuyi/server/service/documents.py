@@ -1,0 +1,74 @@
+"""Each document is read and written in a process of its own.
+
+Whatever a file does to a parser then happens there. The process can be stopped at any moment, and all of its
+memory goes back to the system.
+"""
+
+import math
+import multiprocessing
+from contextlib import ExitStack
+from multiprocessing.connection import Connection
+from typing import Any
+
+from zhuyi.documents import DocumentTranslator, FileResult
+from zhuyi.errors import ZhuyiError
+from zhuyi.server.http.replies import Refusal, failure
+from zhuyi.server.service.queues import GLANCE_SECONDS, Room, check_client
+from zhuyi.server.service.workers import work_on_document
+from zhuyi.support import limits
+from zhuyi.text.markup import plain_text
+
+
+class Documents:
+    """Small documents go side by side. One that turns out to be large waits until it is the only such."""
+
+    def __init__(self, text_room: Room) -> None:
+        self._text_room = text_room
+        self.large = Room(1)
+
+    def translate(self, translator: DocumentTranslator, data: bytes, name: str) -> tuple[bytes, FileResult]:
+        context = multiprocessing.get_context("spawn")
+        worker, its_end = context.Pipe()
+        process = context.Process(target=work_on_document, args=(its_end,))
+        with worker, ExitStack() as places:
+            with its_end:
+                process.start()
+            try:
+                return self._converse(worker, places, translator, data, name)
+            except (EOFError, ConnectionError):
+                message = (
+                    f"The work on {name} stopped, perhaps for lack of memory. Try again, or split it up."
+                )
+                raise Refusal(503, message, 10) from None
+            finally:
+                process.kill()
+                process.join()
+
+    def _converse(
+        self, worker: Connection, places: ExitStack, translator: DocumentTranslator, data: bytes, name: str
+    ) -> tuple[bytes, FileResult]:
+        answer: Any = data, name, translator.source, translator.target, limits.MAX_COST // 16
+        while True:
+            worker.send(answer)
+            check_client()
+            while not worker.poll(GLANCE_SECONDS):
+                check_client()
+            match worker.recv():
+                case "direction", text:
+                    translator = translator.for_text(text)
+                    answer = translator.source, translator.target
+                case "segments", segments:
+                    with self._text_room.taken(sum(len(plain_text(segment)) for segment in segments)):
+                        answer = translator.translate_segments(segments)
+                case "lines", lines:
+                    with self._text_room.taken(sum(map(len, lines))):
+                        answer = list(translator.translate_lines(lines))
+                case "room", _:
+                    places.enter_context(self.large.taken(1))
+                    answer = math.inf
+                case "done", (content, result):
+                    return content, result
+                case "refused", message:
+                    raise ZhuyiError(message)
+                case "failed", (kind, frames):
+                    raise failure(kind, frames)
