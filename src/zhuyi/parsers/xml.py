@@ -41,14 +41,23 @@ def iter_elements(stream: BinaryIO, tag: str, *, name: str, encoding: str | None
     """Yield each `tag` element, in any namespace, of a seekable file too large to hold; then forget it."""
     reader = TextReader(stream, name, encoding, _declared_encoding(peek(stream, 1000)))
     parser: Any = etree.XMLPullParser(tag="{*}" + tag, encoding="utf-8", **_SAFE)
+    held = 0  # characters since the last such element
     with _reporting_faults(name):
         for number, text in enumerate(reader):
             parser.feed((text if number else text.lstrip()).encode())
+            held += len(text)
             for _, element in parser.read_events():
                 yield _checked(element, name)
                 element.clear()
-                while element.getprevious() is not None and element.getparent() is not None:
-                    del element.getparent()[0]
+                held = 0
+                for node in (element, *element.iterancestors()):
+                    while node.getprevious() is not None and node.getparent() is not None:
+                        del node.getparent()[0]
+            if held > limits.MAX_LINE_CHARACTERS:
+                raise ZhuyiError(
+                    f"{name} goes on for more than {limits.MAX_LINE_CHARACTERS:,} characters with no </{tag}>, "
+                    "the limit for one unit. Check that this is the right file, or break the unit up."
+                )
         parser.close()
 
 

@@ -16,7 +16,6 @@ MAX_FILE_BYTES = 500 * MEGABYTE  # for formats that are read whole; those that s
 MAX_LINE_CHARACTERS = 10_000_000
 MAX_DEPTH = 200
 MAX_ARCHIVE_MEMBERS = 50_000
-MAX_SHEET_CELLS = 50_000_000
 
 # Prose shrinks about 5 times and repetitive XML about 50. Small archives may expand as they like.
 MAX_EXPANSION_RATIO = 200
@@ -42,7 +41,8 @@ ATTRIBUTES = Item("attributes", 200)
 SIGNS = Item("brackets, commas and escapes", 120)
 TOKENS = Item("pieces of text and markup", 400)
 PASSAGES = Item("paragraphs, cells or messages", 2500)
-CELLS = Item("cells", 64)
+ROWS = Item("rows", 350)
+CELLS = Item("cells, with the empty ones", 64)
 
 
 @dataclass

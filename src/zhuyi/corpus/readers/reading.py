@@ -14,6 +14,7 @@ from zhuyi.corpus.readers.sheets import read_sheet_rows
 from zhuyi.corpus.readers.tables import pairs_from_rows
 from zhuyi.errors import ZhuyiError
 from zhuyi.parsers.archives import is_zip, peek
+from zhuyi.support import limits
 from zhuyi.support.files import PathLike
 from zhuyi.support.notices import notify
 from zhuyi.text.encoding import decode
@@ -102,7 +103,10 @@ def _read(file: Input, kind: str, request: Request) -> Iterable[Pair]:
     # Imported here so that reading a glossary table does not load the XML parser.
     from zhuyi.corpus.readers.memories import read_gettext, read_tmx, read_xliff
 
-    return {"tmx": read_tmx, "xliff": read_xliff, "gettext": read_gettext}[kind](file, request)
+    if kind == "tmx":
+        return read_tmx(file, request)
+    with limits.counting(name, "Split it, or export it as TMX, which can be of any size."):
+        return (read_xliff if kind == "xliff" else read_gettext)(file, request)
 
 
 def _read_aligned(files: list[Input]) -> Iterator[Pair]:

@@ -1,7 +1,6 @@
 """The rows of a spreadsheet."""
 
 import datetime
-import re
 from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
@@ -10,10 +9,11 @@ from zhuyi.corpus.pairs import Request, Row
 from zhuyi.corpus.readers.tables import find_header
 from zhuyi.errors import ZhuyiError
 from zhuyi.parsers.archives import ZipArchive, is_zip
+from zhuyi.parsers.sheet_costs import spend_on_workbook
 from zhuyi.support import limits
 from zhuyi.support.notices import notify
 
-_CELL_ADDRESS = re.compile(rb"""\br\s*=\s*["']([A-Za-z]{0,7})(\d{1,10})["']""")
+_REMEDY = "Copy the two columns into a new workbook, or save them as CSV."
 
 
 def read_sheet_rows(data: bytes, request: Request, name: str) -> list[Row]:
@@ -21,7 +21,8 @@ def read_sheet_rows(data: bytes, request: Request, name: str) -> list[Row]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     if is_zip(data):
-        _check_size(ZipArchive(data, name=name))
+        with limits.counting(name, _REMEDY):
+            spend_on_workbook(ZipArchive(data, name=name))
     try:
         workbook = CalamineWorkbook.from_filelike(BytesIO(data))
         titles = [
@@ -29,7 +30,8 @@ def read_sheet_rows(data: bytes, request: Request, name: str) -> list[Row]:
         ]
         if request.options.sheet:
             titles = [_named_sheet(workbook.sheet_names, request.options.sheet, name)]
-        sheets = {title: list(_rows(workbook.get_sheet_by_name(title))) for title in titles}
+        with limits.counting(name, _REMEDY):  # again as they come, for the binary formats
+            sheets = {title: list(_rows(workbook.get_sheet_by_name(title))) for title in titles}
     except CalamineError as error:
         raise ZhuyiError(
             f"{name} is not a spreadsheet that can be read ({error}). Save it as .xlsx or .csv, "
@@ -56,8 +58,12 @@ def _named_sheet(titles: list[str], wanted: str, name: str) -> str:
 
 def _rows(sheet: Any) -> Iterator[Row]:
     top, left = sheet.start or (0, 0)
+    limits.spend(limits.CELLS, sheet.height * (left + sheet.width))
+    limits.spend(limits.ROWS, sheet.height)
     for number, values in enumerate(sheet.to_python(), top + 1):
-        yield Row([""] * left + [_text(value) for value in values], number)
+        cells = [""] * left + [_text(value) for value in values]
+        limits.spend(limits.BYTES, sum(map(len, cells)))
+        yield Row(cells, number)
 
 
 def _text(value: object) -> str:
@@ -67,17 +73,3 @@ def _text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.15g}"
     return value.isoformat(" ") if isinstance(value, datetime.datetime) else str(value)
-
-
-def _check_size(archive: ZipArchive) -> None:
-    """A sheet is loaded as a full rectangle, so two cells far apart could take all the memory."""
-    limits.check_file_size(archive.unpacked_size, archive.name)
-    for member in archive.names:
-        addresses = _CELL_ADDRESS.findall(archive.read(member)) if member.endswith(".xml") else []
-        letters = max({column.upper() for column, _ in addresses}, key=lambda c: (len(c), c), default=b"")
-        width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
-        if max(width, 1) * max((int(row) for _, row in addresses), default=0) > limits.MAX_SHEET_CELLS:
-            raise ZhuyiError(
-                f"{archive.name} has a sheet that spans more than {limits.MAX_SHEET_CELLS:,} cells, the "
-                "limit. Copy the two columns into a new workbook, or save them as CSV."
-            )
