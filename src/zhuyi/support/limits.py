@@ -21,7 +21,7 @@ MAX_ARCHIVE_MEMBERS = 50_000
 MAX_EXPANSION_RATIO = 200
 FREE_EXPANSION_BYTES = 100 * MEGABYTE
 
-MAX_COST = 1300 * MEGABYTE  # of a file that is held in memory, as `spend` adds it up
+MAX_COST = 1700 * MEGABYTE  # of a file that is held in memory, as `spend` adds it up
 MAX_PASSAGE_CHARACTERS = 500_000
 MAX_PASSAGE_MARKS = 10_000  # placing them takes time that grows with their square
 
@@ -40,7 +40,7 @@ TAGS = Item("tags", 550)
 ATTRIBUTES = Item("attributes", 200)
 SIGNS = Item("brackets, commas and escapes", 120)
 TOKENS = Item("pieces of text and markup", 400)
-PASSAGES = Item("paragraphs, cells or messages", 2500)
+PASSAGES = Item("paragraphs, cells or messages", 1500)
 ROWS = Item("rows", 350)
 CELLS = Item("cells, with the empty ones", 64)
 
@@ -88,7 +88,9 @@ def spend(item: Item, count: int = 1) -> None:
 def spend_on_source(text: str) -> None:
     """What a parser of any syntax may make of `text`. Counting takes a hundredth of the time of parsing."""
     if _account.get():
-        spend(BYTES, sys.getsizeof(text) * 3 // 2)  # one emoji makes every character take four bytes
+        spend(
+            BYTES, sys.getsizeof(text) * 3 // 2 - len(text)
+        )  # one emoji makes every character take four bytes
         spend(TAGS, text.count("<") - text.count("</"))
         spend(LINES, max(text.count("\n"), text.count("\r")))
         spend(ATTRIBUTES, text.count("="))

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from html import escape, unescape
 from typing import NamedTuple
 
+from zhuyi.support import limits
+
 _NAME = re.compile(r"<[^\s/>]+")
 _ATTRIBUTE = re.compile(r"""([^\s/>=]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s>]*))?""")
 
@@ -39,6 +41,7 @@ class Attribute(NamedTuple):
 def iter_attributes(tag: str) -> Iterator[Attribute]:
     name = _NAME.match(tag)
     for found in _ATTRIBUTE.finditer(tag, name.end() if name else 0):
+        limits.spend(limits.TOKENS)
         start, end = found.span(2) if found[2] is not None else (found.end(), found.end())
         yield Attribute(found[1], found[2] or "", start, end)
 

@@ -92,6 +92,7 @@ class Draft:
     output_encoding: str = ""
 
     def prose(self, tokens: Iterable[Token], line: int, part: str = "") -> Prose:
+        limits.spend(limits.TOKENS, 3)  # even an empty stretch has its lists and functions
         items = list(find_passages(nest(tokens, self.name, line), line, part))
         self.passages += (item for item in items if isinstance(item, Passage))
         return Prose(items)

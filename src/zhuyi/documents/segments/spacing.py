@@ -4,6 +4,8 @@ import re
 
 import regex
 
+from zhuyi.support import limits
+
 WHITESPACE = " \t\r\n\f"
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
@@ -25,6 +27,7 @@ def unwrap(text: str) -> str:
             return joint(text[gap.start() - 1 : gap.start()], text[gap.end() : gap.end() + 1])
         return " "
 
+    limits.spend(limits.BYTES, 7 * len(text))  # each word becomes a string of its own
     return re.sub(f"[{WHITESPACE}]+", close_up, text)
 
 
