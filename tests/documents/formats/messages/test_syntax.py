@@ -35,6 +35,7 @@ def in_catalogue(translator, text, flags=""):
         ),
         ("(0){no dogs}; (1-inf){some dogs}", ["no dogs", "some dogs"]),
         ("Say (yes|no) to 'a|b' {'|'} now", ["Say (yes|no) to 'a|b' ⟦{'|'}⟧ now"]),
+        ("Answer y|n now", ["Answer y|n now"]),
         ("Texts (*.txt);;All (*)", ["Texts (*.txt)", "All (*)"]),
     ],
 )

@@ -280,6 +280,7 @@ def test_bold_as_chinese_is_written():
         "«It is good» [@lee2019; see -@kim_2020, p. 3] «says» @lee:2019 [p. 4]«.»",
         "«See» {ref}`the dog <my-dog>` «and» `x`{.py} «or press» ++ctrl+s++«.»",
         "«It is» ==«very»== [«cold»]{.smallcaps} {++«now»++}«.»^[«A» *«note»*«.»]",
+        '#. «See» ![«a dog»](a.png "«Rex»"){width=50%} «in» \\cite[p. 3]{lee} [«it»](u){: .wide }«.»',
         "«Drink» H~2~O %%a comment%% ![[my dog.png]] :material-home: «now»\\[1\\]«.»",
     ],
 )

@@ -10,9 +10,12 @@ _SEPARATOR = re.compile(
     # A bar inside any of these parts nothing.
     r"\*\|\w+\|\*|(?<![^\s(])\|\w[\w .-]{0,80}(?<! )\|(?![\w{\[])"
     r"|(?<![^\s(])(['\"“‘`])[^\s'\"”’`]{1,80}['\"”’`]"
-    rf"|(?P<separator>(?:\A|\|+|;;)\s*(?P<condition>{_CONDITION})|\|+|;;)"
-    r"|\{[^{}]*\}|<[^<>]*>|\[[^\[\]]*\]|\([^()]*\)|`[^`]*`"
+    rf"|(?P<separator>(?:\A|\|+)\s*(?P<condition>{_CONDITION})|\|+|;;(?=[^;]*\*))"
+    r"|\{[^{}]*\}|<[^<>]*>|\[(?:[^\[\]]|\[[^\[\]]*\])*+\]|\([^()]*\)|`[^`]*`"
 )
+_CHOICES = re.compile(
+    r"\A\||\|-|\|[A-Za-z]\||(?<![\w:$%])[a-z]\|[a-z]\b"
+)  # a help text's, as in -a|-r or y|n
 _RANGE = r"\s*\(-?(?:\d+|inf)(?:--?(?:\d+|inf))?\)\s*[\[{]"  # i18next's (2-7)[a few dogs];
 _RANGE_SEPARATOR = re.compile(rf"\A{_RANGE}|[\]}}]\s*(?:;{_RANGE}|;?\s*\Z)")
 
@@ -25,6 +28,8 @@ def separators(text: str) -> tuple[list[tuple[int, int]], dict[str, str]]:
     """What stands before and between the texts of a message; and the characters that those can't hold."""
     if re.match(_RANGE, text):
         return [found.span() for found in _RANGE_SEPARATOR.finditer(text)], _FOR_RANGES
+    if _CHOICES.search(text) and not re.search(_INTERVAL, text):
+        return [found.span() for found in re.finditer(r" \| ", text)], {}
     spans = list(_bars([found for found in _SEPARATOR.finditer(text) if found["separator"]]))
     return spans, _FOR_BARS if spans else {}
 

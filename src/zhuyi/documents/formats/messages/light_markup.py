@@ -29,8 +29,8 @@ _MARKUP = lazy_pattern(
     r"|`(?P<words>[^\s`<][^`<]{0,500}?)\s++<[^`<>]++>`__?"  # `a link <https://example.org>`_
     rf"|`[^\s`][^`]{{0,500}}+`(?:__?|:[a-z]++:)|{_START}(?:\[(?:\d++|[#*]\w*+|\w++)\]|[A-Za-z][A-Za-z\d-]++)_{_END}"
     r"|(?<![^\s(])\|\w[\w .-]{0,80}+(?<! )\|_{0,2}(?![\w{\[])"  # a substitution
-    rf"|{_START}(?P<sign>\*{{1,3}}+|~~|__?(?![a-z\d_]++\b))(?![\s.,;|)_])(?P<words>.{{1,500}}?)(?<![\s*\\/(])(?P=sign){_END})"
-    r"|\*\*(?P<words>[^\s*][^*]{0,500}+)(?<!\s)\*\*"  # Markdown's, between two Chinese words
+    rf"|{_START}(?P<sign>\*{{1,3}}+|~~|__?(?![a-z\d_]++\b))(?![\s.,;|)_*])(?P<words>.{{1,500}}?)(?<![\s*\\/(])(?P=sign){_END})"
+    r"|(?<!\*)\*\*(?P<words>[^\s*][^*]{0,500}+)(?<!\s)\*\*(?!\*)"  # Markdown's, inside a word
     r"|(?:\{[a-z][\w:-]*+\})?`[^`'%{]{1,500}+`"
     rf"|(?P<link>!?\[(?P<words>{_LABEL})\](?:{_DESTINATION}|(?<!\[\S{{0,2}}\])\[[a-z\d][\w .-]*+\](?!.*\[/)))"
     r"|\[(?P<tag>code|img|noparse)\].{0,500}?\[/(?P=tag)\]"

@@ -28,11 +28,11 @@ _FRONT_MATTER = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _CALLOUT = r"(?i:note|tip|hint|info|important|attention|caution|warning|danger|error|seealso|details)"
-_TITLED = rf"(?:{_CALLOUT}|admonition|dropdown|tab-item|card)"
+_TITLED = rf"(?:{_CALLOUT}|admonition|dropdown|tab-item|(?:grid-item-)?card)"
 # Lines that a site generator reads by themselves, though Markdown joins them to the paragraph.
 # Where one has a group, that is a title.
 _DIRECTIVE = re.compile(
-    r"\[![\w |-]+\][+-]?(?:\s+(.+))?"  # Obsidian's and GitHub's callouts
+    r"\[![\w |-]+\][+-]?(?:\s*+(?![(\[])(.+))?"  # Obsidian's and GitHub's callouts
     rf"|:{{3,}} *(?:{_CALLOUT}\[(.+)\].*|{_CALLOUT} +([^{{}}]+)|\{{{_TITLED}\}} +(.+)"
     r"|.*?\btitle=\"([^\"]+)\".*|.*)"
     r"|/{3,}(?: *[\w-]+ *\| *(.+)| *[\w-]*)"  # PyMdown's blocks
@@ -44,7 +44,9 @@ _DIRECTIVE = re.compile(
 _OPTION = re.compile(r":[\w-]+:(?: .*)?")  # of the directive above it
 _FENCE_OPTIONS = re.compile(rf"\A(?:(?:{_OPTION.pattern}\n)+|---\n(?s:.*?)\n---\n)")
 _FENCED_CALLOUT = re.compile(rf"\{{{_TITLED}\}}\s*(.*?)\s*")
-_TITLE = re.compile(r"""(\(.*\S\s+)(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')(\s*\))""", re.DOTALL)
+_TITLE = re.compile(
+    r"""(\(.*\S\s+)(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')(\s*\)(?:\{.*\})?)""", re.DOTALL
+)
 _UNSPACED_BOLD = regex.compile(rf"\*\*(?=[^*{UNSPACED}]*+[{UNSPACED}])([^*\s][^*]*+)(?<!\s)\*\*")
 _PAIRS = {"em": "em", "strong": "strong", "s": "del"}
 
@@ -284,7 +286,7 @@ class _InlineReader:
         if kind == "verbatim_note":
             note = self._draft.prose(self.tokens(source[2:-1], line), line)
             return Mark(Role.SPOT, concatenate(["^[", note.piece(escape), "]"]), kind)
-        if kind in ("footnote_ref", "verbatim_spot"):
+        if kind == "verbatim_spot":
             return Mark(Role.SPOT, source, kind)
         if kind == "verbatim_cut":
             return Mark(Role.CUT, source, kind)

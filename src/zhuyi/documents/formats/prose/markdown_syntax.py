@@ -20,10 +20,11 @@ _Rule = Callable[[StateInline, bool], bool]
 
 _CITATION_KEY = r"-?@(?:\w|\{)"
 _VERBATIM = re.compile(
-    r"(?P<cut>\A\[(?:[ xX]|![\w-]+)\](?=\s|\Z)|\[TOC\]|\{%.{0,500}?%\}|\{#\s.{0,500}?#\}"
+    r"(?P<cut>\A(?:\[(?:[ xX]|![\w-]+)\]|#\.)(?=\s|\Z)|\[TOC\]|\{%.{0,500}?%\}|\{#\s.{0,500}?#\}"
     r"|\{:?\s?[#.][\w-][^{}\n]*\}|\{:[^{}\n]*\}|(?<=\s)(?:\^[\w-]+|\{-\})\Z)"  # attributes, a block's id
     rf"|(?P<spot>\[(?:[^\[\]@]{{0,100}}[\s;])?{_CITATION_KEY}[^\[\]]{{0,500}}\](?![(\[])"  # [see @key, p. 3]
     r"|\\\[\d[\d, –-]*\\\]|%%.{1,500}?%%|\{>>.{0,500}?<<\}|!\[\[[^\[\]\n]+\]\]"  # a mark, comments, a picture
+    r"|\[\^[^\s\[\]]++\](?!\()"  # a footnote's mark
     r"|:(?:material|fontawesome|octicons|simple|lucide)-[a-z\d-]+:(?:\{[^{}\n]*\})?)"  # an icon
     r"|(?P<note>\^\[(?:[^\[\]]|\[[^\[\]]*\])++\])"
     r"|(?P<word>\{\{.{0,500}?\}\}\}?|\[\[[^\[\]\n]+\]\](?![(\[])|:[a-z][a-z\d_+-]+:(?![A-Za-z\d_])"
@@ -31,9 +32,13 @@ _VERBATIM = re.compile(
     rf"|(?<![A-Za-z\d_.+-]){_CITATION_KEY}(?a:\w|[:./-](?=\w))*+(?!@)(?<!\{{)"
     r"(?: \[[^\[\]]{1,40}\](?![(\[]))?"  # @key [p. 3]
     r"|\+\+[\w-]+(?:\+[\w-]+)*\+\+"  # keys
+    r"|\\[A-Za-z]+\*?(?:(?:\[[^\[\]]*\])*+\{(?:[^{}]|\{[^{}]*\})*+\})++"  # raw TeX
     r"|(?P<script>(?<![~^])(?P<sign>[~^])(?a:[\w+-]{1,9})(?P=sign)(?![~^])[A-Za-z]*+))",  # H~2~O
     re.DOTALL,
 )
+_ATTRIBUTES = re.compile(
+    r"(?<=\))\{ ?(?:[:.#]|[\w-]+=)[^{}\n]*(?<!#)\}"
+)  # of the link or picture before them
 _BASE = re.compile(r"[A-Za-z\d]+\Z")
 # Pairs round words of the sentence. Each has one group, for the words.
 _SPAN = re.compile(
@@ -52,7 +57,7 @@ _URL_AFTER_SCHEME = re.compile(
 
 def _parser(most_nesting: int) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": most_nesting}).enable(["table", "strikethrough"])
-    parser.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
+    parser.use(footnote_plugin, inline=False, move_to_end=False)
     parser.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
     interrupts: RuleOptionsType = {"alt": ["paragraph", "reference", "blockquote", "list"]}
     parser.block.ruler.at("math_block", _display_maths, interrupts)
@@ -70,12 +75,13 @@ def inline_parser() -> MarkdownIt:
     """A parser whose tokens for links, code and the like keep their spelling, in `meta`."""
     parser = _parser(20)
     ruler = parser.inline.ruler
-    ruler.before("escape", "verbatim", _verbatim)
+    ruler.disable("footnote_ref")  # it takes quadratic time on brackets that never close
     ruler.before("escape", "maths", _maths)
+    ruler.before("escape", "verbatim", _verbatim)
     ruler.before("link", "span", _span)
     ruler.before("link", "bare_url", _bare_url)
     for name, rule in list(zip(ruler.get_active_rules(), ruler.getRules(""), strict=True)):
-        if name in ("backticks", "link", "image", "autolink", "math_inline", "footnote_ref"):
+        if name in ("backticks", "link", "image", "autolink", "math_inline"):
             ruler.at(name, _keeping_spelling(rule, name))
     return parser
 
@@ -84,6 +90,12 @@ def _keeping_spelling(rule: _Rule, name: str) -> _Rule:
     def recording_rule(state: StateInline, silent: bool) -> bool:
         start, count = state.pos, len(state.tokens)
         matched = rule(state, silent)
+        if (
+            matched
+            and name in ("link", "image")
+            and (found := _ATTRIBUTES.match(state.src, state.pos, state.posMax))
+        ):
+            state.pos = found.end()
         if matched and not silent and len(state.tokens) > count:
             meta = state.tokens[-1].meta
             meta["source"] = state.src[start : state.pos]

@@ -13,7 +13,8 @@ _LONGEST = 10_000
 _DEEPEST = 5
 
 _TEX = re.compile(r"\\[A-Za-z]|(?<!\\)[=^_{]|[\w)] ?[+<>] ?[\w(]")
-_PROSE = regex.compile(r"\p{L}{4}|\p{L}{2} \p{L}{2}|[\p{Han}\p{Hiragana}\p{Hangul}]")
+_PROSE = regex.compile(r"\p{L}{4},? \p{L}|\p{L} \p{L}{4}|\p{L}{2} \p{L}{2}|[\p{Han}\p{Hiragana}\p{Hangul}]")
+_SENTENCE = re.compile(r"(?:[A-Za-z]{2}\s+[A-Za-z]*?){3}[a-z]{2}")
 # What an editor, or Markdown on its way to HTML, leaves inside a formula.
 _TAG = re.compile(r"</?(?:br|wbr|p|div|span|em|i|b|strong|sub|sup)(?:\s[^<>]*)?/?>|<!--[^<>]*-->", re.I)
 _OTHER_TAG = re.compile(r"</[A-Za-z]|<(?:li|td|th|tr|dt|dd|h[1-6]|pre|code|script)>|<\w+ [\w-]+=[\"']", re.I)
@@ -45,12 +46,20 @@ def end_of_maths(text: str, start: int, stop: int, *, backslash_escapes: bool = 
     if opening == "$" and not _is_between_dollars(body, text[start - 1 : start], text[end : end + 1]):
         return None
     is_in_doubt = opening[0] == "$" or (backslash_escapes and opening in (r"\(", r"\["))
-    return None if is_in_doubt and _PROSE.search(words) and not _TEX.search(words) else end
+    is_bracketed_word = opening == r"\[" and re.fullmatch(r"[^\W\d_]{4,}", words)  # \[optional\]
+    return None if is_in_doubt and (is_bracketed_word or _reads_as_words(words)) else end
+
+
+def _reads_as_words(body: str) -> bool:
+    is_sentence = _SENTENCE.search(body) and "\\" not in body
+    return bool(is_sentence or (_PROSE.search(body) and not _TEX.search(body)))
 
 
 def _is_between_dollars(body: str, before: str, after: str) -> bool:
     """Not in `$5 or $6`, `US$5`, `${a}/${b}` or `$HOME and $PATH`."""
-    if re.match("[A-Za-z0-9]", before) or re.match("[0-9{]", after) or re.search(r"</(?:p|div)>", body):
+    if re.match("[A-Za-z0-9]", before) or re.match("[0-9{(A-Z]", after) or re.search(r"</(?:p|div)>", body):
+        return False
+    if "<br" in body and "\\" not in body:
         return False
     if body[0].isspace() and body[-1].isspace():
         return bool(_TEX.search(body))
