@@ -8,13 +8,13 @@ import regex
 
 from zhuyi.config import Decoding
 from zhuyi.text.chinese import HAN
-from zhuyi.text.edits import Edit, Edited
+from zhuyi.text.edits import Edited
 from zhuyi.text.sentences import Range, halve
 from zhuyi.text.spans import Span, blanked, find_spans, merged
 from zhuyi.translation.alignment.attention import Alignment
 from zhuyi.translation.assembly.clauses import translate_halves
 from zhuyi.translation.batching import Candidate, Question, Task, Translating, ask
-from zhuyi.translation.checks.findings import Side, check, lost_numbers
+from zhuyi.translation.checks.findings import Side, check, number_check
 from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.protection.spans import maskings, protected_spans
 from zhuyi.translation.protection.stand_ins import translate_masked
@@ -97,12 +97,16 @@ class SentenceTranslator:
         return len(prose) > _CHARACTERS_PER_TOKEN_AT_MOST * room or self.model.token_count(prose) > room
 
     def _attempt(self, text: str, spans: Sequence[Span], options: Decoding) -> Translating:
+        best, *others = yield from self._unchecked(text, spans, options)
+        return [self._checked(text, best), *others]
+
+    def _unchecked(self, text: str, spans: Sequence[Span], options: Decoding) -> Translating:
         decode = partial(self._with_terms, options=options, masked=bool(spans))
-        task = translate_masked(maskings(self.model, text, spans), decode) if spans else decode(text)
-        best, *others = yield from task
-        if self.model.reads_letters and (found := check(*self._sides(text, best))):
-            best = replace(best, warnings=best.warnings + found)
-        return [best, *others]
+        return translate_masked(maskings(self.model, text, spans), decode) if spans else decode(text)
+
+    def _checked(self, text: str, candidate: Candidate) -> Candidate:
+        found = check(*self._sides(text, candidate)) if self.model.reads_letters else ()
+        return replace(candidate, warnings=candidate.warnings + found)
 
     def _sides(self, text: str, candidate: Candidate) -> tuple[Side, Side]:
         source = Side(text, self.model.source, self._terms(text))
@@ -122,13 +126,27 @@ class SentenceTranslator:
         if failed.has_warning("short") and (halves := halve(text, only_at_punctuation=True)):
             return [(yield from self._in_halves(text, halves))]
         if failed.has_warning("number"):
-            numbers = lost_numbers(*self._sides(text, failed))
-            if in_words := [Edit(*number) for number in numbers if number.digits]:
-                in_digits = Edited(text, in_words)  # which are easier to copy, and can be protected
-                return [found.for_source(in_digits) for found in (yield from self.translate(in_digits.text))]
-            protected = merged([*spans, *(Span(number.start, number.end, "digits") for number in numbers)])
-            return (yield from self._attempt(text, protected, self.options))
+            return (yield from self._with_numbers(text, spans, failed))
         return []
+
+    def _with_numbers(self, text: str, spans: Sequence[Span], failed: Candidate) -> Translating:
+        """The rest of the beam, and then the lost values in digits, protected. Returns only what passes."""
+        options = self.options.updated({"n_best": self.options.width})
+
+        def passed(candidates: list[Candidate]) -> list[Candidate]:
+            checked = (self._checked(text, each) for each in candidates)
+            return sorted((c for c in checked if not c.has_warning("number")), key=lambda c: len(c.warnings))
+
+        beam = passed((yield from self._unchecked(text, spans, options))) if options.width > 1 else []
+        figures = number_check(*self._sides(text, failed)).lost_figures()
+        figures = [f for f in figures if not any(s.start < f.end and f.start < s.end for s in spans)]
+        if (beam and not beam[0].warnings) or not figures:
+            return beam
+        edited = Edited(text, figures)
+        protected = [*spans, *(Span(figure.start, figure.end, "digits") for figure in figures)]
+        protected = merged(Span(*edited.forward(span.start, span.end), span.kind) for span in protected)
+        retried = yield from self._unchecked(edited.text, protected, options)
+        return passed([each.for_source(edited) for each in retried]) or beam
 
     def _with_every_clause(self, text: str, spans: Sequence[Span], whole: list[Candidate]) -> Translating:
         """A model may skip a clause and still write most of a sentence. The halves then say more, and

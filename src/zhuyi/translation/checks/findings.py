@@ -11,8 +11,8 @@ import regex
 from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.detection import words_in_script
 from zhuyi.text.languages import Language
-from zhuyi.text.numbers import Number, missing_numbers
 from zhuyi.text.spans import blanked, find_spans
+from zhuyi.translation.checks.numbers import NumberCheck
 from zhuyi.translation.results import TranslationWarning
 from zhuyi.translation.terms.glossary import Term
 
@@ -49,9 +49,8 @@ def loop(source: Side, translation: Side) -> Findings:
 
 
 def numbers(source: Side, translation: Side) -> Findings:
-    if lost := lost_numbers(source, translation):
-        listed = ", ".join(source.text[number.start : number.end] for number in lost)
-        yield TranslationWarning("number", f"A number differs: the translation lacks {listed}.")
+    if faults := number_check(source, translation).faults():
+        yield TranslationWarning("number", f"A number differs: the translation {faults}.")
 
 
 def prose(source: Side, translation: Side) -> Findings:
@@ -75,10 +74,8 @@ def check(source: Side, translation: Side) -> tuple[TranslationWarning, ...]:
     return tuple(warning for each in CHECKS for warning in each(source, translation))
 
 
-def lost_numbers(source: Side, translation: Side) -> list[Number]:
-    """Outside the glossary's terms, which may well lose theirs: 24/7 is "rund um die Uhr"."""
-    rest = blanked(source.text, source.terms, " ")
-    return missing_numbers(rest, translation.text, (source.language, translation.language))
+def number_check(source: Side, translation: Side) -> NumberCheck:
+    return NumberCheck(source.text, translation.text, (source.language, translation.language), source.terms)
 
 
 def _size(text: str) -> float:

@@ -1,0 +1,44 @@
+"""What to say of numbers that differ, and what to protect when the sentence is tried again."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from zhuyi.text.edits import Edit
+from zhuyi.text.languages import Language
+from zhuyi.text.numbers import names
+from zhuyi.text.numbers.comparison import compare_numbers
+from zhuyi.text.numbers.quantity import Quantity
+from zhuyi.text.spans import blanked
+from zhuyi.translation.terms.glossary import Term
+
+
+class NumberCheck:
+    """Outside the glossary's terms, which may well lose or gain a number: 24/7 is "rund um die Uhr"."""
+
+    def __init__(
+        self, source: str, translation: str, languages: tuple[Language, Language], terms: Sequence[Term]
+    ) -> None:
+        self._source, self._translation, self._target = source, translation, languages[1]
+        for term in terms:
+            translation = translation.replace(term.translation, " " * len(term.translation), 1)
+        self._lost, self._invented = compare_numbers(blanked(source, terms, " "), translation, languages)
+
+    def faults(self) -> str:
+        """What the translation lacks, and has instead. Empty if the numbers agree."""
+        lost, invented = _listed(self._lost, self._source), _listed(self._invented, self._translation)
+        if lost and invented:
+            return f"lacks {lost}, and has {invented}"
+        return f"lacks {lost}" if lost else invented and f"has {invented}, which its source does not"
+
+    def lost_figures(self) -> list[Edit]:
+        """The values that it lacks, each as its language should write it: 三万亿 as 3 trillion."""
+        return [
+            figure._replace(text=names.written(Decimal(figure.text), self._target))
+            if figure.text.isdecimal() and figure.text != self._source[figure.start : figure.end]
+            else figure
+            for figure in (each.figure for each in self._lost if each.figure)
+        ]
+
+
+def _listed(quantities: Sequence[Quantity], text: str) -> str:
+    return ", ".join(dict.fromkeys(f"“{text[each.start : each.end]}”" for each in quantities))
