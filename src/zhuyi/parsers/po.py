@@ -14,6 +14,7 @@ from io import StringIO
 from typing import NamedTuple
 
 from zhuyi.errors import ZhuyiError
+from zhuyi.support import limits
 from zhuyi.text.encoding import Decoded, decode
 
 _STRING = r'"((?:[^"\\]|\\.)*+)"'
@@ -93,6 +94,7 @@ def _unescape(strings: str, encoding: str) -> list[str]:
         except UnicodeError:
             return data.decode("latin-1")
 
+    limits.spend(limits.SIGNS, strings.count('"') // 2)
     return [_ESCAPE.sub(replace, text) for text in re.findall(_STRING, strings)]
 
 
@@ -113,6 +115,7 @@ def read_po(data: bytes, *, name: str, encoding: str | None = None) -> tuple[Dec
         entry.context, entry.plural = values.get("msgctxt"), values.get("msgid_plural")
         entry.msgid = values["msgid"]
         fields.clear()
+        limits.spend(limits.TOKENS)
 
     current = ""
     for number, line in enumerate(StringIO(source.text, newline=""), 1):
@@ -148,6 +151,7 @@ def _mo_strings(data: bytes) -> Iterator[bytes]:
     """Each message's key, and then its translation."""
     order = MO_BYTE_ORDERS[data[:4]]
     count, *tables = struct.unpack_from(f"{order}3I", data, 8)
+    limits.spend(limits.PASSAGES, min(count, len(data) // 16))  # a larger count is damage, found below
     unread = len(data)  # strings that overlap could otherwise expand without bound
     for place in (table + 8 * index for index in range(count) for table in tables):
         length, start = struct.unpack_from(f"{order}2I", data, place)

@@ -55,8 +55,8 @@ def iter_elements(stream: BinaryIO, tag: str, *, name: str, encoding: str | None
                         del node.getparent()[0]
             if held > limits.MAX_LINE_CHARACTERS:
                 raise ZhuyiError(
-                    f"{name} goes on for more than {limits.MAX_LINE_CHARACTERS:,} characters with no </{tag}>, "
-                    "the limit for one unit. Check that this is the right file, or break the unit up."
+                    f"{name} goes on for more than {limits.MAX_LINE_CHARACTERS:,} characters with no "
+                    f"</{tag}>, the limit for one unit. Check the file, or break the unit up."
                 )
         parser.close()
 

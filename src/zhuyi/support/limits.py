@@ -29,20 +29,21 @@ MAX_PASSAGE_MARKS = 10_000  # placing them takes time that grows with their squa
 class Item(NamedTuple):
     """Something that a file has many of, and the memory that one takes until the work is done."""
 
-    plural: str
+    name: str  # in a refusal
     cost: int
 
 
 # Fitted to the peaks that benchmarks/file_limits.py measures.
-BYTES = Item("bytes", 3)
+BYTES = Item("length", 3)
 LINES = Item("lines", 250)
 TAGS = Item("tags", 550)
 ATTRIBUTES = Item("attributes", 200)
 SIGNS = Item("brackets, commas and escapes", 120)
 TOKENS = Item("pieces of text and markup", 400)
 PASSAGES = Item("paragraphs, cells or messages", 1500)
+NESTING = Item("deep nesting", 150)  # stands for time: each level walks all those inside it
 ROWS = Item("rows", 350)
-CELLS = Item("cells, with the empty ones", 64)
+CELLS = Item("cells, empty or not", 64)
 
 
 @dataclass
@@ -75,11 +76,13 @@ def spend(item: Item, count: int = 1) -> None:
     account.counts[item] += count
     account.cost += item.cost * count
     if account.cost > MAX_COST:
-        most, number = max(account.counts.items(), key=lambda counted: counted[0].cost * counted[1])
+        most = max(account.counts, key=lambda each: each.cost * account.counts[each])
+        number = (
+            f" ({account.counts[most]:,} or more)" if most in (LINES, TAGS, PASSAGES, ROWS, CELLS) else ""
+        )
         raise ZhuyiError(
-            f"{account.name} would take more than {MAX_COST // MEGABYTE:,} MB of memory, the limit for one "
-            f"file, mostly for its {most.plural}{'' if most is BYTES else f' ({number:,} or more)'}. "
-            f"{account.remedy}"
+            f"{account.name} is too much to hold at once, mostly for its {most.name}{number}. "
+            f"One file may take {MAX_COST // MEGABYTE:,} MB of memory. {account.remedy}"
         )
     if watcher := cost_watcher.get():
         watcher(account.cost)

@@ -59,7 +59,7 @@ def nest(tokens: Iterable[Token], name: str, line: int) -> list[Node]:
             if start < len(nodes) and nodes[start] is opening:  # else another pair has taken it in
                 depth = 1 + max((node.depth for node in nodes[start:] if isinstance(node, Pair)), default=0)
                 limits.check_depth(depth, name, line)
-                limits.spend(limits.TOKENS, 4 * (depth - 1))  # for time: each level walks those inside it
+                limits.spend(limits.NESTING, depth * (depth - 1))
                 nodes[start:] = [Pair(opening, _pin_strays(nodes[start + 1 : -1]), token, depth)]
                 break
     return _pin_strays(nodes)

@@ -72,6 +72,7 @@ def message(text: str, draft: Draft, line: int, syntax: Syntax | None = None, de
     syntax = syntax or Syntax()
     if re.search(_CHOICE, text):
         syntax = replace(syntax, icu=True)
+    limits.spend(limits.TOKENS, 4)  # the reader is kept for writing
     reader = _Message(text, draft, line, syntax, depth)
     since = len(draft.passages)
     tokens = list(join_kept(list(reader.tokens())))
