@@ -1,8 +1,8 @@
 """What a workbook would take in memory, judged before it is loaded.
 
-A sheet is loaded as a full rectangle, with its own copy of a text in each cell that shows it. So two cells far
-apart, or one long text that many cells share, could take all the memory. Patterns do the counting, because an
-XML parser would refuse faults that the loader forgives.
+A sheet is loaded as a full rectangle, with its own copy of a text in each cell that shows it. So two cells
+far apart, or one long text that many cells share, could take all the memory. Patterns do the counting, as
+an XML parser would refuse faults that the loader forgives.
 """
 
 import re

@@ -300,7 +300,7 @@ def test_a_sheet_with_two_cells_far_apart_is_refused_before_it_is_loaded(read):
     workbook, file = openpyxl.Workbook(), io.BytesIO()
     workbook.active["A1"], workbook.active["XFD5000"] = "a", "b"
     workbook.save(file)
-    with pytest.raises(ZhuyiError, match="mostly for its cells.*save them as CSV"):
+    with pytest.raises(ZhuyiError, match=r"mostly for its cells.*save them as CSV"):
         read("far.xlsx", file.getvalue())
 
 

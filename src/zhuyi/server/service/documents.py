@@ -29,13 +29,13 @@ class Documents:
     def translate(self, translator: DocumentTranslator, data: bytes, name: str) -> tuple[bytes, FileResult]:
         context = multiprocessing.get_context("spawn")
         worker, its_end = context.Pipe()
-        process = context.Process(target=work_on_document, args=(its_end,))
+        process = context.Process(target=work_on_document, args=(its_end,), name="document")
         with worker, ExitStack() as places:
             with its_end:
                 process.start()
             try:
                 return self._converse(worker, places, translator, data, name)
-            except (EOFError, ConnectionError):
+            except (EOFError, OSError):
                 message = (
                     f"The work on {name} stopped, perhaps for lack of memory. Try again, or split it up."
                 )
