@@ -130,23 +130,24 @@ class SentenceTranslator:
         return []
 
     def _with_numbers(self, text: str, spans: Sequence[Span], failed: Candidate) -> Translating:
-        """The rest of the beam, and then the lost values in digits, protected. Returns only what passes."""
+        """The rest of the beam, and then what was lost, in digits and protected. Returns only what passes."""
         options = self.options.updated({"n_best": self.options.width})
 
         def passed(candidates: list[Candidate]) -> list[Candidate]:
             checked = (self._checked(text, each) for each in candidates)
             return sorted((c for c in checked if not c.has_warning("number")), key=lambda c: len(c.warnings))
 
-        beam = passed((yield from self._unchecked(text, spans, options))) if options.width > 1 else []
-        figures = number_check(*self._sides(text, failed)).lost_figures()
-        figures = [f for f in figures if not any(s.start < f.end and f.start < s.end for s in spans)]
-        if (beam and not beam[0].warnings) or not figures:
-            return beam
-        edited = Edited(text, figures)
-        protected = [*spans, *(Span(figure.start, figure.end, "digits") for figure in figures)]
-        protected = merged(Span(*edited.forward(span.start, span.end), span.kind) for span in protected)
-        retried = yield from self._unchecked(edited.text, protected, options)
-        return passed([each.for_source(edited) for each in retried]) or beam
+        found = passed((yield from self._unchecked(text, spans, options))) if options.width > 1 else []
+        for mend in number_check(*self._sides(text, failed)).mends():
+            if found and not found[0].warnings:
+                break
+            edits = [e for e in mend if not any(s.start < e.end and e.start < s.end for s in spans)]
+            edited = Edited(text, edits)
+            protected = [*spans, *(Span(edit.start, edit.end, "digits") for edit in edits)]
+            protected = merged(Span(*edited.forward(span.start, span.end), span.kind) for span in protected)
+            retried = yield from self._unchecked(edited.text, protected, options)
+            found = passed([each.for_source(edited) for each in retried]) or found
+        return found
 
     def _with_every_clause(self, text: str, spans: Sequence[Span], whole: list[Candidate]) -> Translating:
         """A model may skip a clause and still write most of a sentence. The halves then say more, and

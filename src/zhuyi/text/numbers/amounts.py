@@ -219,6 +219,8 @@ def _amount(text: str, code: str, term: _Term) -> Quantity:
     meanings = (
         readings(values, units or [""]) | readings(scaled) | _other_readings(text, term, units, end, code)
     )
+    if code == "zh" and "year" in units and 1000 < max(values) < 2100 and max(values) % 100:
+        meanings = readings(values)  # 1980年 is no length of time
     if regex.fullmatch(r"0\d{2,}", term.figure):  # 007 is not seven
         meanings = readings(values, [f"{len(term.figure)} digits"])
     return Quantity(

@@ -44,6 +44,7 @@ SIZES = {
     for kind, units in _SIZES.items()
     for unit, size in zip(units.split()[::2], units.split()[1::2], strict=True)
 }
+_NOT_IN_CLDR = ("li", "mu", "jin", "ratio")
 # A conversion to or from one of these is rounded.
 ROUNDED = frozenset(
     {"inch", "foot", "yard", "mile", "nautical-mile", "acre", "square-foot", "square-mile", "mu"}
@@ -101,7 +102,7 @@ SIMPLIFIED = str.maketrans(
 
 
 def _locales(code: str) -> list[Locale]:
-    return [Locale.parse(name) for name in _LOCALES.get(code, (code,)) if localedata.exists(name)]
+    return [Locale.parse(name) for name in _LOCALES.get(code, (code,)) if name and localedata.exists(name)]
 
 
 def _key(name: str) -> str:
@@ -114,7 +115,7 @@ def _names_in_cldr(code: str) -> Iterator[tuple[str, str]]:
     for locale in _locales(code):
         for count in (1, 2) if code in WELL_KNOWN else (1, 2, 5):
             for unit, (kind, _) in SIZES.items():
-                if unit not in ("li", "mu", "jin", "ratio") and (unit, code) != ("decade", "zh"):
+                if unit not in _NOT_IN_CLDR and (unit, code) != ("decade", "zh"):
                     with suppress(ValueError):  # the language has no name for it
                         yield unit, format_unit(count, f"{kind}-{unit}", "long", locale=locale)
             for currency in _CURRENCIES.split():
@@ -169,6 +170,22 @@ def written(value: Decimal, language: Language) -> str:
         return f"{value:f}"
     locale = locales[-1 if language.script == "Hant" else 0]
     return format_compact_decimal(value, format_type="long", locale=locale, fraction_digits=3)
+
+
+def with_unit(figure: str, unit: str, language: Language) -> str:
+    """Such as 250 grams. Empty where CLDR has no name for the unit, or the language is not well known."""
+    if language.code not in WELL_KNOWN:
+        return ""
+    locale, count = _locales(language.code)[-1 if language.script == "Hant" else 0], 1 + (figure != "1")
+    if unit in _CURRENCIES.split():
+        return figure + " " * language.spaced + get_currency_name(unit, count, locale)
+    if unit not in SIZES or unit in _NOT_IN_CLDR:
+        return ""
+    return format_unit(count, f"{SIZES[unit][0]}-{unit}", "long", locale=locale).replace(str(count), figure)
+
+
+def is_symbol(name: str) -> bool:
+    return _key(name) in units("")
 
 
 @cache

@@ -30,14 +30,28 @@ class NumberCheck:
             return f"lacks {lost}, and has {invented}"
         return f"lacks {lost}" if lost else invented and f"has {invented}, which its source does not"
 
-    def lost_figures(self) -> list[Edit]:
-        """The values that it lacks, each as its language should write it: 三万亿 as 3 trillion."""
-        return [
-            figure._replace(text=names.written(Decimal(figure.text), self._target))
-            if figure.text.isdecimal() and figure.text != self._source[figure.start : figure.end]
-            else figure
-            for figure in (each.figure for each in self._lost if each.figure)
-        ]
+    def mends(self) -> list[list[Edit]]:
+        """Ways to rewrite what was lost, for protecting: the values alone, and then with their units."""
+        lost = [(each, each.figure) for each in self._lost if each.figure]
+        values = [self._value(figure) for _, figure in lost]
+        with_units = [self._with_unit(each, value) for (each, _), value in zip(lost, values, strict=True)]
+        return [values, with_units][: bool(values) + (with_units != values)]
+
+    def _value(self, figure: Edit) -> Edit:
+        """As the translation should write it: 三万亿 as 3 trillion."""
+        is_new = figure.text.isdecimal() and figure.text != self._source[figure.start : figure.end]
+        return figure._replace(text=names.written(Decimal(figure.text), self._target)) if is_new else figure
+
+    def _with_unit(self, quantity: Quantity, value: Edit) -> Edit:
+        start, end = quantity.start, quantity.end
+        before, after = self._source[start : value.start], self._source[value.end : end]
+        if names.is_symbol(before + after):  # such as kg and $, which every language can use
+            return Edit(start, end, before + value.text + after)
+        # Of 元 and dollar, which stand for several currencies, the likeliest.
+        units = {unit for _, unit in quantity.readings}
+        units = units & {"CNY", "USD"} if "" not in units and len(units) > 1 else units
+        text = len(units) == 1 and names.with_unit(value.text, units.pop(), self._target)
+        return Edit(start, end, text) if text else value
 
 
 def _listed(quantities: Sequence[Quantity], text: str) -> str:
