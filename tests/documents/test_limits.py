@@ -61,6 +61,15 @@ def test_many_tiny_units_are_refused_where_the_same_words_in_a_few_are_not(name,
 
 
 @pytest.mark.parametrize("name", FILE_OF)
+def test_too_many_units_are_refused_before_any_is_read(name, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_UNITS", 50)
+    assert translated(name, FILE_OF[name](["Go."] * 50)) == 50
+    monkeypatch.setattr(limits, "MAX_PASSAGE_CHARACTERS", 1)  # which the first one would break
+    with pytest.raises(ZhuyiError, match=r"more than 50 paragraphs.*Split it"):
+        translated(name, FILE_OF[name](["Go."] * 52))
+
+
+@pytest.mark.parametrize("name", FILE_OF)
 def test_one_huge_unit_is_refused_with_its_place(name, monkeypatch):
     monkeypatch.setattr(limits, "MAX_PASSAGE_CHARACTERS", 100)
     assert translated(name, FILE_OF[name](["Go on. " * 13 + "Go."] * 3)) == 3

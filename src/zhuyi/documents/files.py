@@ -119,8 +119,7 @@ def _merge(
 
 
 def _translate(draft: Draft, data: bytes, progress: Progress | None) -> tuple[bytes, FileResult]:
-    with limits.counting(draft.name):
-        write = format_of(draft.name).read(data, draft)
+    write = format_of(draft.name).read(data, draft)
     draft.translate(progress)
     content = write()
     warnings = sorted(dict.fromkeys(draft.warnings), key=lambda warning: (warning.part, warning.line))

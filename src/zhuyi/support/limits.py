@@ -1,11 +1,13 @@
 """Bounds on what is read, set well above real use. docs/reference/limits.md lists them."""
 
+import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import NamedTuple
 
 from zhuyi.errors import ZhuyiError
@@ -22,6 +24,7 @@ MAX_EXPANSION_RATIO = 200
 FREE_EXPANSION_BYTES = 100 * MEGABYTE
 
 MAX_COST = 1700 * MEGABYTE  # of a file that is held in memory, as `spend` adds it up
+MAX_UNITS = 200_000  # paragraphs, cells, cues or messages; a book of 2,000 pages has about 30,000
 MAX_PASSAGE_CHARACTERS = 500_000
 MAX_PASSAGE_MARKS = 10_000  # placing them takes time that grows with their square
 
@@ -50,6 +53,7 @@ CELLS = Item("cells, empty or not", 64)
 class _Account:
     name: str
     remedy: str
+    unit: str
     cost: int = 0
     counts: Counter[Item] = field(default_factory=Counter)
 
@@ -60,9 +64,12 @@ cost_watcher: ContextVar[Callable[[int], None] | None] = ContextVar("cost_watche
 
 
 @contextmanager
-def counting(name: str, remedy: str = "Split it into smaller files.") -> Iterator[None]:
-    """Meanwhile, all that this thread spends goes on the account of the file `name`."""
-    token = _account.set(_Account(name, remedy))
+def counting(name: str, remedy: str = "Split it into smaller files.", unit: str = "") -> Iterator[None]:
+    """Meanwhile, all that this thread spends goes on the account of the file `name`.
+
+    `unit` is a pattern that finds the paragraphs or messages in its source, or most of them.
+    """
+    token = _account.set(_Account(name, remedy, unit))
     try:
         yield
     finally:
@@ -90,7 +97,7 @@ def spend(item: Item, count: int = 1) -> None:
 
 def spend_on_source(text: str) -> None:
     """What a parser of any syntax may make of `text`. Counting takes a hundredth of the time of parsing."""
-    if _account.get():
+    if account := _account.get():
         spend(
             BYTES, sys.getsizeof(text) * 3 // 2 - len(text)
         )  # one emoji makes every character take four bytes
@@ -98,6 +105,16 @@ def spend_on_source(text: str) -> None:
         spend(LINES, max(text.count("\n"), text.count("\r")))
         spend(ATTRIBUTES, text.count("="))
         spend(SIGNS, sum(map(text.count, "[{,&\\")))
+        if account.unit:
+            check_units(sum(1 for _ in islice(re.finditer(account.unit, text), MAX_UNITS + 1)))
+
+
+def check_units(count: int) -> None:
+    if count > MAX_UNITS and (account := _account.get()):
+        raise ZhuyiError(
+            f"{account.name} has more than {MAX_UNITS:,} paragraphs, cells, cues or messages, the limit for "
+            f"one file. {account.remedy}"
+        )
 
 
 def check_passage(characters: int, marks: int, line: int, part: str = "") -> None:

@@ -9,6 +9,7 @@ from pathlib import PurePath
 
 from zhuyi.documents.segments.draft import Draft, Writer
 from zhuyi.errors import ZhuyiError
+from zhuyi.support import limits
 
 
 @dataclass(frozen=True)
@@ -17,9 +18,11 @@ class Format:
     extensions: tuple[str, ...]
     merges: bool = False  # an existing output is read as `draft.previous`, and its translations are kept
     template: str = ""  # the extension of a blank form, whose translation takes the first extension
+    unit: str = ""  # a pattern that shows each paragraph or message, so that too many are refused unparsed
 
     def read(self, data: bytes, draft: Draft) -> Writer:
-        write: Writer = import_module(f"{__package__}.{self.module}").read(data, draft)
+        with limits.counting(draft.name, unit=self.unit):
+            write: Writer = import_module(f"{__package__}.{self.module}").read(data, draft)
         return write
 
     def output_name(self, source: PurePath) -> str:
@@ -30,14 +33,20 @@ class Format:
 TEXT = Format("prose.text", (".txt", ".text"))  # the one that is streamed, rather than read whole
 FORMATS = (
     TEXT,
-    Format("prose.markdown", (".md", ".markdown")),
-    Format("prose.html", (".html", ".htm", ".xhtml")),
-    Format("subtitles.srt_vtt", (".srt",)),
-    Format("subtitles.srt_vtt", (".vtt",)),
-    Format("messages.po", (".po", ".pot"), merges=True, template=".pot"),
-    Format("messages.xliff", (".xlf", ".xliff"), merges=True),
-    Format("messages.json", (".json", ".arb")),
-    Format("office.docx", (".docx",)),
+    Format(
+        "prose.markdown", (".md", ".markdown"), unit=r"\n\r?\n\S|\n[ >]*+(?:[-*+#]++|\d++[.)]) |\| *+[^\W\d]"
+    ),
+    Format(
+        "prose.html",
+        (".html", ".htm", ".xhtml"),
+        unit=r'<(?:p|li|t[dh]|h\d|div)\b[^<>]*+>\s*+[^\W\d]| (?:alt|title)="\w',
+    ),
+    Format("subtitles.srt_vtt", (".srt",), unit=r"-->|\n-"),
+    Format("subtitles.srt_vtt", (".vtt",), unit=r"-->|\n-"),
+    Format("messages.po", (".po", ".pot"), merges=True, template=".pot", unit=r"\nmsgid "),
+    Format("messages.xliff", (".xlf", ".xliff"), merges=True, unit="<source"),
+    Format("messages.json", (".json", ".arb"), unit=r'"\s*+[,\]}]'),
+    Format("office.docx", (".docx",), unit="<w:p[ />]"),
 )
 EXTENSIONS = tuple(extension for row in FORMATS for extension in row.extensions)
 

@@ -194,6 +194,7 @@ class _CountedBlocks(list[Parsed]):
 
     def append(self, block: Parsed) -> None:
         limits.spend(limits.TOKENS)
+        limits.check_units(len(self) // 5)  # an item of a list is five blocks
         super().append(block)
 
 
