@@ -28,6 +28,7 @@ def test_converting_to_simplified_leaves_simplified_alone():
 
 def test_chinese_gets_its_own_punctuation_but_numbers_keep_theirs():
     assert full_width_punctuation("是的, 有1,000.5个. 你呢?") == "是的，有1,000.5个。你呢？"
+    assert full_width_punctuation("世界卫生组织 (世卫组织) 说f(x)") == "世界卫生组织（世卫组织）说f(x)"
 
 
 @pytest.mark.parametrize(
@@ -67,6 +68,14 @@ def test_the_source_language_is_told_from_the_text(text, code):
         ("zh", "他说：“下雨了。”", ["他说：“下雨了。”"]),
         ("en", "Run \ue000. Water is cold.", ["Run \ue000.", "Water is cold."]),
         ("en", "[DOOR OPENS]", ["DOOR OPENS"]),
+        ("en", "a) I like tea.", ["I like tea."]),
+        ("en", "(iv) Go.\t1.2. Stay.", ["Go.", "Stay."]),
+        ("zh", "（二）下雨了。③我们走。2、你呢？", ["下雨了。", "我们走。", "你呢？"]),
+        ("zh", "三、四个人来了。", ["三、四个人来了。"]),
+        ("zh", "1.5米很高。", ["1.5米很高。"]),
+        ("en", "Mr.\xa0Li left.\u2009We stayed.", ["Mr.\xa0Li left.", "We stayed."]),
+        ("en", "Text (*.txt *.md);;All files (*)", ["Text", "All files"]),
+        ("en", "Text (*.txt)|*.txt|All files|*.*", ["Text", "All files"]),
         ("en", "(a) and (b)", ["(a) and (b)"]),
         ("en", "I ❤️ New York.", ["I ❤️ New York."]),
         ("en", "  - Run `a. B` now.\tDone 👍 ", ["Run `a. B` now.", "Done"]),

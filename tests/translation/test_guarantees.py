@@ -12,6 +12,7 @@ from zhuyi.training.data.vocabulary import PLACEHOLDERS
 quick = settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 
 SPANS = ["https://a.org/x_y", "bo@b.org", "{{name}}", "%1$d", "`a b`", "4400077701", "🎉", "INV-77", "\ue003"]
+SPANS += [r"\(x\)", "[@lee]", "<i>", "</i>", "[b]", "[/b]", "§c", "§r", "*|A|*"]
 WORDS = ["red", "cat", "Dog.", "sees,", "fish?", "Z1", "我", "。", "“old”"]
 
 
@@ -28,9 +29,10 @@ def translator(request, tmp_path_factory):
 
 @quick
 @given(
-    st.lists(st.text(max_size=30) | st.sampled_from(["\n", "\r\n", "\u2028", " ", "\ud800", *WORDS])).map(
-        "".join
-    )
+    st.lists(
+        st.text(max_size=30)
+        | st.sampled_from(["\n", "\r\n", "\u2028", " ", "\ud800", "ﬁ", *SPANS[9:], *WORDS])
+    ).map("".join)
 )
 def test_any_text_keeps_its_lines_and_gains_no_junk(translator, text):
     result = translator.translate_detailed(text, alignment=True)

@@ -48,6 +48,38 @@ def test_untidy_typing_is_understood(builtin):
     assert regex.fullmatch("I( am|'m) a student.", builtin.translate("我是一个学生"))
 
 
+@pytest.mark.parametrize(
+    ("written", "tidy"),
+    [
+        ("PLEASE CLOSE THE DOOR.", "Please close the door."),
+        ("I DON'T KNOW WHERE TOM IS.", "I don't know where Tom is."),
+        ("THE BBC IS IN THE US", "The BBC is in the US"),
+        ("Do NOT close the PDF file.", "Do not close the PDF file."),
+        ("My Dog Likes to Sleep in Boston", "My dog likes to sleep in Boston"),
+        ("It is the ﬁrst ﬂower in my ofﬁce.", "It is the first flower in my office."),
+        ("Mr.\xa0Smith is a\u202fteacher.", "Mr. Smith is a teacher."),
+    ],
+)
+def test_another_spelling_is_read_as_the_usual_one(from_english, written, tidy):
+    assert from_english.translate(written) == from_english.translate(tidy)
+
+
+def test_radicals_are_read_as_their_characters(builtin):
+    assert builtin.translate(["我想喝⽔。", "我有⻢。"]) == builtin.translate(["我想喝水。", "我有马。"])
+
+
+@pytest.mark.parametrize(
+    ("label", "kept"), [("（2）", "(2) "), ("（二）", "（二）"), ("①", "① "), ("3、", "3. ")]
+)
+def test_a_label_stays_in_front(builtin, label, kept):
+    assert builtin.translate(f"{label}他是老师。") == kept + builtin.translate("他是老师。")
+
+
+def test_a_link_of_restructured_text_is_set_off_even_in_chinese(from_english):
+    text = from_english.translate("I saw `my house <https://example.org/h>`_ and the dog.")
+    assert regex.search(r"(?<!\w)`\w[^`]* <https://example.org/h>`_(?!\w)", text)
+
+
 def test_no_clause_of_a_long_sentence_vanishes(builtin):
     result = builtin.translate_detailed(
         "My father went to the hospital early in the morning, my mother bought some apples on her way home, "
@@ -84,6 +116,11 @@ def test_rare_characters_leave_no_marks(builtin):
         ("Open {} or write to {}.", ["https://example.org/red-apple", "ann@example.org"]),
         ("{} has {} files in {}.", ["{{user.name}}", "%1$d", "{folder}"]),
         ("{} {} {} hello", ["</s>", "<pad>", ">>fra<<"]),
+        ("We know that {} is true, and {} too.", [r"\(x + y = z\)", r"$a^2 + \frac{b}{c}$"]),
+        ("{} is too long for {}.", [":Attribute", "%#@books@"]),
+        ("Read {} and press {}.", [":ref:`install-guide`", "Ctrl+Shift+S"]),
+        ("Thank you {}, I am happy {}", ["@ann@example.social", ":blobcat:"]),
+        ("Hello {}, it ran at {}.", ["*|FNAME|*", "2024-01-01T10:00:00Z"]),
         ("Is x {} y, as {} says?", ["≥", "Ψ"]),
     ],
 )

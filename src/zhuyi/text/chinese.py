@@ -52,6 +52,7 @@ def script_of(text: str) -> str:
 _HALF_WIDTH = lazy_pattern(
     r"(?<=[\p{Han}\p{Co}”）》]) ?([,?!;:]|\.(?=$| )) ?|(?<!\d) ?([,?!;]) ?(?=\p{Han}|$)"
 )
+_BRACKETED = lazy_pattern(r" ?[(（](?=[^()（）]*\p{Han})([^()（）]++)[)）] ?")
 _FULL_WIDTH = dict(zip(",?!;:.", "，？！；：。", strict=True))
 
 
@@ -59,4 +60,5 @@ def full_width_punctuation(text: str) -> str:
     """Chinese with Chinese punctuation. Models trained on web text mix in the ASCII kind."""
     if not HAN.search(text):
         return text
+    text = _BRACKETED.sub(lambda found: f"（{found[1].strip()}）", text)
     return _HALF_WIDTH.sub(lambda found: _FULL_WIDTH[found[1] or found[2]], text)

@@ -9,7 +9,8 @@ import sentencex
 
 from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.languages import Language
-from zhuyi.text.spans import SYMBOL, blanked, find_spans
+from zhuyi.text.spans import SYMBOL, blanked, find_spans, has_prose, known_spans
+from zhuyi.text.tidy import ODD_SPACE
 
 Range = tuple[int, int]
 
@@ -17,7 +18,14 @@ _LINE = lazy_pattern(r"[^\n]+")
 # Tabs part columns and the others part lines, though not the lines that a file is counted in.
 _CELL = lazy_pattern(r"[^\n\r\t\v\f\x1c-\x1e\x85\u2028\u2029]+")
 _MARGIN = r"[\s\p{Cc}\u200b\ufeff]"
-_OPENING = lazy_pattern(rf"(?:{_MARGIN}|{SYMBOL}|[•·‣◦]|(?:[-–—*+>#=]++|\d{{1,3}}[.)])(?=\s))*+")
+_ORDINAL = r"(?:\d{1,3}|[A-Za-z]|[ivx]{2,5}|[IVX]{2,5}|[一二三四五六七八九十]{1,3}|[甲乙丙丁]|[０-９]{1,2})"
+_LABEL = (  # of an item in a list: 2. b) (iv) 1.2.3. （二） 三、 ①
+    rf"(?:\d{{1,3}}(?:\.\d{{1,3}})*+[.)]|\(?{_ORDINAL}\))(?=\s(?!(?:and|or)\s))"
+    r"|(?:[a-z]|[A-H]|[ivx]{2,5}|[IVX]{2,5})\.(?=\s++\p{Lu})"
+    rf"|[(（]{_ORDINAL}[)）]、?(?!\s?\p{{Ll}})|{_ORDINAL}[)）、．.](?=\s?[\p{{Han}}“《])(?!\s?[一二三四五六七八九十两]\P{{P}}?[个十百千万天年])"
+    r"|[①-⒛㈠-㈩㊀-㊉❶-➓][.、]?"
+)
+_OPENING = lazy_pattern(rf"(?:{_MARGIN}|{SYMBOL}|[•·‣◦]|[-–—*+>#=]++(?=\s)|{_LABEL})*+")
 _CLOSING = lazy_pattern(rf"(?r)(?:{_MARGIN}|{SYMBOL})*")
 _TRIMMED = lazy_pattern(r"\S(?:.*\S)?", regex.DOTALL)
 # In chat, an emoji before a capital does the work of a full stop.
@@ -25,6 +33,7 @@ _EMOJI = rf"(?=\p{{Emoji_Presentation}}|.\ufe0f){SYMBOL}++"
 _OTHER_STOP = lazy_pattern(
     rf"(?<=\w\s\w{{0,30}}\p{{Ll}}\s?){_EMOJI}\s+(?=\p{{Lu}})|(?<=\p{{Han}}{{4}}\s?){_EMOJI}\s*(?=\p{{Han}}{{4}})"
     r"|\bno\.\s+(?=\p{Lu}\p{Ll}|I\b)"  # which sentencex always takes for "number"
+    r"|[。！？](?=\d)"
 )
 # Matches at a cut that is none: inside a name, or after an abbreviation that sentencex lacks.
 _FALSE_STOP = lazy_pattern(
@@ -34,9 +43,11 @@ _OPENERS, _CLOSERS = '"“‘「『(（«', '"”’」』)）»'
 _PAIRED_MARK = lazy_pattern(rf"[{_OPENERS}{_CLOSERS}\[\]'](?<!\w['’](?=\w))")
 _SPEECH = lazy_pattern(rf"(?<=[:：,，]\s?)[{_OPENERS}](?=[^\s{_CLOSERS}][^{_CLOSERS}]*+\Z)")
 _IN_BRACKETS = lazy_pattern(r"[(\[（【][^\s()\[\]（）【】][^()\[\]（）【】]*+[)\]）】]")
+_WORD_IN_BRACKETS = lazy_pattern(r"\[\p{L}{3,}\]")  # alone it is a caption, and in a sentence a placeholder
 _INNER_STOP = lazy_pattern(r"(?<=\p{Sentence_Terminal}\s*)[\p{Lu}\p{Lo}]")
 _MAY_HOLD_TWO = lazy_pattern(r"[\p{Sentence_Terminal}…;\p{Emoji_Presentation}\ufe0f].")
 _SURROGATE = lazy_pattern("[\ud800-\udfff]")
+_ODD_SPACE = lazy_pattern(ODD_SPACE)
 _CJK = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\uff01-\uff60]"
 ENDS_IN_CJK = lazy_pattern(rf"(?r){_CJK}[”’\"'…]*\Z")
 STARTS_IN_CJK = lazy_pattern(rf"[“‘]*{_CJK}")
@@ -68,15 +79,20 @@ def split_lines(text: str) -> Iterator[Range]:
 
 def split_sentences(line: str, language: Language) -> Iterator[Range]:
     """The sentences, without the indents, bullets and emoji round them."""
-    for cell in _CELL.finditer(line):
+    for cell in _CELL.finditer(_with_breaks(line)):
         for start, end in pairwise([0, *_boundaries(cell[0], language), len(cell[0])]):
             yield from _trimmed(line, cell.start() + start, cell.start() + end)
 
 
 def split_columns(line: str) -> Iterator[Range]:
     """Like `split_sentences`, for a line that is cut only at its tabs."""
-    for column in regex.finditer(r"[^\t]+", line):
+    for column in regex.finditer(r"[^\t]+", _with_breaks(line)):
         yield from _trimmed(line, *column.span())
+
+
+def _with_breaks(line: str) -> str:
+    """With tabs in the place of syntax that parts two texts, as a file filter's ;; does."""
+    return blanked(line, (span for span in known_spans(line) if span.syntax.role == "break"), "\t")
 
 
 def _trimmed(line: str, start: int, end: int) -> Iterator[Range]:
@@ -86,7 +102,7 @@ def _trimmed(line: str, start: int, end: int) -> Iterator[Range]:
     closing = _CLOSING.match(line, start, end)
     end = closing.start() if closing else end
     text = line[start:end]
-    if _IN_BRACKETS.fullmatch(text):
+    if _IN_BRACKETS.fullmatch(text) and (has_prose(text) or _WORD_IN_BRACKETS.fullmatch(text)):
         start, end = start + 1, end - 1
     elif len(text) > 1:
         if text[0] in _OPENERS and not regex.search(rf"[“'{_CLOSERS}](?!(?<=['’])\w)", text[1:]):
@@ -104,7 +120,7 @@ def _boundaries(text: str, language: Language) -> list[int]:
         return []
     # A full stop inside an address or code ends nothing.
     spans = [span for span in find_spans(text) if span.kind != "symbol"]
-    text = _SURROGATE.sub("x", blanked(text, spans, "X"))
+    text = _ODD_SPACE.sub(" ", _SURROGATE.sub("x", blanked(text, spans, "X")))
     text = blanked(text, (span for span in spans if span.end - span.start == 1), "ʔ")  # "X." is an initial
     cuts = _sentence_starts(text, language) | {stop.end() for stop in _OTHER_STOP.finditer(text)}
     if _PAIRED_MARK.search(text):

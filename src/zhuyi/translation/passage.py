@@ -10,6 +10,7 @@ from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.sentences import Range, split_columns, split_lines, split_sentences
 from zhuyi.text.spans import has_prose
 from zhuyi.translation.assembly import layout
+from zhuyi.translation.assembly.written_tags import TaggedText, markup_spans
 from zhuyi.translation.batching import Candidate, Translating, run, run_overlapping
 from zhuyi.translation.memory.exact import Memory, aligned_match
 from zhuyi.translation.one_way import OneWayModel
@@ -37,6 +38,25 @@ class PassageTranslator:
     for_document: bool = False
 
     def translate(self, texts: Sequence[str], known: Known) -> list[Translation]:
+        tagged = {text: tags for text in texts if (tags := self._tagged(text))}
+        plain = [text for text in texts if text not in tagged]
+        versions = dict(zip(plain, self._versions(plain, known), strict=True))
+        if tagged:
+            likeness = self.route[0].likeness if len(self.route) == 1 else None
+            aligned = replace(self, aligns=True)._versions([each.text for each in tagged.values()], {})
+            for text, found in zip(tagged, aligned, strict=True):
+                versions[text] = [tagged[text].restored(version, likeness) for version in found]
+        return [_with_alternatives(*versions[text]) for text in texts]
+
+    def _tagged(self, text: str) -> TaggedText | None:
+        if not (self.protects and self.route[0].reads_letters and (spans := markup_spans(text))):
+            return None
+        if self.memory.pairs:  # a person's translation comes with its own markup
+            spans = markup_spans(text, [(a, b) for a, b in self._ranges(text) if text[a:b] in self.memory])
+        return TaggedText(text, spans) if spans else None
+
+    def _versions(self, texts: Sequence[str], known: Known) -> list[list[Translation]]:
+        """For each text, its best translation and then the next best."""
         ranges = [self._ranges(text) for text in texts]
         sentences = (
             text[start:end] for text, found in zip(texts, ranges, strict=True) for start, end in found
@@ -78,7 +98,7 @@ class PassageTranslator:
     def _through_all(self, sentences: list[str]) -> list[list[Candidate]]:
         if self.protects and self.route[0].is_home_grown:
             # Such a model knows sentences with no ending better than these.
-            sentences = [layout.OPEN_ENDING.sub("", sentence) for sentence in sentences]
+            sentences = [sentence.removesuffix(layout.open_ending(sentence)) for sentence in sentences]
         results = self._through(0, sentences, self.glossary)
         if len(self.route) == 1:
             return results
@@ -91,42 +111,34 @@ class PassageTranslator:
     def _through(self, index: int, sentences: list[str], glossary: Glossary) -> list[list[Candidate]]:
         model = self.route[index]
         translator = SentenceTranslator(model, self.options[index], glossary, self.protects, self.aligns)
-        tasks = [translator.translate(sentence) for sentence in sentences]
+        tasks = [translator.translate_tidied(sentence) for sentence in sentences]
         return (run_overlapping if model.outruns_checks else run)(tasks, model.answer)
 
-    def _assemble(self, source: str, ranges: list[Range], known: Known) -> Translation:
+    def _assemble(self, source: str, ranges: list[Range], known: Known) -> list[Translation]:
         sources = [source[start:end] for start, end in ranges]
         found = [self._candidates(sentence, known) for sentence in sources]
-        frame = layout.with_western_marks(source, ranges) if self.route[-1].target.spaced else source
+        languages = self.route[0].source, self.route[-1].target
+        frame = layout.with_western_marks(source, ranges) if languages[1].spaced else source
         versions = []
         for rank in range(max(map(len, found), default=1)):
             chosen = [candidates[rank if rank < len(candidates) else 0] for candidates in found]
-            versions.append(layout.laid_out(frame, ranges, chosen))
-        text, spans, score = versions[0]
-        return Translation(
-            source=source,
-            text=text,
-            source_language=self.route[0].source,
-            target_language=self.route[-1].target,
-            sentences=tuple(map(self._sentence, sources, ranges, spans, found)),
-            alternatives=tuple(version[0] for version in versions[1:]),
-            alternative_scores=tuple(version[2] for version in versions[1:]),
-            score=score,
-        )
+            text, spans, score = layout.laid_out(frame, ranges, chosen)
+            sentences = tuple(map(self._sentence, sources, ranges, spans, chosen))
+            versions.append(Translation(source, text, *languages, sentences, score=score))
+        return versions
 
-    def _sentence(self, source: str, source_span: Range, span: Range, found: list[Candidate]) -> Sentence:
-        best, *others = found
+    def _sentence(self, source: str, source_span: Range, span: Range, found: Candidate) -> Sentence:
         return Sentence(
             source=source,
-            text=best.text,
+            text=found.text,
             source_span=source_span,
             span=span,
-            score=best.score,
-            warnings=best.warnings,
-            alternatives=tuple(other.text for other in others),
-            alternative_scores=tuple(other.score for other in others),
+            score=found.score,
+            warnings=found.warnings,
             from_memory=source in self.memory,
-            alignment=best.alignment.by_words(source, best.text) if self.aligns and best.alignment else None,
+            alignment=found.alignment.by_words(source, found.text)
+            if self.aligns and found.alignment
+            else None,
         )
 
     def _candidates(self, sentence: str, known: Known) -> list[Candidate]:
@@ -134,10 +146,28 @@ class PassageTranslator:
         candidates = known[sentence]
         if sentence in self.memory:
             return candidates
-        if self.protects and (ending := layout.OPEN_ENDING.search(sentence)):
-            return [layout.ending_in(candidate, ending[0]) for candidate in candidates]
+        if self.protects and (ending := layout.open_ending(sentence)):
+            return [layout.ending_in(candidate, ending) for candidate in candidates]
         is_label = self.for_document and not regex.match(r"\p{P}", sentence[-1])
         return list(map(layout.without_stop, candidates)) if is_label else candidates
+
+
+def _with_alternatives(best: Translation, *others: Translation) -> Translation:
+    if not others:
+        return best
+    sentences = []
+    for first, *rest in zip(best.sentences, *(other.sentences for other in others), strict=True):
+        scores = {other.text: other.score for other in reversed(rest)}
+        texts = tuple(dict.fromkeys(other.text for other in rest if other.text != first.text))
+        sentences.append(
+            replace(first, alternatives=texts, alternative_scores=tuple(scores[t] for t in texts))
+        )
+    return replace(
+        best,
+        sentences=tuple(sentences),
+        alternatives=tuple(other.text for other in others),
+        alternative_scores=tuple(other.score for other in others),
+    )
 
 
 def _chained(first: Candidate, second: Candidate) -> Candidate:

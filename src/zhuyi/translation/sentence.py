@@ -7,10 +7,12 @@ from functools import partial
 import regex
 
 from zhuyi.config import Decoding
+from zhuyi.text.casing import sentence_case
 from zhuyi.text.chinese import HAN
 from zhuyi.text.edits import Edited
 from zhuyi.text.sentences import Range, halve
 from zhuyi.text.spans import Span, blanked, find_spans, merged
+from zhuyi.text.tidy import plain_characters, tidy
 from zhuyi.translation.alignment.attention import Alignment
 from zhuyi.translation.assembly.clauses import translate_halves
 from zhuyi.translation.batching import Candidate, Question, Task, Translating, ask
@@ -39,6 +41,22 @@ class SentenceTranslator:
     glossary: Glossary
     protects: bool  # False: the model's own words, with no stand-ins and no retries
     aligns: bool
+
+    def translate_tidied(self, text: str) -> Translating:
+        """Like `translate`, but the model reads the usual spelling of each character and word."""
+        prose = blanked(text, find_spans(text), "\0")
+        plain = Edited(text, plain_characters(prose))
+        prose = tidy(prose) if self.model.source.spaced else ""  # in Chinese, capitals are quoted words
+        prose = blanked(prose, self._terms(prose), "\0")
+        cased = Edited(plain.text, sentence_case(prose, self.model.source_tokenizer, self.model.source))
+        candidates = yield from self.translate(cased.text)
+        if cased.text == text:
+            return candidates
+        if candidates[0].text == cased.text:  # a name, or a sentence that was left as it is
+            return [
+                replace(candidates[0], text=text, alignment=Alignment.identity(text) if self.aligns else None)
+            ]
+        return [candidate.for_source(cased).for_source(plain) for candidate in candidates]
 
     def translate(self, text: str, *, is_part: bool = False) -> Translating:
         """The best translation, with its warnings, and then the alternatives."""
@@ -127,6 +145,10 @@ class SentenceTranslator:
             return [(yield from self._in_halves(text, halves))]
         if failed.has_warning("number"):
             return (yield from self._with_numbers(text, spans, failed))
+        if failed.has_warning("symbol"):  # another of the beam may be whole
+            options = self.options.updated({"n_best": self.options.width})
+            beam = yield from self._unchecked(text, spans, options)
+            return [each for each in beam if not self._checked(text, each).warnings]
         return []
 
     def _with_numbers(self, text: str, spans: Sequence[Span], failed: Candidate) -> Translating:

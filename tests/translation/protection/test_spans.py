@@ -9,10 +9,10 @@ from zhuyi.text import spans
 def add_row(monkeypatch):
     def add(kind, syntax):
         monkeypatch.setitem(spans.SYNTAXES, kind, syntax)
-        spans._patterns.cache_clear()
+        spans._remembered_scan.cache_clear()
 
     yield add
-    spans._patterns.cache_clear()
+    spans._remembered_scan.cache_clear()
 
 
 def test_a_new_syntax_is_one_row_in_the_table(toy, add_row):

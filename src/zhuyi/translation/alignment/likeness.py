@@ -10,6 +10,7 @@ from functools import lru_cache, partial
 from zhuyi.models.folder import ModelFolder
 from zhuyi.support.lazy import np
 from zhuyi.text.chinese import HAN, to_script
+from zhuyi.text.normalise import normalise
 from zhuyi.text.sentences import Range
 from zhuyi.text.tokenizer import Tokenizer
 from zhuyi.translation.alignment.attention import Alignment, Matrix
@@ -53,6 +54,7 @@ class Likeness:
 
 def _telling_pieces(tokenizer: Tokenizer, word: str) -> list[int]:
     """Stray letters and bytes are like each other in any language, and say nothing."""
+    word = normalise(word)
     if HAN.search(word):
         spellings = {word, to_script(word, "Hans")}
         return [index for index in tokenizer.piece_ids(spellings) if index != tokenizer.unknown_id]

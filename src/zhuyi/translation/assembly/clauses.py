@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from zhuyi.support.lazy import lazy_pattern
+from zhuyi.text.casing import is_usually_lower
 from zhuyi.text.edits import Edit, Edited
 from zhuyi.text.sentences import ENDS_IN_CJK, Range, joiner
 from zhuyi.translation.batching import Candidate, Task, Translate, gather
@@ -12,11 +13,6 @@ _FINAL_STOP = lazy_pattern(r"(?r)(?<![.\s])[.。,，;；]?\Z")
 _FIRST_WORD = lazy_pattern(r"\p{Lu}\p{Ll}*(?!\w)")
 _WIDE_MARKS = {",": "，", ";": "；", ":": "："}
 _NARROW_MARKS = {"、": ",", **{wide: narrow for narrow, wide in _WIDE_MARKS.items()}}
-# These open so many English sentences that they are more common with their capital, yet are no names.
-_OPENING_WORD = lazy_pattern(
-    "He|She|It|We|They|You|There|This|That|Wh(?:at|en|ere|ich|o|ose|y)|How|Please|Thanks?|Yes|No"
-    "|Everyone|Everybody|Nobody"
-)
 
 
 def translate_halves(
@@ -58,12 +54,7 @@ def _ending_as_clause(candidate: Candidate, source_ending: str) -> Candidate:
 
 
 def _in_lower_case(model: OneWayModel, candidate: Candidate) -> Candidate:
-    """Unless the first word is a name or a German noun: more common with its capital, and so a lower id."""
     word = _FIRST_WORD.match(candidate.text)
-    if word is None:
-        return candidate
-    capital, lower = (model.target_tokenizer.encode(form) for form in (word[0], word[0].lower()))
-    is_name = len(lower) > 1 or (len(capital) == 1 and capital[0] < lower[0])
-    if is_name and not (model.target.code == "en" and _OPENING_WORD.fullmatch(word[0])):
+    if word is None or not is_usually_lower(word[0], model.target_tokenizer):
         return candidate
     return replace(candidate, text=candidate.text[0].lower() + candidate.text[1:])

@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from itertools import count, filterfalse, pairwise
 
-from zhuyi.support.lazy import np
+from zhuyi.support.lazy import lazy_pattern, np
 from zhuyi.text.markup import Atom, Close, Inline, Open, Segment
 from zhuyi.text.sentences import Range
 from zhuyi.translation.alignment.attention import Alignment, words
@@ -18,7 +18,8 @@ from zhuyi.translation.results import SegmentTranslation, Translation, Translati
 _FIRST_PRIVATE_CHARACTER = 0xF0000
 _CERTAIN = 100.0  # outweighs any attention
 _LIKENESS_WEIGHT = 3
-_GUESSED = TranslationWarning("placement", "No words clearly match a tag; check where it was put.")
+_ENDING = lazy_pattern(r"(?r)[.!?:;。！？：；…]+\Z")
+GUESSED = TranslationWarning("placement", "No words clearly match a tag; check where it was put.")
 
 
 @dataclass
@@ -71,7 +72,7 @@ class MarkedText:
                 content[-1] += part
             else:
                 content.append(part)
-        return SegmentTranslation(tuple(content), translation.warnings + (_GUESSED,) * placer.guessed)
+        return SegmentTranslation(tuple(content), translation.warnings + (GUESSED,) * placer.guessed)
 
 
 @dataclass(frozen=True)
@@ -213,6 +214,9 @@ class _Placer:
         alignment = block.alignment
         if alignment is None or node.start == block.source[0]:
             return _in_proportion(block, node.start)
+        if not any(map(_is_word, self._source[node.start : block.source[1]])):  # before the full stop
+            stop = _ENDING.search(self._text, *block.target)
+            return stop.start() if stop else block.target[1]
         # The cut that leaves most attention on its own side.
         before = alignment.drawn_from(0, node.start)
         cut = int(np.concatenate([[0], np.cumsum(2 * before - alignment.weights.sum(1))]).argmax())

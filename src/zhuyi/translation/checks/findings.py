@@ -13,6 +13,7 @@ from zhuyi.text.detection import words_in_script
 from zhuyi.text.languages import Language
 from zhuyi.text.spans import blanked, find_spans
 from zhuyi.translation.checks.numbers import NumberCheck
+from zhuyi.translation.checks.symbols import lost_symbols, new_symbols, quoted
 from zhuyi.translation.results import TranslationWarning
 from zhuyi.translation.terms.glossary import Term
 
@@ -53,6 +54,15 @@ def numbers(source: Side, translation: Side) -> Findings:
         yield TranslationWarning("number", f"A number differs: the translation {faults}.")
 
 
+def symbols(source: Side, translation: Side) -> Findings:
+    rest = blanked(source.text, source.terms, " ")  # a glossary may well translate a code
+    if lost := lost_symbols(rest, translation.text):
+        yield TranslationWarning("symbol", f"The translation lacks {quoted(lost)}.")
+    allowed = source.text + "".join(term.translation for term in source.terms)
+    if new := new_symbols(allowed, translation.text):
+        yield TranslationWarning("symbol", f"The translation has a stray {quoted(new)}.")
+
+
 def prose(source: Side, translation: Side) -> Findings:
     """Outside the protected spans, a translation says about as much as its source, in other words."""
     before, after = (blanked(side.text, find_spans(side.text), " ") for side in (source, translation))
@@ -67,7 +77,7 @@ def prose(source: Side, translation: Side) -> Findings:
         yield TranslationWarning("untranslated", "The sentence was left untranslated.")
 
 
-CHECKS = [length_limit, loop, numbers, prose]
+CHECKS = [length_limit, loop, numbers, symbols, prose]
 
 
 def check(source: Side, translation: Side) -> tuple[TranslationWarning, ...]:

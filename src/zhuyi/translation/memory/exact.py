@@ -6,6 +6,7 @@ from dataclasses import replace
 from zhuyi.config import Decoding
 from zhuyi.text.edits import Edited
 from zhuyi.text.normalise import normalise
+from zhuyi.text.tidy import tidy
 from zhuyi.translation.batching import Candidate, Question, Task, ask
 from zhuyi.translation.one_way import OneWayModel
 
@@ -15,13 +16,17 @@ _MOST_FORCED_TOKENS = 500
 class Memory:
     def __init__(self, pairs: Iterable[tuple[str, str]] = ()) -> None:
         # Readers give the newest entry last, so it wins.
-        self.pairs = {normalise(source): translation for source, translation in pairs}
+        self.pairs = {_key(source): translation for source, translation in pairs}
 
     def __contains__(self, source: str) -> bool:
-        return bool(self.pairs) and normalise(source) in self.pairs
+        return bool(self.pairs) and _key(source) in self.pairs
 
     def __getitem__(self, source: str) -> str:
-        return self.pairs[normalise(source)].strip()
+        return self.pairs[_key(source)].strip()
+
+
+def _key(source: str) -> str:
+    return normalise(tidy(source))
 
 
 def aligned_match(model: OneWayModel, source: str, translation: str) -> Task[Candidate]:

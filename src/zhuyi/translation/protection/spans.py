@@ -8,7 +8,7 @@ import regex
 from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.detection import words_in_script
 from zhuyi.text.normalise import normalise
-from zhuyi.text.spans import SYNTAXES, Span, blanked, find_spans, merged
+from zhuyi.text.spans import Span, blanked, find_spans, merged
 from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.protection.stand_ins import Masked, Slot, stand_in_sets
 
@@ -72,20 +72,20 @@ def maskings(model: OneWayModel, text: str, spans: Sequence[Span]) -> Iterator[M
     """The ways of showing the sentence to the model, in the order in which to try them."""
     for rank, stand_ins in enumerate(stand_in_sets(model, text, len(spans))):
         slots = [
-            Slot(start, end, name, text[start:end], kind in SYNTAXES and SYNTAXES[kind].needs_spaces)
-            for (start, end, kind), name in zip(spans, stand_ins, strict=True)
+            Slot(span.start, span.end, name, text[span.start : span.end], span.syntax.needs_spaces)
+            for span, name in zip(spans, stand_ins, strict=True)
         ]
         if rank == 0:
-            revealed = [_revealed(model, slot, span.kind) for slot, span in zip(slots, spans, strict=True)]
+            revealed = [_revealed(model, slot, span) for slot, span in zip(slots, spans, strict=True)]
             if revealed != slots:
                 yield Masked(text, revealed)
         yield Masked(text, slots)
 
 
-def _revealed(model: OneWayModel, slot: Slot, kind: str) -> Slot:
+def _revealed(model: OneWayModel, slot: Slot, span: Span) -> Slot:
     """Models copy most names, and stock models most codes; they translate better for seeing them."""
-    text, is_copied_code = slot.output, kind in SYNTAXES and SYNTAXES[kind].is_copied
-    is_copied = kind == "quoted" or (is_copied_code and not model.is_home_grown)
+    text = slot.output
+    is_copied = span.kind == "quoted" or (span.syntax.is_copied and not model.is_home_grown)
     is_plain = is_copied and len(text) <= 20 and normalise(text) == text
     is_known = is_plain and model.source_tokenizer.knows(text) and model.target_tokenizer.knows(text)
     return slot._replace(shown=text) if is_known else slot

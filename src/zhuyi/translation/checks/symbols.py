@@ -1,0 +1,56 @@
+"""The last check on syntax: brackets, symbols and codes are the same on both sides."""
+
+import unicodedata
+from collections import Counter
+
+from zhuyi.support.lazy import lazy_pattern
+from zhuyi.text.spans import blanked, find_spans
+
+_SAME = str.maketrans("【】〔〕〈〉《》", "[]()<><>")
+_BRACKETS = ("(", ")"), ("[", "]"), ("{", "}")
+# No translator brings these in. Others stand for words: & for "and", # for "number", ~ for "to".
+_NEVER_PROSE = lazy_pattern(r"[\[\]{}\\|^_*`@]|(?<!\d ?)[<>=](?! ?\d)|\p{Emoji_Presentation}")
+# A name in its own script, an abbreviation or a plural's ending, which another language may do without.
+_GLOSS = lazy_pattern(r"\((?:&?\p{Lu}[\p{Latin}\d.'’&-]*+ ?(?:(?:of|and|de|van|von) )?){1,8}\)|\(i?e?s\)")
+_SETS_OFF = lazy_pattern(r"[,—–:;]| - ")
+
+
+def lost_symbols(source: str, translation: str) -> list[str]:
+    """The codes and brackets of `source` that `translation` lacks."""
+    spans = find_spans(source)
+    # Numbers have a check of their own, which knows that languages write them differently.
+    codes = Counter(source[start:end] for start, end, kind in spans if kind != "number")
+    lost = [code for code, count in codes.items() if translation.count(code) < count]
+    before, after = _plain(blanked(source, spans, " ")), _plain(translation)
+    before = _GLOSS.sub("", before)
+    for opener, closer in _BRACKETS:
+        if opener in before and closer in before and not _renders_brackets(before, after, opener):
+            lost += [mark for mark in (opener, closer) if mark not in after]
+    return lost
+
+
+def new_symbols(source: str, translation: str) -> list[str]:
+    """Those of `translation` that nothing in `source` accounts for."""
+    before, after = _plain(source), _plain(translation)
+    found = _NEVER_PROSE.findall(unicodedata.normalize("NFKC", translation))
+    new = [symbol for symbol in found if symbol not in before]
+    for opener, closer in _BRACKETS:
+        excess = after.count(opener) - after.count(closer)
+        if excess and before.count(opener) == before.count(closer):
+            new.append(opener if excess > 0 else closer)
+    return list(dict.fromkeys(new))
+
+
+def quoted(symbols: list[str]) -> str:
+    return ", ".join(f"“{symbol[:40]}”" for symbol in symbols[:5])
+
+
+def _plain(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_SAME)
+
+
+def _renders_brackets(source: str, translation: str, opener: str) -> bool:
+    """Whether a remark is set off in another way: by commas or dashes, or in round brackets for square."""
+    if opener == "(":
+        return len(_SETS_OFF.findall(translation)) > len(_SETS_OFF.findall(source))
+    return opener == "[" and translation.count("(") > source.count("(")
