@@ -48,7 +48,8 @@ def resumable(
             else:
                 notify(f"The finished lines are in {path}. Add --resume to go on.")
             raise
-        path.unlink(missing_ok=True)
+        with suppress(OSError):  # the output is whole, so this is no failure
+            path.unlink()
     finally:
         lock.release()
         with suppress(OSError):
