@@ -73,8 +73,8 @@ def _workbook(headings: tuple[str, str], pairs: Sequence[Pair]) -> bytes:
         sheet = workbook.add_worksheet()
         # The format @ keeps a cell text after it has been edited, too.
         sheet.set_column(0, 1, 70, workbook.add_format({"num_format": "@", "text_wrap": True}))
-        for row, texts in enumerate([headings, *pairs]):
-            for column, text in enumerate((texts[0], texts[1])):
+        for row, texts in enumerate([headings, *(pair[:2] for pair in pairs)]):
+            for column, text in enumerate(texts):
                 if text.startswith("<r>") and text.endswith(
                     "</r>"
                 ):  # XlsxWriter would take it for its own XML

@@ -13,7 +13,7 @@ from urllib.parse import unquote_to_bytes
 import httpx2
 import huggingface_hub as hf
 from huggingface_hub import constants, errors
-from huggingface_hub.utils import build_hf_headers
+from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.importers.checkpoint import CONFIG_FILE, Checkpoint, Files
