@@ -17,6 +17,7 @@ _UNICODE_SCRIPTS = {
 }
 _DETECTOR_CODES = {"nb": "no", "fil": "tl"}
 _LONGEST_SAMPLE = 2000
+_MANY_LANGUAGES = 40
 
 
 @cache
@@ -91,6 +92,8 @@ def likeliest_languages(text: str, candidates: Sequence[Language]) -> list[Langu
     leaders = [language for language in candidates if weights[language] == max(weights.values())]
     if len({language.code for language in leaders}) == 1 or not any(map(str.isalpha, text)):
         return leaders[:1]
-    if all(map(is_detectable, leaders)):
-        return [min(leaders, key=lambda language: doubt(text, language))]
+    detectable = list(filter(is_detectable, leaders))
+    # Among a multilingual model's languages, the text is far likelier to be in one of the many known ones.
+    if detectable and (detectable == leaders or len(candidates) >= _MANY_LANGUAGES):
+        return [min(detectable, key=lambda language: doubt(text, language))]
     return leaders
