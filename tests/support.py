@@ -129,6 +129,7 @@ FAST_CHOICES = VARIANTS | {
     "dot": {"score": "dot"},
     "learned": {"positions": "learned", "max_positions": 8},
     "rotary": {"positions": "rotary"},
+    "fairseq": {"positions": "sinusoidal_fairseq", "embedding_norm": True},
     "no positions": {"positions": "none"},
     "one head": {"heads": 1},
     "rms after": {"norm": "rms"},

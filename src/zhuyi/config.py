@@ -51,7 +51,7 @@ def unknown_setting(key: str, known: tuple[str, ...]) -> ZhuyiError:
 
 
 class Architecture(Settings, frozen=True, kw_only=True):
-    """The network. The defaults are the paper's base model; Marian, T5 and BERT differ from it only here."""
+    """The network. The defaults are the paper's base model; imported models differ from it only here."""
 
     kind: Literal["transformer", "rnn", "attention_only"] = "transformer"
     source_vocab_size: int = 37_000
@@ -65,10 +65,10 @@ class Architecture(Settings, frozen=True, kw_only=True):
     d_v: int | None = None  # None: d_k
     dropout: float = 0.1
     score: str = "scaled_dot"  # one of BUILT_IN_SCORES, or a name given to zhuyi.nn.register_score
-    # The paper interleaves sines and cosines; Marian puts all sines first; T5 learns a bias per distance.
-    positions: Literal["sinusoidal", "sinusoidal_halves", "learned", "rotary", "relative", "none"] = (
-        "sinusoidal"
-    )
+    # The paper interleaves sines and cosines; Marian and fairseq put all sines first; T5 learns a bias.
+    positions: Literal[
+        "sinusoidal", "sinusoidal_halves", "sinusoidal_fairseq", "learned", "rotary", "relative", "none"
+    ] = "sinusoidal"
     position_mode: Literal["add", "concat"] = "add"
     position_width: int | None = None  # of concatenated positions; None: a quarter of d_model
     max_positions: int = 1024  # rows of a learned table
@@ -164,7 +164,7 @@ class Architecture(Settings, frozen=True, kw_only=True):
 
     @property
     def has_position_table(self) -> bool:
-        return self.positions in ("sinusoidal", "sinusoidal_halves", "learned")
+        return self.positions.startswith("sinusoidal") or self.positions == "learned"
 
     @property
     def table_width(self) -> int:

@@ -3,16 +3,20 @@
 import io
 import json
 import random
+import re
 
 import ctranslate2
 import numpy as np
 import torch
 import transformers
+from safetensors.torch import save_file
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES as NLLB_CODES
 
+import zhuyi
 from zhuyi.config import Decoding
 from zhuyi.engines import open_engine
-from zhuyi.engines.protocol import Request
+from zhuyi.engines.protocol import Request, request_for
 from zhuyi.engines.torch_engine import load_network
 from zhuyi.models.exporters.ctranslate2_cache import converted
 from zhuyi.models.store.lookup import find_model
@@ -151,3 +155,89 @@ def assert_same_logits(model, reference, source, target):
     )
     logits = np.stack([np.array(step) for step in result.logits[0]])
     np.testing.assert_allclose(logits, expected, atol=1e-3, rtol=0)
+
+
+def run_readme(folder, text):
+    code = re.search(r"```python\n(.*?)```", (folder / "README.md").read_text("utf-8"), re.DOTALL)[1]
+    names = {"folder": str(folder), "text": text}
+    exec(code, names)
+    return names
+
+
+def assert_readme_agrees(model, export, source, target, text):
+    """The code in an export's README writes what we do, up to our limit on the length."""
+    ours = zhuyi.load(model.path, source=source, target=target, engine="torch").route("")[0]
+    request = request_for(ours.source_ids(text), ours.direction)
+    ((best,),) = ours.engine.decode([request], model.settings.decoding)
+    expected = model.target_tokenizer.decode(best.tokens).split()
+    if (export / "generation_config.json").exists():
+        edit_json(export / "generation_config.json", max_length=request.max_length + 1)
+    found = " ".join(run_readme(export, text)["translation"].replace("⁇", "").split())
+    assert expected and (
+        found == " ".join(expected) if best.finished else found.startswith(" ".join(expected))
+    )
+
+
+MULTILINGUAL = ("m2m100", "nllb", "mbart50", "madlad")
+# Some of each kind that MADLAD has: languages, their scripts and regions, and tags that name none.
+MADLAD_TAGS = "en de ru zh zh_Hant prs fa hi hi_Latn fr_CA RU Latn translate en_xx_simple".split()  # noqa: SIM905
+
+
+def save_multilingual(folder, family, **options):
+    """With the files, and all the tags, of the published model. Returns its tokenizer and network."""
+    folder.mkdir(parents=True)
+    torch.manual_seed(0)
+    if family == "madlad":
+        return _save_madlad(folder)
+    kind = "unigram" if family == "mbart50" else "bpe"
+    model = piece_model(ENGLISH + RUSSIAN, model_type=kind, vocab_size=120, character_coverage=1.0)
+    (folder / "sentencepiece.bpe.model").write_bytes(model)
+    if family == "m2m100":
+        pieces = ["<s>", "<pad>", "</s>", "<unk>", *sorted(pieces_of(model)[3:])]
+        write_json(folder / "vocab.json", {piece: index for index, piece in enumerate(pieces)})
+    name = {"m2m100": "M2M100Tokenizer", "nllb": "NllbTokenizer", "mbart50": "MBart50Tokenizer"}[family]
+    write_json(folder / "tokenizer_config.json", {"tokenizer_class": name})
+    tags = {"extra_special_tokens": NLLB_CODES} if family == "nllb" else {}
+    tokenizer = getattr(transformers, name).from_pretrained(folder, **tags)
+    if family == "nllb":
+        tokenizer.save_pretrained(folder)
+    size = len(pieces) + 108 if family == "m2m100" else len(tokenizer) + 2 * (family == "nllb")
+    options = SMALL_MARIAN | {"vocab_size": size, "max_position_embeddings": 1024, "init_std": 0.3} | options
+    if family == "mbart50":
+        own = {"scale_embedding": True, "decoder_start_token_id": 2, "forced_eos_token_id": None}
+        network = transformers.MBartForConditionalGeneration(transformers.MBartConfig(**own | options))
+    else:
+        network = transformers.M2M100ForConditionalGeneration(transformers.M2M100Config(**options))
+    scrambled(network).save_pretrained(folder)
+    return tokenizer, network
+
+
+def _save_madlad(folder):
+    tags = [f"<2{tag}>" for tag in MADLAD_TAGS]
+    model = piece_model(ENGLISH + RUSSIAN, vocab_size=120, character_coverage=1.0, user_defined_symbols=tags)
+    (folder / "spiece.model").write_bytes(model)
+    special = {"unk_token": "<unk>", "pad_token": "<s>", "eos_token": "</s>"}
+    write_json(
+        folder / "tokenizer_config.json", {"tokenizer_class": "T5Tokenizer", "extra_ids": 0, **special}
+    )
+    config = transformers.T5Config(
+        d_model=16,
+        d_kv=12,
+        d_ff=24,
+        num_layers=2,
+        num_heads=2,
+        decoder_start_token_id=0,
+        pad_token_id=1,
+        eos_token_id=2,
+        vocab_size=len(pieces_of(model)),
+        feed_forward_proj="gated-gelu",
+        tie_word_embeddings=False,
+    )
+    network = scrambled(transformers.T5ForConditionalGeneration(config))
+    network.lm_head.weight = torch.nn.Parameter(torch.randn(network.lm_head.weight.shape))
+    config.save_pretrained(folder)
+    # The published file has the input table under this one of its names.
+    left_out = ("shared.weight", "encoder.embed_tokens.weight")
+    tensors = {name: tensor for name, tensor in network.state_dict().items() if name not in left_out}
+    save_file(tensors, folder / "model.safetensors", {"format": "pt"})
+    return transformers.AutoTokenizer.from_pretrained(folder), network

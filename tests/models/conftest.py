@@ -1,12 +1,20 @@
 import shutil
 import string
+from functools import cache
 from pathlib import Path
 
 import pytest
 import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
-from models.checkpoints import SMALL_MARIAN, opened, save_marian, save_marian_network
+from models.checkpoints import (
+    MULTILINGUAL,
+    SMALL_MARIAN,
+    opened,
+    save_marian,
+    save_marian_network,
+    save_multilingual,
+)
 from support import toy_pairs
 
 from zhuyi.errors import ZhuyiError
@@ -35,6 +43,23 @@ def marian_original(tmp_path_factory):
 def marian_folder(marian_original, tmp_path):
     """A copy that the test may change."""
     return shutil.copytree(marian_original[0], tmp_path / "tiny-marian")
+
+
+@pytest.fixture(scope="session")
+def saved_family(tmp_path_factory):
+    """From a multilingual family's name to its folder, and the tokenizer and network of `transformers`."""
+
+    @cache
+    def saved(family):
+        folder = tmp_path_factory.mktemp(family) / f"tiny-{family}"
+        return folder, *save_multilingual(folder, family)
+
+    return saved
+
+
+@pytest.fixture(params=MULTILINGUAL)
+def family(request):
+    return request.param
 
 
 @pytest.fixture(scope="session", params=["en-zh", "zh-en"])

@@ -31,7 +31,7 @@ def list_models(as_json: console.JsonOption = False) -> None:
 
 @app.command()
 def info(model: _Model = "builtin", as_json: console.JsonOption = False) -> None:
-    """Show a model's languages, size and settings. Downloads nothing."""
+    """Show a model's languages, licence, size and settings. Downloads nothing."""
     from zhuyi.models.store.description import describe, summary
     from zhuyi.models.store.lookup import find_model
 
@@ -81,6 +81,9 @@ def pull(
     else:
         raise lookup.no_such_model(model)
     print(description.listing(pulled))
+    for each in pulled:
+        if licence := description.licence(each):
+            print(f"Licence of {each.settings.name}: {licence}.")
 
 
 @app.command()

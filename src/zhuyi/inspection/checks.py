@@ -50,10 +50,12 @@ def checked_length(ids: list[int], most: int, role: str) -> list[int]:
     return ids
 
 
-def checked_prefix(prefix_ids: object, settings: ModelSettings) -> list[int]:
+def checked_prefix(prefix_ids: object, settings: ModelSettings, forced: tuple[int, ...]) -> list[int]:
+    """The `forced` language tag and then `prefix_ids`, which may itself begin with that tag."""
     if isinstance(prefix_ids, str | bytes) or not isinstance(prefix_ids, Iterable):
         raise ZhuyiError("prefix_ids must be a list of token ids.")
     ids = checked_length(list(prefix_ids), MAX_TARGET_TOKENS, "prefix")
+    ids = ids[len(forced) :] if tuple(ids[: len(forced)]) == forced else ids
     size, suppressed = settings.architecture.target_vocab_size, set(settings.suppressed_ids)
     for position, token in enumerate(ids):
         if not is_index(token, size):
@@ -61,4 +63,4 @@ def checked_prefix(prefix_ids: object, settings: ModelSettings) -> list[int]:
         ends_out_of_place = token == settings.target.end_id and not 0 < position == len(ids) - 1
         if token in suppressed or ends_out_of_place:
             raise ZhuyiError(f"The model never writes token {token} at position {position}. Choose another.")
-    return list(map(int, ids))
+    return [*forced, *map(int, ids)]

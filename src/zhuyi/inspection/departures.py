@@ -8,6 +8,8 @@ _PAPER = Architecture()
 _ACTIVATIONS = {"gelu": "GELU", "gelu_tanh": "GELU, in its tanh approximation", "silu": "SiLU (swish)"}
 _POSITIONS = {
     "sinusoidal_halves": "The sines fill the first half of the position table, and the cosines the second.",
+    "sinusoidal_fairseq": "The sines fill the first half of the position table, and the cosines the second. "
+    "Their frequencies differ slightly, and the first token is at position 2.",
     "learned": "The position table is learned.",
     "rotary": "There is no position table: self-attention turns queries and keys by their positions.",
     "relative": "There is no position table: self-attention adds a learned bias for each distance.",

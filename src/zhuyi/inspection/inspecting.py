@@ -51,7 +51,8 @@ def inspect(
     check_one_sentence(text, one_way.source, splits=pipeline.splits)
     settings, decoding = one_way.model.settings, pipeline.options[0]
     heads = checked_heads(disabled_heads, settings.architecture)
-    given = checked_prefix(prefix_ids, settings)
+    forced = one_way.direction.target_prefix_ids
+    given = checked_prefix(prefix_ids, settings, forced)
     source_ids = checked_length(one_way.source_ids(sentence), MAX_SOURCE_TOKENS, "text")
     tracer = Tracer(one_way, heads)
     if translation is None:
@@ -59,11 +60,11 @@ def inspect(
         found = tracer.search(Request(source_ids, limit, given), decoding)
         written = one_way.candidate(sentence, found).text
         target_ids = [*found.tokens, settings.target.end_id] if found.finished else found.tokens
-    elif given:
+    elif len(given) > len(forced):
         raise ZhuyiError("A given translation fixes every token. Leave out either it or prefix_ids.")
     else:
         written = checked_text(translation, "translation")
-        given = [*one_way.target_ids(written), settings.target.end_id]
+        given = [*forced, *one_way.target_ids(written), settings.target.end_id]
         target_ids = checked_length(given, MAX_TARGET_TOKENS, "translation")
     shifted = [settings.start_id, *target_ids[:-1]]
     tensors = tracer.record(source_ids, shifted)
@@ -72,7 +73,8 @@ def inspect(
         for position, (logits, taken) in enumerate(zip(tensors["logits"], target_ids, strict=True))
     )
     notes = list(_token_notes(source_ids, target_ids, settings))
-    if not (given or heads or decoding.sample) and (usual := translator.translate(sentence)) != written:
+    is_steered = len(given) > len(forced) or heads or decoding.sample
+    if not is_steered and (usual := translator.translate(sentence)) != written:
         notes.append(
             f"Translating gives “{usual}” instead. It may guard codes and numbers, apply a glossary, split "
             "a long sentence or retry. This is the model on its own, in float32."
@@ -94,6 +96,7 @@ def inspect(
         disabled_heads=heads,
         notes=tuple(notes),
         tensors=tensors,
+        forced_length=len(forced),
     )
 
 

@@ -15,6 +15,7 @@ class ModelParts:
         self._one_way = one_way
         self.network = network_of(one_way)
         self.start_id = one_way.model.settings.start_id  # the decoder's first input
+        self.target_prefix_ids = one_way.direction.target_prefix_ids  # its next: a language tag, or none
         self.end_id = one_way.model.settings.target.end_id
 
     def source_ids(self, text: str) -> list[int]:

@@ -51,6 +51,7 @@ class Inspection:
     disabled_heads: tuple[Head, ...]
     notes: tuple[str, ...]
     tensors: Mapping[str, NDArray[np.float32]] = field(repr=False)
+    forced_length: int = 0  # how many of the first steps are the target's tag, which the decoder is given
 
     def __repr__(self) -> str:
         return f"<Inspection of {self.model}: {self.source!r} -> {self.translation!r}>"
@@ -58,7 +59,7 @@ class Inspection:
     @property
     def score(self) -> float:
         """The mean log-probability of the translation's tokens, the end token among them."""
-        return statistics.fmean(step.log_probability for step in self.steps)
+        return statistics.fmean(step.log_probability for step in self.steps[self.forced_length :])
 
     @property
     def departures(self) -> tuple[Departure, ...]:

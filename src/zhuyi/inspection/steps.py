@@ -33,7 +33,7 @@ def step_of(logits: NDArray[np.float32], taken: int, position: int, given: bool,
     log_probabilities = logits - np.logaddexp.reduce(logits, dtype=np.float64)
     allowed = np.ones(len(logits), bool)
     allowed[model.settings.suppressed_ids] = False
-    allowed[model.settings.target.end_id] = position > 0
+    allowed[model.settings.target.end_id] = position > model.settings.forced_length
 
     def described(index: int) -> NextToken:
         piece, probability = model.target_tokenizer.pieces[index], np.exp(log_probabilities[index])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,7 @@ from zhuyi.models.settings import FORMAT, ModelSettings, TokenizerFiles
 from zhuyi.models.shapes import expected_shapes, is_users_own
 from zhuyi.models.weights import (
     SCALES,
+    Tensor,
     Weights,
     as_float32,
     content_hash,
@@ -130,7 +131,11 @@ class ModelFolder:
 
 
 def write_model(
-    path: Path, settings: ModelSettings, weights: Weights, tokenizers: tuple[Tokenizer, Tokenizer], card: str
+    path: Path,
+    settings: ModelSettings,
+    weights: Mapping[str, Tensor],
+    tokenizers: tuple[Tokenizer, Tokenizer],
+    card: str,
 ) -> None:
     """Write, or update, the model in `path`. The settings go last: until they exist, it is no model."""
     for files, tokenizer in dict(zip((settings.source, settings.target), tokenizers, strict=True)).items():

@@ -136,6 +136,10 @@ class ModelSettings(Settings, frozen=True, kw_only=True):
         return bool(self.source_tags and self.target_tags)
 
     @property
+    def is_non_commercial(self) -> bool:
+        return "-nc-" in self.licence.lower()
+
+    @property
     def _writers(self) -> tuple[Direction | LanguageTag, ...]:
         return *self.directions, *self.target_tags
 

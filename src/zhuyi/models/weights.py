@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import msgspec
 
-from zhuyi.support.files import write_atomically
+from zhuyi.support.files import atomic_file
 from zhuyi.support.lazy import np
 
 if TYPE_CHECKING:
@@ -22,16 +24,39 @@ _HASH_KEY = "content_sha256"
 SCALES = ".scales"  # after the name of a matrix in int8: what each of its rows is to be multiplied by
 
 
+@dataclass(frozen=True)
+class StoredTensor:
+    """Stands for an array in a file. NumPy reads it anew at each use, so that it never stays in memory."""
+
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    read: Callable[[], NDArray[Any]]
+
+    def __array__(self, dtype: object = None, copy: object = None) -> NDArray[Any]:
+        return self.read().astype(self.dtype, copy=False).reshape(self.shape)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+
+Tensor: TypeAlias = "NDArray[Any] | StoredTensor"
+
+
 class _Tensor(msgspec.Struct):
     shape: tuple[int, ...]
     data_offsets: tuple[int, int]
 
 
-def content_hash(weights: Mapping[str, NDArray[Any]]) -> str:
+def content_hash(
+    weights: Mapping[str, Tensor], copy_to: Callable[[str, memoryview], object] | None = None
+) -> str:
     digest = hashlib.sha256()
-    for name, array in sorted(weights.items()):
-        digest.update(f"{name} {array.dtype} {array.shape}".encode())
-        digest.update(np.ascontiguousarray(array).data)
+    for name, tensor in sorted(weights.items()):
+        digest.update(f"{name} {tensor.dtype} {tensor.shape}".encode())
+        with np.ascontiguousarray(tensor).data as numbers:
+            digest.update(numbers)
+            if copy_to:
+                copy_to(name, numbers)
     return digest.hexdigest()
 
 
@@ -61,17 +86,39 @@ def as_float32(stored: Weights) -> Weights:
     }
 
 
-def write_weights(path: Path, weights: Weights) -> None:
-    from safetensors.numpy import save
+def write_weights(
+    path: Path, weights: Mapping[str, Tensor], metadata: Mapping[str, str] | None = None
+) -> None:
+    """One tensor at a time, whereas the library would hold the whole file in memory, beside the tensors."""
+    entries: dict[str, Any] = {}
+    end = 0
+    # The widest numbers go first, so that all are aligned.
+    for name, tensor in sorted(weights.items(), key=lambda item: (-item[1].dtype.itemsize, item[0])):
+        start, end = end, end + math.prod(tensor.shape) * tensor.dtype.itemsize
+        kind = "BOOL" if tensor.dtype == bool else f"{tensor.dtype.kind.upper()}{8 * tensor.dtype.itemsize}"
+        entries[name] = {"dtype": kind, "shape": tensor.shape, "data_offsets": (start, end)}
 
-    contiguous = {name: np.ascontiguousarray(array) for name, array in weights.items()}
-    write_atomically(path, save(contiguous, metadata={_HASH_KEY: content_hash(contiguous)}))
+    def header(digest: str) -> bytes:
+        text = msgspec.json.encode({"__metadata__": {_HASH_KEY: digest, **(metadata or {})}} | entries)
+        text += b" " * (-len(text) % 8)
+        return len(text).to_bytes(8, "little") + text
+
+    header_size = len(header(content_hash({})))
+    with atomic_file(path) as file:
+
+        def write(name: str, numbers: memoryview) -> None:
+            file.seek(header_size + entries[name]["data_offsets"][0])
+            file.write(numbers)
+
+        digest = content_hash(weights, write)
+        file.seek(0)
+        file.write(header(digest))
 
 
 def read_weights(path: Path) -> Weights:
     from safetensors.numpy import load_file
 
-    return load_file(path)
+    return load_file(path, backend="pread")  # mapped as well, the file would be in memory twice
 
 
 def read_header(path: Path) -> tuple[dict[str, tuple[int, ...]], str | None]:

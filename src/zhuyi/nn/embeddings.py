@@ -9,6 +9,7 @@ from zhuyi.config import Architecture
 from zhuyi.nn.layout import Layout
 from zhuyi.nn.observer import Observer
 from zhuyi.nn.positions import sinusoidal_positions
+from zhuyi.nn.variants.positions import fairseq_positions
 
 
 def adapter(width: int, due: int) -> nn.Module:
@@ -49,6 +50,8 @@ class Input(nn.Module):
 
     def _position_table(self, start: int, ids: Tensor) -> Tensor:
         config, length = self.config, ids.shape[1]
+        if config.positions == "sinusoidal_fairseq":
+            return fairseq_positions(length, config.table_width, start, ids.device)
         if self.positions is None:
             interleaved = config.positions == "sinusoidal"
             return sinusoidal_positions(

@@ -30,6 +30,9 @@ _NICKNAMES = {
     "繁體中文": "zh-hant",
 }
 
+# CLDR folds Dari into Persian, and Twi into Akan, but models tell them apart.
+_KEPT_APART = {"prs": ("fa", "AF"), "twi": ("tw", "")}
+
 _UNSPACED_SCRIPTS = {"Hans", "Hant", "Hani", "Jpan", "Thai", "Laoo", "Khmr", "Mymr", "Tibt", "Yiii"}
 
 
@@ -87,11 +90,16 @@ def find_language(text: str) -> Language | None:
         return None
     code, script, region = parts[1], (parts[2] or "").title(), (parts[3] or "").upper()
     if len(code) == 3:  # deu and ger are de; cmn and zho are zh
-        code = str(get_global("language_aliases").get(code, code)).split("_")[0]
+        code, own_region = _KEPT_APART.get(code) or (_alias(code), "")
+        region = region or own_region
     if code == "zh":  # for Chinese, a region is a way of naming a script
         script = script or {"": "", "TW": "Hant", "HK": "Hant", "MO": "Hant"}.get(region, "Hans")
         region = ""
     return Language(code, script, region)
+
+
+def _alias(code: str) -> str:
+    return str(get_global("language_aliases").get(code, code)).split("_")[0]
 
 
 @cache

@@ -42,9 +42,12 @@ class Router:
         self._forget_engines()
         after_fork(self._forget_engines)
         self._has_hinted = self._was_sent = False
-        self.pairs = language_pairs(self.models[0].settings)
-        if len(self.models) == 2 and source and target:
-            self.pairs = [(source, target)]
+        self._through_english = (source, target) if len(self.models) == 2 and source and target else None
+
+    @property
+    def pairs(self) -> list[LanguagePair]:
+        """All that are offered. A multilingual model has tens of thousands."""
+        return [self._through_english] if self._through_english else language_pairs(self.models[0].settings)
 
     def _forget_engines(self) -> None:
         self._engines: dict[Path, Engine] = {}
@@ -63,23 +66,31 @@ class Router:
 
     def choices(self, source: Language | None, target: Language | None) -> list[LanguagePair]:
         """The directions that fit what was asked for, in the asker's own spelling of the languages."""
+        offered = (
+            self.pairs if self._through_english else language_pairs(self.models[0].settings, source, target)
+        )
         fitting = [
             (source or read, target or written)
-            for read, written in self.pairs
+            for read, written in offered
             if (source or read).code == read.code and (target or written).code == written.code
         ]
         if not fitting:
             asked = [f"{word} {side.name}" for word, side in (("from", source), ("to", target)) if side]
             raise ZhuyiError(
-                f"{self.name} does not translate {' '.join(asked)}. It offers {_listed(self.pairs)}. "
+                f"{self.name} does not translate {' '.join(asked)}. It offers {self._offer()}. "
                 "Choose one of those, or leave out -m to have a model found."
             )
         if target is None:
             usual = self.models[0].settings.default_target
             fitting = [pair for pair in fitting if pair[1].code == usual] or fitting
         # Of several scripts or regions for one pair of languages, the model's first is its default.
-        first = {(pair[0].code, pair[1].code): pair for pair in reversed(fitting)}
-        return [pair for pair in dict.fromkeys(fitting) if first[pair[0].code, pair[1].code] == pair]
+        first: dict[tuple[str, str], LanguagePair] = {}
+        for pair in fitting:
+            first.setdefault((pair[0].code, pair[1].code), pair)
+        return list(first.values())
+
+    def _offer(self) -> str:
+        return _listed(self.pairs) if self._through_english else _offer_of(self.models[0])
 
     def choose(self, choices: list[LanguagePair], text: str) -> LanguagePair:
         sources = list(dict.fromkeys(source for source, _ in choices))
@@ -109,9 +120,9 @@ class Router:
     def _open(self, model: ModelFolder, source: Language, target: Language) -> OneWayModel:
         direction = find_direction(model.settings, source, target)
         if direction is None:
-            offered = _listed(language_pairs(model.settings))
             raise ZhuyiError(
-                f"{model.settings.name} does not translate {source} to {target}. It offers {offered}."
+                f"{model.settings.name} does not translate {source} to {target}. "
+                f"It offers {_offer_of(model)}."
             )
         if model.path not in self._engines:
             opener = self._kept_engine if self._was_sent else self._open_engine
@@ -136,6 +147,12 @@ class Router:
             )
 
 
+def _offer_of(model: ModelFolder) -> str:
+    if model.settings.is_multilingual:
+        return "the languages that `zhuyi models info` lists for it"
+    return _listed(language_pairs(model.settings))
+
+
 def _listed(pairs: list[LanguagePair]) -> str:
-    more = f" and {len(pairs) - 8} more" if len(pairs) > 8 else ""
+    more = f" and {len(pairs) - 8:,} more" if len(pairs) > 8 else ""
     return ", ".join(f"{source} to {target}" for source, target in pairs[:8]) + more

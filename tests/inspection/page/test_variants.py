@@ -7,6 +7,7 @@ import pytest
 from browser_support import *  # noqa: F403
 from inspection.page.test_saved import CELLS, assert_printed, assert_vectors, choose, show  # noqa: F401
 from inspection.reference import attention_path
+from models.checkpoints import save_multilingual
 from support import CHOICES, random_model, register_bilinear
 
 import zhuyi
@@ -66,6 +67,16 @@ def test_the_page_shows_the_models_numbers(page, show, tmp_path, names):  # noqa
             page, "layer", layer_vectors(inspection, "encoder" if kind == "encoder" else "decoder", 2)
         )
         assert not re.search(r"NaN|undefined|null|false|None|\[object", page.inner_text("body"))
+
+
+def test_the_page_says_that_a_language_tag_is_given(page, show, tmp_path):  # noqa: F811
+    save_multilingual(tmp_path / "nllb", "nllb")
+    options = {"source": "en", "target": "ru", "translation": "кот"}
+    show(zhuyi.inspect("the cat", model=tmp_path / "nllb", **options).html())
+    choose(page, kind="decoder")
+    assert re.search("rus_Cyrl.* names the language to write. The model is given", page.inner_text("#reason"))
+    assert "pos + 2" in page.inner_text("body")
+    assert not re.search(r"NaN|undefined|null|false|None|\[object", page.inner_text("body"))
 
 
 def test_attention_that_a_model_lacks_is_empty_or_refused(tmp_path):

@@ -8,10 +8,12 @@ import transformers
 from models.checkpoints import (
     ENGLISH,
     SENTENCES,
+    assert_readme_agrees,
     assert_same_logits,
     opened,
     piece_model,
     pieces_of,
+    run_readme,
     save_marian,
     save_t5,
     scrambled,
@@ -58,13 +60,6 @@ def own_model(folder, **changes):
     weights = {name: tensor.numpy() for name, tensor in scrambled(Transformer(network)).state_dict().items()}
     write_model(folder, settings, weights, (tokenizer, tokenizer), "Trained on nothing.")
     return ModelFolder(folder)
-
-
-def run_readme(folder, text):
-    code = re.search(r"```python\n(.*?)```", (folder / "README.md").read_text("utf-8"), re.DOTALL)[1]
-    names = {"folder": str(folder), "text": text}
-    exec(code, names)
-    return names
 
 
 def translation(model, text):
@@ -129,6 +124,34 @@ def test_real_t5_translates_the_same_in_transformers(real_t5, tmp_path):
     (tmp_path / "export/model.safetensors").unlink()  # too large to leave lying
 
 
+@pytest.mark.parametrize("library", ["huggingface", "ctranslate2"])
+def test_a_multilingual_model_translates_the_same_there(saved_family, family, tmp_path, library):
+    model = opened(saved_family(family)[0])
+    model.settings = model.settings.updated({"decoding": Decoding(beam=1)})
+    export_model(model, tmp_path / "export", library, "float32")
+    assert_readme_agrees(model, tmp_path / "export", "en", "de", SENTENCES[0])
+
+
+def test_a_multilingual_model_goes_back_as_what_it_was(saved_family, family, tmp_path):
+    folder, tokenizer, reference = saved_family(family)
+    model = opened(folder)
+    export_model(model, tmp_path / "export", "huggingface")
+    network, loading = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+        tmp_path / "export", output_loading_info=True
+    )
+    assert type(network) is type(reference) and not any(loading.values())
+    language = {"m2m100": "ru", "nllb": "rus_Cyrl", "mbart50": "ru_RU"}.get(family)
+    tokenizer.src_lang, text = language, "кот видит ｒｅｄ дом"
+    ids = transformers.AutoTokenizer.from_pretrained(tmp_path / "export", src_lang=language)(text).input_ids
+    assert ids == tokenizer(text).input_ids
+    assert_same_logits(model, network.eval(), ids, [15, 9, 23, 12, 7])
+    again = opened(tmp_path / "export")
+    assert (again.weights_hash(), again.settings.target_tags) == (
+        model.weights_hash(),
+        model.settings.target_tags,
+    )
+
+
 def test_ctranslate2_alone_never_writes_the_padding_token(tmp_path):
     network = save_marian(tmp_path / "original", tags=(">>rus<<",))
     network.final_logits_bias[0, -1] = 30
@@ -149,6 +172,9 @@ def test_ctranslate2_alone_never_writes_the_padding_token(tmp_path):
         ("huggingface", {"d_v": 4}, "d_v = 4"),
         ("huggingface", {"d_k": 4}, "d_k = 4"),
         ("huggingface", {"gated": True}, "gated = true"),
+        ("huggingface", {"embedding_norm": True}, "embedding_norm = true"),
+        ("huggingface", {"positions": "sinusoidal_fairseq"}, "positions = sinusoidal_fairseq"),
+        ("ctranslate2", {"embedding_norm": True, "norm": "rms"}, "embedding_norm = true"),
         ("huggingface", {"norm": "rms"}, "norm = rms"),
         ("huggingface", {"positions": "relative"}, "norm = layer"),
         ("onnx", {}, "ctranslate2 or huggingface"),

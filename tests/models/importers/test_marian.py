@@ -167,7 +167,7 @@ def test_a_folder_is_converted_once_and_again_when_it_changes(marian_folder, hom
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"model_type": "m2m_100"}, "type 'm2m_100'"),
+        ({"model_type": "nllb-moe"}, "type 'nllb-moe'"),
         ({"model_type": None}, "no model_type"),
         ({"activation_function": "mish"}, "activation, mish"),
         ({"decoder_attention_heads": 4}, "decoder_attention_heads"),

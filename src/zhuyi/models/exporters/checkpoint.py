@@ -17,6 +17,7 @@ class Exported(NamedTuple):
     config: Json
     tensors: Weights
     tokenizer_files: Mapping[str, Json | bytes]
+    generation: Mapping[str, Any] = {}  # where the family's differs from the usual
 
 
 def first_difference(network: Architecture, due: Mapping[str, object]) -> str | None:
@@ -24,6 +25,21 @@ def first_difference(network: Architecture, due: Mapping[str, object]) -> str | 
         if (found := getattr(network, name)) != value:
             return f"{name} = {str(found).lower()} together with {network.positions} positions"
     return None
+
+
+def bart_config(network: Architecture) -> Json:
+    """What Marian, Pegasus, M2M100 and mBART name alike."""
+    return {
+        "vocab_size": network.source_vocab_size,
+        "scale_embedding": network.scale_embeddings,
+        "activation_function": activation_name(network),
+        **{
+            name: getattr(network, name)
+            for name in ("d_model", "encoder_layers", "decoder_layers", "dropout")
+        },
+        **dict.fromkeys(("encoder_attention_heads", "decoder_attention_heads"), network.heads),
+        **dict.fromkeys(("encoder_ffn_dim", "decoder_ffn_dim"), network.d_ff),
+    }
 
 
 def activation_name(network: Architecture) -> str:

@@ -20,13 +20,13 @@ CONVERTER_VERSION = 2
 MAX_POSITIONS = 1024
 
 _ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "gelu_tanh": "GELUTanh", "silu": "SWISH"}
+_INPUTS = {"encoder": "source_input", "decoder": "target_input"}
 _EXPRESSIBLE = {
     "kind": ("transformer",),
     "score": ("scaled_dot", "dot"),
     "position_mode": ("add",),
     "norm": ("layer", "rms"),
     "residual": (True,),
-    "embedding_norm": (False,),
 }
 
 _NEVER = -10_000.0  # an output bias that no logit makes up for, and that float16 can hold
@@ -50,6 +50,8 @@ def setting_in_the_way(config: Architecture) -> str | None:
     for side, width in (("source", config.source_width), ("target", config.target_width)):
         if width != config.d_model:
             return f"{side}_embedding_width = {width}, which differs from d_model"
+    if config.embedding_norm and config.norm != "layer":
+        return f"embedding_norm = true together with norm = {config.norm}"
     if config.value_width != config.key_width:
         return f"d_v = {config.value_width}, which differs from d_k"
     return None
@@ -64,12 +66,12 @@ def write_ctranslate2(model: ModelFolder, destination: Path, conversion: Convers
         source_names, target_names = list(model.source_tokenizer.pieces), list(model.target_tokenizer.pieces)
         bias = weights.setdefault("output_bias", np.zeros(config.target_vocab_size, np.float32))
         bias[settings.suppressed_ids] = _NEVER
-    rows = writable_ids(model) if conversion.pruned else list(range(config.target_vocab_size))
-    spec = _build_spec(settings, weights, rows)
+    rows = writable_ids(model) if conversion.pruned else None
+    spec = _build_spec(settings, weights, rows or slice(None))
     if settings.records_written and not conversion.standalone:
         source_names += _add_vocabulary_map(spec, settings, destination)
     spec.register_source_vocabulary(source_names)
-    spec.register_target_vocabulary([target_names[index] for index in rows])
+    spec.register_target_vocabulary([target_names[index] for index in rows] if rows else target_names)
     spec.config.add_source_eos = conversion.standalone
     spec.config.unk_token = target_names[settings.target.unknown_id]
     spec.config.eos_token = target_names[settings.target.end_id]
@@ -103,7 +105,7 @@ def _add_vocabulary_map(spec: Any, settings: ModelSettings, destination: Path) -
     return list(copied)
 
 
-def _build_spec(settings: ModelSettings, weights: Weights, target_rows: list[int]) -> Any:
+def _build_spec(settings: ModelSettings, weights: Weights, target_rows: list[int] | slice) -> Any:
     from ctranslate2 import specs
 
     config = settings.architecture
@@ -113,6 +115,7 @@ def _build_spec(settings: ModelSettings, weights: Weights, target_rows: list[int
         "pre_norm": config.norm_position == "pre",
         "activation": specs.Activation[_ACTIVATIONS[config.activation]],
         "relative_attention_bias": config.positions == "relative",
+        "layernorm_embedding": config.embedding_norm,
         "ffn_glu": config.gated,
         "rms_norm": config.norm == "rms",
     }
@@ -127,9 +130,9 @@ def _build_spec(settings: ModelSettings, weights: Weights, target_rows: list[int
         alignment_heads=len(settings.alignment_heads) or config.heads,
         **shape,
     )
-    # Quantising overwrites the arrays that it is given, so a matrix with several uses is copied for each.
+    # CTranslate2 makes one of equal matrices before it quantises them in place, so none need be copied.
     embedding = weights["embedding.weight"]
-    encoder.embeddings[0].weight = weights.get("source_embedding.weight", embedding).copy()
+    encoder.embeddings[0].weight = weights.get("source_embedding.weight", embedding)
     decoder.embeddings.weight = embedding[target_rows]
     decoder.projection.weight = weights.get("output.weight", embedding)[target_rows]
     if "output_bias" in weights:
@@ -157,19 +160,21 @@ def _positions(side: str, config: Architecture, weights: Weights) -> np.typing.N
         return np.zeros((MAX_POSITIONS, config.d_model), np.float32)
     if config.positions != "learned":
         return position_table(config, MAX_POSITIONS)  # CTranslate2's own sinusoid is a different one
-    table = weights[f"{'source' if side == 'encoder' else 'target'}_input.positions.weight"]
+    table = weights[f"{_INPUTS[side]}.positions.weight"]
     rows: np.typing.NDArray[np.float32] = table[np.arange(MAX_POSITIONS).clip(max=len(table) - 1)]
     return rows * np.float32(config.d_model**0.5 if config.scale_embeddings else 1)
 
 
 def _fill_stack(stack: Any, side: str, config: Architecture, weights: Weights) -> None:
+    """Takes the matrices out of `weights`, so that a large model is not in memory twice."""
+
     def fill_norm(spec: Any, name: str) -> None:
         spec.gamma = weights[f"{name}.norm.weight"]
         if config.norm == "layer":
             spec.beta = weights[f"{name}.norm.bias"]
 
     def fill_linear(spec: Any, name: str, *stacked: str) -> None:
-        spec.weight = np.concatenate([weights[f"{name}.{part}.weight"] for part in stacked])
+        spec.weight = np.concatenate([weights.pop(f"{name}.{part}.weight") for part in stacked])
         if f"{name}.{stacked[0]}.bias" in weights:
             spec.bias = np.concatenate([weights[f"{name}.{part}.bias"] for part in stacked])
 
@@ -182,6 +187,8 @@ def _fill_stack(stack: Any, side: str, config: Architecture, weights: Weights) -
     stack.scale_embeddings = config.scale_embeddings
     if config.positions not in ("relative", "rotary"):
         stack.position_encodings.encodings = _positions(side, config, weights)
+    if config.embedding_norm:
+        fill_norm(stack.layernorm_embedding, _INPUTS[side])
     if config.norm_position == "pre":
         fill_norm(stack.layer_norm, side)
     for index, layer in enumerate(stack.layer):

@@ -9,27 +9,25 @@ from zhuyi.config import Architecture
 from zhuyi.models.exporters.checkpoint import (
     Exported,
     Json,
-    activation_name,
+    bart_config,
     embedding_tables,
     first_difference,
     scale_queries,
 )
 from zhuyi.models.exporters.ctranslate2_format import MAX_POSITIONS
 from zhuyi.models.folder import ModelFolder
-from zhuyi.models.importers.checkpoint import respelled
-from zhuyi.models.importers.marian import SPELLINGS, TAG
+from zhuyi.models.importers.bart_layout import weight_names
+from zhuyi.models.importers.marian import TAG
 from zhuyi.models.positions import position_table
 from zhuyi.models.settings import Direction
 from zhuyi.models.shapes import expected_shapes
 from zhuyi.models.weights import Weights
 
-_SAME_NAMES = ("d_model", "encoder_layers", "decoder_layers", "dropout")
-
 
 def setting_in_the_way(network: Architecture) -> str | None:
     if network.key_width * network.heads != network.d_model:
         return f"d_k = {network.key_width}, which is not d_model / heads"
-    due = {"norm": "layer", "norm_epsilon": 1e-5, "gated": False}
+    due = {"norm": "layer", "norm_epsilon": 1e-5, "gated": False, "embedding_norm": False}
     of_pegasus = {"share_embeddings": True} if network.norm_position == "pre" else {}
     return first_difference(network, due | of_pegasus)
 
@@ -46,7 +44,7 @@ def export(model: ModelFolder) -> Exported:
         scale_queries(weights, math.sqrt(network.key_width))
     source, target, output = embedding_tables(network, weights)
     tied = network.tie_output and not network.scale_output
-    tensors = {theirs: weights[ours] for ours, theirs in respelled(with_biases, SPELLINGS).items()}
+    tensors = {theirs: weights[ours] for ours, theirs in weight_names(with_biases).items()}
     tensors["final_logits_bias"] = weights["output_bias"][None]
     if network.share_embeddings:
         tensors["model.shared.weight"] = target
@@ -58,19 +56,13 @@ def export(model: ModelFolder) -> Exported:
     if not is_marian:  # Pegasus expects its positions in the file
         positions = position_table(network.updated({"positions": "sinusoidal_halves"}), MAX_POSITIONS)
         tensors |= {f"model.{side}.embed_positions.weight": positions for side in ("encoder", "decoder")}
-    config = {
+    config = bart_config(network) | {
         "model_type": "marian" if is_marian else "pegasus",
         "architectures": ["MarianMTModel" if is_marian else "PegasusForConditionalGeneration"],
-        "vocab_size": network.source_vocab_size,
         "decoder_vocab_size": network.target_vocab_size,
         "share_encoder_decoder_embeddings": network.share_embeddings,
         "tie_word_embeddings": tied,
-        "scale_embedding": network.scale_embeddings,
-        "activation_function": activation_name(network),
         "max_position_embeddings": MAX_POSITIONS,
-        **{name: getattr(network, name) for name in _SAME_NAMES},
-        **dict.fromkeys(("encoder_attention_heads", "decoder_attention_heads"), network.heads),
-        **dict.fromkeys(("encoder_ffn_dim", "decoder_ffn_dim"), network.d_ff),
     }
     return Exported(config, tensors, tokenizer_files(model))
 

@@ -1,9 +1,6 @@
 """A network with relative positions as a T5."""
 
-import base64
 import math
-
-from sentencepiece import SentencePieceProcessor
 
 from zhuyi.config import Architecture
 from zhuyi.models.exporters import marian
@@ -15,16 +12,16 @@ from zhuyi.models.exporters.checkpoint import (
     first_difference,
     scale_queries,
 )
+from zhuyi.models.exporters.tokenizer_json import tokenizer_json
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.importers.t5 import CONFIG_NAMES, FIXED_SETTINGS, weight_names
 from zhuyi.models.sentencepiece_file import parsed
-from zhuyi.text.tokenizer import WORD_START
 
 
 def setting_in_the_way(network: Architecture) -> str | None:
     folded_into_weights = ("score", "scale_embeddings")
     due = {name: value for name, value in FIXED_SETTINGS.items() if name not in folded_into_weights}
-    return first_difference(network, due | {"share_embeddings": True})
+    return first_difference(network, due | {"share_embeddings": True, "embedding_norm": False})
 
 
 def export(model: ModelFolder) -> Exported:
@@ -54,6 +51,10 @@ def export(model: ModelFolder) -> Exported:
             for source in direction.sources
         },
     }
+    if model.settings.is_multilingual:
+        return Exported(
+            config | {"task_specific_params": {}}, tensors, _t5_tokenizer(model), {"pad_token_id": 1}
+        )
     tokenizer_files = _t5_tokenizer if _has_t5_tokenizer(model) else marian.tokenizer_files
     return Exported(config, tensors, tokenizer_files(model))
 
@@ -67,32 +68,9 @@ def _has_t5_tokenizer(model: ModelFolder) -> bool:
 
 def _t5_tokenizer(model: ModelFolder) -> Json:
     """As tokenizer.json, since pieces that fine-tuning added have other ids in SentencePiece's own file."""
-    tokenizer = model.source_tokenizer
-    processor = SentencePieceProcessor(model_proto=tokenizer.model)
-    rules = base64.b64encode(parsed(tokenizer.model).normalizer_spec.precompiled_charsmap).decode()
-    spaces = {"type": "Metaspace", "replacement": WORD_START, "prepend_scheme": "always", "split": True}
-    plain = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
-    sentence, end = {"Sequence": {"id": "A", "type_id": 0}}, {"SpecialToken": {"id": "</s>", "type_id": 0}}
-    described = {
-        "version": "1.0",
-        "added_tokens": [
-            {"id": index, "content": piece, "special": True, **plain}
-            for index, piece in enumerate(tokenizer.pieces[:3])
-        ],
-        "normalizer": {"type": "Precompiled", "precompiled_charsmap": rules} if rules else None,
-        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [{"type": "WhitespaceSplit"}, spaces]},
-        "post_processor": {
-            "type": "TemplateProcessing",
-            "single": [sentence, end],
-            "pair": [sentence, end, {"Sequence": {"id": "B", "type_id": 0}}, end],
-            "special_tokens": {"</s>": {"id": "</s>", "ids": [1], "tokens": ["</s>"]}},
-        },
-        "decoder": spaces,
-        "model": {
-            "type": "Unigram",
-            "unk_id": tokenizer.unknown_id,
-            "vocab": [[piece, processor.get_score(processor[piece])] for piece in tokenizer.pieces],
-        },
-    }
-    options = {"tokenizer_class": "T5Tokenizer", "extra_ids": 0}
-    return {"tokenizer.json": described, "tokenizer_config.json": options}
+    tokenizer, end_id = model.source_tokenizer, model.settings.source.end_id
+    options: Json = {"tokenizer_class": "T5Tokenizer", "extra_ids": 0}
+    if model.settings.is_multilingual:  # T5Tokenizer would take MADLAD's end token for the unknown one
+        options = dict(zip(("unk_token", "pad_token", "eos_token"), tokenizer.pieces[:3], strict=True))
+        options["tokenizer_class"] = "PreTrainedTokenizerFast"
+    return {"tokenizer.json": tokenizer_json(tokenizer, range(3), end_id), "tokenizer_config.json": options}

@@ -100,9 +100,9 @@ def _weights(checkpoint: Checkpoint, architecture: Architecture) -> Weights:
     }
     names = respelled(architecture, _SPELLINGS, ("source_", "encoder."))
     found = checkpoint.renamed(tensors, names, ".*", {}, architecture)  # pre-training's heads are left out
-    weights = {name: array.astype(np.float32) for name, array in found.items()}
+    weights = {name: np.asarray(array).astype(np.float32) for name, array in found.items()}
     # BERT also adds a vector that says which of two sentences a token is in. Here it is always the first.
-    first_sentence = checkpoint.take(tensors, "embeddings.token_type_embeddings.weight")[0]
+    first_sentence = np.asarray(checkpoint.take(tensors, "embeddings.token_type_embeddings.weight"))[0]
     weights["source_input.positions.weight"] += first_sentence
     return weights
 

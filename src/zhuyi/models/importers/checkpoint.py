@@ -2,23 +2,26 @@
 
 import json
 import re
+import zipfile
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError, deserialize
+from safetensors import SafetensorError, safe_open
+from sentencepiece import SentencePieceProcessor
 
 from zhuyi.config import Architecture
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.importers.torch_pickle import numbers, read_torch_pickle
+from zhuyi.models.importers.torch_pickle import read_torch_pickle, stored_at
 from zhuyi.models.settings import ModelSettings, TokenizerFiles
 from zhuyi.models.shapes import expected_shapes
-from zhuyi.models.weights import Weights
+from zhuyi.models.weights import StoredTensor, Tensor, content_hash
 from zhuyi.text.languages import Language
 from zhuyi.text.tokenizer import Tokenizer
 
@@ -43,7 +46,24 @@ ACTIVATIONS = {
 # These models learned from single sentences, and begin to drop clauses well before their position limit.
 LONGEST_SOURCE = 200
 
-_FAULTS = (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError)
+_FAULTS = (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, EOFError)
+_FORMAT_FAULTS = (SafetensorError, zipfile.BadZipFile, zlib.error)
+
+Tensors = dict[str, Tensor]
+
+
+class LacksPieces(ZhuyiError):
+    """A checkpoint that would read its source as unknown tokens."""
+
+    def __init__(self, origin: str, table: str, share: float) -> None:
+        self.origin = origin
+        self.cause = (
+            f"its {table} lacks {share:.0%} of its source's pieces, so it would read words as unknown"
+        )
+        super().__init__(
+            f"{origin} was published incomplete: {self.cause}. Choose another model, "
+            "or give only --from and --to, so that Zhuyi can go through English."
+        )
 
 
 class Files(NamedTuple):
@@ -51,11 +71,12 @@ class Files(NamedTuple):
 
     needed: tuple[tuple[str, ...], ...]  # of each entry, any one file will do
     optional: tuple[str, ...]
+    check: Callable[["Checkpoint"], object] | None = None  # may refuse these, before the weights are fetched
 
 
 class Imported(NamedTuple):
     settings: ModelSettings
-    weights: Weights
+    weights: Tensors
     tokenizers: tuple[Tokenizer, Tokenizer]
 
 
@@ -77,7 +98,7 @@ class Checkpoint:
             yield self.path / name
         except FileNotFoundError:
             raise ZhuyiError(f"{self.origin} has no {name}. Fetch or save the whole model again.") from None
-        except _FAULTS as error:
+        except (*_FAULTS, *_FORMAT_FAULTS) as error:
             reason = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
             raise ZhuyiError(
                 f"Could not use {name} of {self.origin}: {reason}. Fetch or save the model again."
@@ -93,6 +114,8 @@ class Checkpoint:
                 return " or ".join(choices)
         for name in (*files.optional, "README.md"):
             obtain(name)
+        if files.check:
+            files.check(self)
         weights = next(filter(obtain, WEIGHT_FILES), None)
         if weights is None:
             return "model.safetensors or pytorch_model.bin"
@@ -121,6 +144,20 @@ class Checkpoint:
     def card(self) -> str:
         return (self.path / "README.md").read_text("utf-8-sig", "replace") if self.has("README.md") else ""
 
+    @property
+    def licence(self) -> str:
+        """As its card gives it."""
+        stated = re.search(r"^license:\s*(?:- *)?[\"']?(\w[\w.-]*)", self.card, re.MULTILINE)
+        return stated[1] if stated else ""
+
+    def check_pieces(self, model: str, table: str) -> None:
+        """A sound table lacks a few of its SentencePiece model's pieces; one of the wrong side lacks most."""
+        with self.reading(model):
+            processor = SentencePieceProcessor(model_proto=self.read_bytes(model))
+        lacking = set(processor.id_to_piece(list(range(len(processor))))) - self.read_json(table).keys()
+        if (share := len(lacking) / len(processor)) > 0.5:
+            raise LacksPieces(self.origin, table, share)
+
     def unsupported(self, setting: str) -> ZhuyiError:
         return ZhuyiError(f"Zhuyi cannot run {self.origin}, because of {setting}. Choose another model.")
 
@@ -139,22 +176,29 @@ class Checkpoint:
                 raise ValueError("it names a file outside the model's folder")
         return shards
 
-    def tensors(self) -> Weights:
-        """All the weights, under Hugging Face's names."""
+    def tensors(self) -> Tensors:
+        """All the weights, under Hugging Face's names. Each is read only when it is used."""
         name = next(filter(self.has, WEIGHT_FILES), None)
         if name is None:
             raise ZhuyiError(
                 f"{self.origin} has no weights: neither model.safetensors nor pytorch_model.bin is there. "
                 "Fetch one of them too."
             )
-        tensors: Weights = {}
+        tensors: Tensors = {}
         for shard in self.shard_names(name):
             with self.reading(shard) as file:
                 _check_is_content(file)
-                tensors |= _read_safetensors(file) if "safetensors" in name else read_torch_pickle(file)
+                found = _read_safetensors(file) if "safetensors" in name else read_torch_pickle(file)
+            for theirs, tensor in found.items():
+                dtype = tensor.dtype if tensor.dtype == np.float16 else np.dtype(np.float32)
+                tensors[theirs] = replace(tensor, dtype=dtype, read=partial(self._read, shard, tensor))
         return tensors
 
-    def take(self, tensors: Weights, *names: str) -> NDArray[Any]:
+    def _read(self, shard: str, tensor: StoredTensor) -> NDArray[Any]:
+        with self.reading(shard):
+            return np.asarray(tensor)
+
+    def take(self, tensors: Tensors, *names: str) -> Tensor:
         """The first there of several names for a matrix. Tied weights are saved under any of theirs."""
         for name in names:
             if name in tensors:
@@ -162,8 +206,8 @@ class Checkpoint:
         raise ZhuyiError(f"The weights of {self.origin} lack {names[0]}. Give the whole model, not a part.")
 
     def renamed(
-        self, tensors: Weights, names: Mapping[str, str], handled: str, found: Weights, network: Architecture
-    ) -> Weights:
+        self, tensors: Tensors, names: Mapping[str, str], handled: str, found: Tensors, network: Architecture
+    ) -> Tensors:
         """`found`, and the tensors that `names` lists (ours: theirs). All others must match `handled`."""
         weights = found | {ours: self.take(tensors, theirs) for ours, theirs in names.items()}
         for name in sorted(tensors.keys() - names.values()):
@@ -175,10 +219,7 @@ class Checkpoint:
                     f"The weights of {self.origin} do not fit its {CONFIG_FILE}: {names.get(name, name)} is "
                     f"{weights[name].shape}, not {shape}. Take both files from the same model."
                 )
-        return {
-            name: array if array.dtype == np.float16 else array.astype(np.float32, copy=False)
-            for name, array in weights.items()
-        }
+        return weights
 
 
 def respelled(
@@ -191,16 +232,17 @@ def respelled(
     return names
 
 
-def embedding_weights(source: NDArray[Any], target: NDArray[Any], output: NDArray[Any]) -> Weights:
+def embedding_weights(source: Tensor, target: Tensor, output: Tensor) -> Tensors:
     """The three tables under our names, each stored once. Their numbers say what is tied; configs can lie."""
-    weights = {"embedding.weight": target}
-    for name, table in (("source_embedding.weight", source), ("output.weight", output)):
-        if table is not target and not np.array_equal(table, target):
-            weights[name] = table
-    return weights
+    others = {"source_embedding.weight": source, "output.weight": output}
+    others = {name: table for name, table in others.items() if table is not target}
+    # By their hashes, so that only one is in memory at a time.
+    own = content_hash({"": target}) if others else ""
+    others = {name: table for name, table in others.items() if content_hash({"": table}) != own}
+    return {"embedding.weight": target} | others
 
 
-def embedding_settings(weights: Weights) -> dict[str, object]:
+def embedding_settings(weights: Tensors) -> dict[str, object]:
     target = weights["embedding.weight"]
     return {
         "source_vocab_size": len(weights.get("source_embedding.weight", target)),
@@ -232,7 +274,16 @@ def _check_is_content(file: Path) -> None:
         raise ValueError("it is only a Git LFS pointer, as in a clone made without `git lfs pull`")
 
 
-def _read_safetensors(file: Path) -> Weights:
-    # The NumPy loader cannot read bfloat16.
-    tensors = deserialize(file.read_bytes())  # type: ignore[no-untyped-call]
-    return {name: numbers(saved["data"], saved["dtype"]).reshape(saved["shape"]) for name, saved in tensors}
+def _read_safetensors(file: Path) -> dict[str, StoredTensor]:
+    with safe_open(file, framework="np"):  # checks the header, but cannot read bfloat16
+        pass
+    with file.open("rb") as opened:
+        header = json.loads(opened.read(int.from_bytes(opened.read(8), "little")))
+        first = opened.tell()
+    header.pop("__metadata__", None)
+    tensors = {}
+    for name, entry in header.items():
+        start, end = entry["data_offsets"]
+        flat = stored_at(file, entry["dtype"], first + start, end - start)
+        tensors[name] = replace(flat, shape=tuple(entry["shape"]))
+    return tensors

@@ -1,18 +1,20 @@
 """The families of translation models that can be imported. Each is one importer, and a row here."""
 
-import re
 from pathlib import Path
 from types import ModuleType
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import write_model
-from zhuyi.models.importers import marian, t5
+from zhuyi.models.importers import fairseq, marian, t5
 from zhuyi.models.importers.checkpoint import CONFIG_FILE, Checkpoint, Files, Imported
+from zhuyi.models.settings import ModelSettings
+from zhuyi.support.notices import warn
 
 # Part of the key of a local folder's converted copy: raise it with any change to what is imported.
-IMPORTER_VERSION = 1
+IMPORTER_VERSION = 2
 
-FAMILIES = {"marian": marian, "t5": t5}  # by config.json's model_type. Each has NAME, FILES and `read`
+# By config.json's model_type. Each has NAME, FILES and `read`.
+FAMILIES = {"marian": marian, "m2m_100": fairseq, "mbart": fairseq, "t5": t5}
 
 
 def _family(checkpoint: Checkpoint) -> ModuleType:
@@ -20,11 +22,9 @@ def _family(checkpoint: Checkpoint) -> ModuleType:
     if kind in FAMILIES:
         return FAMILIES[kind]
     what = f"a model of type {kind!r}" if kind else f"of no known kind: its {CONFIG_FILE} has no model_type"
-    *others, last = (family.NAME for family in FAMILIES.values())
+    names = ", ".join(dict.fromkeys(family.NAME for family in FAMILIES.values()))
     bert = "; a BERT can be the encoder of a new model, with zhuyi train --encoder" * (kind == "bert")
-    raise ZhuyiError(
-        f"{checkpoint.origin} is {what}. Zhuyi imports {', '.join(others)} and {last} models only{bert}."
-    )
+    raise ZhuyiError(f"{checkpoint.origin} is {what}. Zhuyi imports only these: {names}{bert}.")
 
 
 def files_of(checkpoint: Checkpoint) -> Files:
@@ -34,14 +34,19 @@ def files_of(checkpoint: Checkpoint) -> Files:
 
 def convert(checkpoint: Checkpoint, destination: Path) -> None:
     """Write the model folder `destination`."""
+    if check := files_of(checkpoint).check:
+        check(checkpoint)
     imported: Imported = _family(checkpoint).read(checkpoint)
-    write_model(destination, *imported, _card(checkpoint))
+    write_model(destination, *imported, _card(checkpoint, imported.settings))
+    if imported.settings.is_non_commercial:
+        warn(
+            f"{checkpoint.origin} is for non-commercial use only: its licence is {imported.settings.licence}."
+        )
 
 
-def _card(checkpoint: Checkpoint) -> str:
+def _card(checkpoint: Checkpoint, settings: ModelSettings) -> str:
     """The publisher's card goes with the weights: it holds their licence and their credits."""
-    licence = re.search(r"^license:\s*(\S+)", checkpoint.card, re.MULTILINE)
-    terms = f"Its licence is {licence[1]}." if licence else "Its publisher's licence applies."
+    terms = f"Its licence is {settings.licence}." if settings.licence else "Its publisher's licence applies."
     original = f"\n## The publisher's card\n\n{checkpoint.card}" if checkpoint.card else ""
     return (
         f"# {checkpoint.name}\n\nConverted from the Hugging Face checkpoint {checkpoint.origin}, "

@@ -2,25 +2,18 @@
 
 import re
 
-import numpy as np
-
-from zhuyi.config import Architecture
 from zhuyi.errors import ZhuyiError
+from zhuyi.models.importers.bart_layout import read_network
 from zhuyi.models.importers.checkpoint import (
     CONFIG_FILE,
     LONGEST_SOURCE,
     Checkpoint,
     Files,
     Imported,
-    embedding_settings,
-    embedding_weights,
     numbered_pieces,
-    respelled,
     tokenizer_files,
 )
-from zhuyi.models.positions import position_table
 from zhuyi.models.settings import Direction, ModelSettings, TokenizerFiles
-from zhuyi.models.weights import Weights
 from zhuyi.text.languages import Language, find_language
 from zhuyi.text.tokenizer import Tokenizer
 
@@ -28,34 +21,26 @@ NAME = "Marian (OPUS-MT)"
 FILES = Files(
     needed=(("source.spm",), ("target.spm",), ("vocab.json",)),
     optional=("tokenizer_config.json", "target_vocab.json", "generation_config.json"),
+    check=lambda checkpoint: checkpoint.check_pieces("source.spm", "vocab.json"),
 )
-
-FIXED_SETTINGS = {"positions": "sinusoidal_halves", "attention_bias": True, "output_bias": True}
-
-SPELLINGS = {  # how our tensors' names become Hugging Face's
-    "^": "model.",
-    "feed_forward.expand": "fc1",
-    "feed_forward.contract": "fc2",
-    "feed_forward_residual.norm": "final_layer_norm",
-    "self_attention": "self_attn",
-    "cross_attention": "encoder_attn",
-    "_residual.norm": "_layer_norm",
-    "query": "q_proj",
-    "key": "k_proj",
-    "value": "v_proj",
-    "output": "out_proj",
-    "coder.norm": "coder.layer_norm",  # as in Pegasus, which is otherwise Marian
-}
 
 TAG = re.compile(r">>(.+)<<")
 
-_HANDLED = r"final_logits_bias|(lm_head|model\.shared|model\.(en|de)coder\.embed_(tokens|positions))\.weight"
+_NETWORK = {
+    "positions": "sinusoidal_halves",
+    "output_bias": True,
+    "activation": "gelu",
+    "scale_embeddings": False,
+}
 _OPUS_SPELLINGS = {"pob": "pt-BR", "jap": "ja"}
 
 
 def read(checkpoint: Checkpoint) -> Imported:
     with checkpoint.reading(CONFIG_FILE):
-        network, weights = _read_network(checkpoint)
+        for switch in ("normalize_before", "normalize_embedding", "add_final_layer_norm"):
+            if checkpoint.config.get(switch):
+                raise checkpoint.unsupported(f"its setting {switch}")
+        network, weights = read_network(checkpoint, _NETWORK)
         config = checkpoint.config | checkpoint.read_json("generation_config.json", optional=True)
         separate = checkpoint.read_json("tokenizer_config.json", optional=True).get("separate_vocabs")
         start_id = config.get("decoder_start_token_id")
@@ -70,6 +55,7 @@ def read(checkpoint: Checkpoint) -> Imported:
         settings = ModelSettings(
             name=checkpoint.name,
             origin=checkpoint.origin,
+            licence=checkpoint.licence,
             architecture=network,
             source=_files(source, "source"),
             target=_files(target, "target"),
@@ -80,45 +66,6 @@ def read(checkpoint: Checkpoint) -> Imported:
             alignment_layer=max(network.decoder_layers - 2, 0),
         )
     return Imported(settings, weights, (source, target))
-
-
-def _read_network(checkpoint: Checkpoint) -> tuple[Architecture, Weights]:
-    config = checkpoint.config
-    for size in ("attention_heads", "ffn_dim"):
-        if config[f"encoder_{size}"] != config[f"decoder_{size}"]:
-            raise checkpoint.unsupported(f"a decoder_{size} that differs from its encoder_{size}")
-    for switch in ("normalize_before", "normalize_embedding", "add_final_layer_norm"):
-        if config.get(switch):
-            raise checkpoint.unsupported(f"its setting {switch}")
-    # A model saved without its output layer lacks the prefix.
-    tensors = {
-        re.sub(r"^(?=(en|de)coder\.|shared\.)", "model.", name): array
-        for name, array in checkpoint.tensors().items()
-    }
-    source, target = (f"model.{side}.embed_tokens.weight" for side in ("encoder", "decoder"))
-    shared, output = "model.shared.weight", "lm_head.weight"
-    joint = config.get("share_encoder_decoder_embeddings", True)
-    target_table = checkpoint.take(tensors, target, shared, *([source] if joint else []), output)
-    source_table = checkpoint.take(tensors, source, *([shared, target, output] if joint else []))
-    found = embedding_weights(source_table, target_table, tensors.get(output, target_table))
-    found["output_bias"] = tensors.get("final_logits_bias", np.zeros(len(target_table))).ravel()
-    network = Architecture().updated(
-        {
-            **FIXED_SETTINGS,
-            **embedding_settings(found),
-            **{name: config[name] for name in ("d_model", "encoder_layers", "decoder_layers")},
-            "d_ff": config["encoder_ffn_dim"],
-            "heads": config["encoder_attention_heads"],
-            "dropout": config.get("dropout", 0.1),
-            "activation": checkpoint.activation(config.get("activation_function", "gelu")),
-            "scale_embeddings": config.get("scale_embedding", False),
-        }
-    )
-    for table in (array for name, array in tensors.items() if "embed_positions" in name):
-        # The tolerance is for tables saved in 16 bits.
-        if not np.allclose(table, position_table(network, len(table)), atol=0.01):
-            raise checkpoint.unsupported("its learned positions")
-    return network, checkpoint.renamed(tensors, respelled(network, SPELLINGS), _HANDLED, found, network)
 
 
 def _read_tokenizer(checkpoint: Checkpoint, model: str, table: str, size: int, banned: set[int]) -> Tokenizer:

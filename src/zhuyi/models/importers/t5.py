@@ -1,8 +1,6 @@
-"""T5, T5 v1.1 and Flan-T5 checkpoints: their settings, weight names, tokenizer and task prefixes."""
+"""T5, T5 v1.1, Flan-T5 and MADLAD-400: their settings, weight names, tokenizer and task prefixes."""
 
-import base64
 import re
-from typing import Any
 
 from sentencepiece import SentencePieceProcessor
 
@@ -13,19 +11,20 @@ from zhuyi.models.importers.checkpoint import (
     Checkpoint,
     Files,
     Imported,
+    Tensors,
     embedding_settings,
     embedding_weights,
     numbered_pieces,
     respelled,
     tokenizer_files,
 )
-from zhuyi.models.sentencepiece_file import unigram_model
-from zhuyi.models.settings import Direction, ModelSettings
-from zhuyi.models.weights import Weights
+from zhuyi.models.importers.language_tags import tagged_languages
+from zhuyi.models.sentencepiece_file import from_tokenizer_json
+from zhuyi.models.settings import Direction, LanguageTag, ModelSettings
 from zhuyi.text.languages import Language, parse_language
-from zhuyi.text.tokenizer import Tokenizer
+from zhuyi.text.tokenizer import WORD_START, Tokenizer
 
-NAME = "T5"
+NAME = "T5, MADLAD-400"
 # Newer `transformers` saves only tokenizer.json.
 FILES = Files(needed=(("spiece.model", "tokenizer.json"),), optional=("added_tokens.json",))
 
@@ -86,7 +85,9 @@ def weight_names(network: Architecture) -> dict[str, str]:
 def read(checkpoint: Checkpoint) -> Imported:
     tensors = checkpoint.tensors()
     tables = (
-        checkpoint.take(tensors, name, "shared.weight", "encoder.embed_tokens.weight")
+        checkpoint.take(
+            tensors, name, "shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight"
+        )
         for name in ("encoder.embed_tokens.weight", "decoder.embed_tokens.weight", "lm_head.weight")
     )
     embeddings = embedding_weights(*tables)
@@ -98,21 +99,26 @@ def read(checkpoint: Checkpoint) -> Imported:
         end_id = config.get("eos_token_id", 1)
         tokenizer = read_tokenizer(checkpoint, network.target_vocab_size, {start_id, end_id})
         files = tokenizer_files(tokenizer, end_id)
+        source_tags, target_tags = _madlad_tags(tokenizer)
+        tasks = [] if target_tags else _tasks(checkpoint)
         settings = ModelSettings(
             name=checkpoint.name,
             origin=checkpoint.origin,
+            licence=checkpoint.licence,
             architecture=network,
             source=files,
             target=files,
             start_id=start_id,
-            directions=tuple(_direction(*task, tokenizer) for task in _tasks(checkpoint)),
+            directions=tuple(_direction(*task, tokenizer) for task in tasks),
+            source_tags=source_tags,
+            target_tags=target_tags,
             writes_unknown=True,
             alignment_layer=max(network.decoder_layers - 2, 0),
         )
     return Imported(settings, weights, (tokenizer, tokenizer))
 
 
-def _architecture(checkpoint: Checkpoint, embeddings: Weights) -> Architecture:
+def _architecture(checkpoint: Checkpoint, embeddings: Tensors) -> Architecture:
     config = checkpoint.config
     shape = {ours: config.get(theirs, default) for ours, (theirs, default) in CONFIG_NAMES.items()}
     projection = config.get("feed_forward_proj", "relu")
@@ -139,7 +145,7 @@ def read_tokenizer(checkpoint: Checkpoint, size: int, special_ids: set[int]) -> 
             added = checkpoint.read_json("added_tokens.json", optional=True)
         else:
             described = checkpoint.read_json(name)
-            model = _as_sentencepiece(described)
+            model = from_tokenizer_json(described)
             added = {token["content"]: token["id"] for token in described["added_tokens"]}
         processor = SentencePieceProcessor(model_proto=model)
         ids = {processor.id_to_piece(index): index for index in range(len(processor))}
@@ -148,18 +154,19 @@ def read_tokenizer(checkpoint: Checkpoint, size: int, special_ids: set[int]) -> 
                 raise checkpoint.unsupported(f"a token added outside its SentencePiece model, {piece!r}")
         # The rows past SentencePiece's own are pre-training's sentinels, and padding to a round size.
         pieces, unused = numbered_pieces(ids, size)
-        control = unused | special_ids | set(filter(processor.is_control, ids.values()))
+        tags = {index for piece, index in ids.items() if re.fullmatch(r"<2[\w-]*>", piece)}
+        control = unused | special_ids | tags | set(filter(processor.is_control, ids.values()))
         return Tokenizer(model, pieces, processor.unk_id(), control)
 
 
-def _as_sentencepiece(described: dict[str, Any]) -> bytes:
-    model, normaliser = described["model"], described["normalizer"] or {}
-    if model.get("type", "Unigram") != "Unigram":
-        raise ValueError(f"it is a {model['type']} tokenizer, where T5 has a Unigram one")
-    steps = normaliser.get("normalizers", [normaliser])
-    rules = next((step["precompiled_charsmap"] for step in steps if step.get("type") == "Precompiled"), "")
-    special = {token["id"] for token in described["added_tokens"] if token["special"]}
-    return unigram_model(model["vocab"], model["unk_id"], special, base64.b64decode(rules or ""))
+def _madlad_tags(tokenizer: Tokenizer) -> tuple[tuple[LanguageTag, ...], tuple[LanguageTag, ...]]:
+    """It reads any of its languages unannounced, after a space and the target's tag. T5 has none."""
+    languages = tagged_languages({tokenizer.pieces[index]: index for index in tokenizer.control_ids})
+    space = tokenizer.piece_ids([WORD_START])
+    return (
+        tuple(LanguageTag(language=code) for code in dict.fromkeys(each.code for each in languages)),
+        tuple(LanguageTag(language=str(each), prefix_ids=(*space, languages[each])) for each in languages),
+    )
 
 
 def _tasks(checkpoint: Checkpoint) -> list[tuple[Language, Language, str]]:

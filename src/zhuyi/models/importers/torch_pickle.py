@@ -4,10 +4,14 @@ A pickle may call any function. Here the few names that a state dict needs stand
 every other name is refused, and arrays are built afterwards, from records that have been checked.
 """
 
+import io
 import math
 import pickle
+import struct
 import zipfile
 from collections import OrderedDict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -15,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.weights import Weights
+from zhuyi.models.weights import StoredTensor
 from zhuyi.support.limits import check_expansion
 
 # Element types under their safetensors names. NumPy lacks bfloat16, which is the upper half of a float32.
@@ -30,12 +34,28 @@ _STORAGES = {
 _LEGACY_MAGIC = 0x1950A86A20F9469CFC6C
 
 
-def numbers(data: bytes | bytearray, kind: str) -> NDArray[Any]:
-    """Little-endian bytes as a flat array."""
+def stored(kind: str, size: int, read: Callable[[], bytes]) -> StoredTensor:
+    """The flat array in the `size` little-endian bytes that `read` gives."""
     if kind not in _DTYPES:
         raise ValueError(f"it holds numbers of type {kind}, and quantised checkpoints cannot be imported")
-    array = np.frombuffer(data, _DTYPES[kind])
-    return (array.astype(np.uint32) << 16).view(np.float32) if kind == "BF16" else array
+    dtype = np.dtype(_DTYPES[kind])
+
+    def numbers() -> NDArray[Any]:
+        array = np.frombuffer(read(), dtype)
+        return (array.astype(np.uint32) << 16).view(np.float32) if kind == "BF16" else array
+
+    return StoredTensor((size // dtype.itemsize,), np.dtype(np.float32) if kind == "BF16" else dtype, numbers)
+
+
+def stored_at(path: Path, kind: str, start: int, size: int) -> StoredTensor:
+    def read() -> bytes:
+        with path.open("rb") as file:
+            file.seek(start)
+            return file.read(size)
+
+    if not 0 <= size <= path.stat().st_size - start:
+        raise ValueError("it ends too soon")
+    return stored(kind, size, read)
 
 
 class _Tensor(NamedTuple):
@@ -74,21 +94,21 @@ class _StateDictUnpickler(pickle.Unpickler):
         return key
 
 
-def read_torch_pickle(path: Path) -> Weights:
+def read_torch_pickle(path: Path) -> dict[str, StoredTensor]:
     """The tensors of a state dict that `torch.save` wrote, in its zip format or the one before that."""
     try:
         with path.open("rb") as file:
             is_zip = file.read(4) == b"PK\x03\x04"
             file.seek(0)
             state, storages = _read_zip(file, path) if is_zip else _read_legacy(file, path)
-        return {str(name): _array(tensor, storages) for name, tensor in state.items()}
+        return {str(name): _view(tensor, storages) for name, tensor in state.items()}
     except (ZhuyiError, OSError):
         raise
     except Exception as error:  # unpickling damaged bytes can raise nearly anything
         raise ValueError(f"it is not a whole PyTorch weights file ({error})") from None
 
 
-def _read_zip(file: IO[bytes], path: Path) -> tuple[Any, Weights]:
+def _read_zip(file: IO[bytes], path: Path) -> tuple[Any, dict[str, StoredTensor]]:
     with zipfile.ZipFile(file) as archive:
         check_expansion(path.stat().st_size, sum(info.file_size for info in archive.infolist()), str(path))
         members = {name.partition("/")[2]: name for name in archive.namelist()}  # all lie in one folder
@@ -97,11 +117,19 @@ def _read_zip(file: IO[bytes], path: Path) -> tuple[Any, Weights]:
         with archive.open(members["data.pkl"]) as index:
             unpickler = _StateDictUnpickler(index, path)
             state = unpickler.load()
-        kinds = unpickler.kinds.items()
-        return state, {key: numbers(archive.read(members[f"data/{key}"]), kind) for key, kind in kinds}
+        storages = {}
+        for key, kind in unpickler.kinds.items():
+            member = archive.getinfo(members[f"data/{key}"])
+            storages[key] = stored(kind, member.file_size, partial(_read_member, path, member.filename))
+        return state, storages
 
 
-def _read_legacy(file: IO[bytes], path: Path) -> tuple[Any, Weights]:
+def _read_member(path: Path, name: str) -> bytes:
+    with zipfile.ZipFile(path) as archive:
+        return archive.read(name)
+
+
+def _read_legacy(file: IO[bytes], path: Path) -> tuple[Any, dict[str, StoredTensor]]:
     """Five pickles, then each storage as a count of elements and their bytes."""
 
     def next_pickle() -> Any:
@@ -116,19 +144,26 @@ def _read_legacy(file: IO[bytes], path: Path) -> tuple[Any, Weights]:
     state, storages = unpickler.load(), {}
     for key in next_pickle():
         kind = unpickler.kinds[key]
-        size = int.from_bytes(file.read(8), "little") * np.dtype(_DTYPES[kind]).itemsize
-        if size > path.stat().st_size - file.tell():
-            raise ValueError("it ends too soon")
-        storages[key] = numbers(file.read(size), kind)
+        (count,) = struct.unpack("<Q", file.read(8))
+        size = count * np.dtype(_DTYPES[kind]).itemsize
+        storages[key] = stored_at(path, kind, file.tell(), size)
+        file.seek(size, io.SEEK_CUR)
     return state, storages
 
 
-def _array(tensor: object, storages: Weights) -> NDArray[Any]:
+def _view(tensor: object, storages: dict[str, StoredTensor]) -> StoredTensor:
     if not isinstance(tensor, _Tensor):
         raise ValueError("it holds something other than named tensors")
-    storage = storages[tensor.storage]
-    if min(tensor.offset, *tensor.shape, *tensor.strides, 0) < 0 or math.prod(tensor.shape) > storage.size:
+    storage, (_, offset, shape, strides) = storages[tensor.storage], tensor
+    last = offset + sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
+    if min(offset, *shape, *strides, 0) < 0 or max(last + 1, math.prod(shape)) > len(storage):
         raise ValueError("a tensor does not fit its storage")
-    strides = [stride * storage.itemsize for stride in tensor.strides]
-    # This constructor, unlike as_strided, refuses a view that reaches outside its buffer.
-    return np.ndarray(tensor.shape, storage.dtype, storage, tensor.offset * storage.itemsize, strides)
+
+    def read() -> NDArray[Any]:
+        width = storage.dtype.itemsize
+        # This constructor, unlike as_strided, refuses a view that reaches outside its buffer.
+        return np.ndarray(
+            shape, storage.dtype, storage.read(), offset * width, [each * width for each in strides]
+        )
+
+    return StoredTensor(tuple(shape), storage.dtype, read)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.directions import find_direction, language_pairs
+from zhuyi.models.directions import find_direction
 from zhuyi.models.folder import ModelFolder
 from zhuyi.support.files import data_home
 from zhuyi.support.notices import notify
@@ -60,15 +60,21 @@ def find_installed(name: str) -> Path | None:
 
 def is_general(model: ModelFolder) -> bool:
     """Whether it does many tasks, and is told in words to translate, as T5 is."""
-    return any(len(direction.prefix_ids) > 1 for direction in model.settings.directions)
+    settings = model.settings
+    return not settings.is_multilingual and any(len(way.prefix_ids) > 1 for way in settings.directions)
 
 
 def best_model(models: Sequence[ModelFolder], source: Language, target: Language) -> ModelFolder | None:
     """Of the models for this direction, a dedicated one before a general one; then that of fewest pairs."""
 
     def breadth(model: ModelFolder) -> tuple[bool, int]:
-        pairs = {(read.code, written.code) for read, written in language_pairs(model.settings)}
-        return is_general(model), len(pairs)
+        settings = model.settings
+        listed = {
+            (read.code, way.target_language.code)
+            for way in settings.directions
+            for read in way.source_languages
+        }
+        return is_general(model), len(listed) + len(settings.source_tags) * len(settings.target_tags)
 
     able = [model for model in models if find_direction(model.settings, source, target)]
     return min(able, key=breadth, default=None)

@@ -7,7 +7,6 @@ from typing import Any
 import msgspec
 
 from zhuyi.config import Architecture
-from zhuyi.models.directions import language_pairs
 from zhuyi.models.folder import CARD_FILE, ModelFolder
 from zhuyi.models.shapes import parameter_count
 from zhuyi.models.store.catalogue import installed_name, installed_paths
@@ -23,11 +22,19 @@ def describe(model: ModelFolder) -> dict[str, Any]:
         name = BUILTIN_NAME
     elif model.path in installed_paths():
         name = installed_name(model.path)
+    ways = settings.directions
+    listed = dict.fromkeys(
+        (str(read), str(way.target_language)) for way in ways for read in way.source_languages
+    )
     return {
         "name": name,
         "origin": settings.origin,
         "path": str(model.path),
-        "pairs": [[str(source), str(target)] for source, target in language_pairs(settings)],
+        "licence": settings.licence,
+        "pairs": [list(pair) for pair in listed],
+        # A multilingual model also translates from each of these into each of those.
+        "sources": [tag.language for tag in settings.source_tags],
+        "targets": [tag.language for tag in settings.target_tags],
         "parameters": parameter_count(settings.architecture),
         "bytes": sum(file.stat().st_size for file in model.path.iterdir() if file.is_file()),
         "architecture": msgspec.to_builtins(settings.architecture),
@@ -53,6 +60,18 @@ def _pairs(pairs: list[list[str]]) -> str:
     return ", ".join(f"{source} to {target}" for source, target in pairs)
 
 
+def _languages(tags: list[str]) -> str:
+    count = len({tag.partition("-")[0] for tag in tags})
+    return f"{count} languages" if count > 1 else tags[0]
+
+
+def licence(model: ModelFolder) -> str:
+    """Empty for a model that owes nothing to a checkpoint."""
+    settings = model.settings
+    unknown = "not recorded; see its publisher's card" if settings.origin else ""
+    return (settings.licence or unknown) + ", which forbids commercial use" * settings.is_non_commercial
+
+
 def _size(facts: dict[str, Any]) -> str:
     return f"{math.ceil(facts['bytes'] / MEGABYTE):,} MB"
 
@@ -63,6 +82,9 @@ def listing(models: Sequence[ModelFolder]) -> str:
     for facts in map(describe, models):
         more = len(facts["pairs"]) - _PAIRS_LISTED
         pairs = _pairs(facts["pairs"][:_PAIRS_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+        if facts["targets"]:
+            sources, targets = (_languages(facts[side]) for side in ("sources", "targets"))
+            pairs = f"{pairs}{'; ' * bool(pairs)}from {sources} into {targets}"
         rows.append((facts["name"], _size(facts), pairs))
     width = max(len(name) for name, _, _ in rows)
     return "\n".join(f"{name:<{width}}  {size:>8}  {pairs}" for name, size, pairs in rows)
@@ -74,7 +96,10 @@ def summary(model: ModelFolder) -> str:
     lines = {
         "Name": facts["name"],
         "Origin": facts["origin"],
+        "Licence": licence(model),
         "Translates": _pairs(facts["pairs"]),
+        "From": " ".join(facts["sources"]),
+        "Into": "the same" if facts["targets"] == facts["sources"] != [] else " ".join(facts["targets"]),
         "Network": outline(network),
         "Size": f"{facts['parameters']:,} parameters, {network.target_vocab_size:,} pieces, {_size(facts)}",
         "Decoding": f"beam {decoding.beam}, length penalty {decoding.length_penalty}",

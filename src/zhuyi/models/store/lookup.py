@@ -132,8 +132,8 @@ def _only_choice(
     pairs = {
         (read.code, written.code): (source or read, target or written)
         for model in installed
-        for read, written in language_pairs(model.settings)
-        if read.code == (source or read).code and written.code == (target or written).code
+        if not model.settings.is_multilingual  # which would always leave one
+        for read, written in language_pairs(model.settings, source, target)
     }
     if len(pairs) == 1 and (model := best_model(installed, *pairs.popitem()[1])):
         return model

@@ -3,10 +3,12 @@
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.directions import find_direction
 from zhuyi.models.folder import ModelFolder
+from zhuyi.models.importers.checkpoint import LacksPieces
 from zhuyi.models.importers.families import files_of
 from zhuyi.models.store import hub
 from zhuyi.models.store.catalogue import ENGLISH, best_model, installed_paths, is_general
 from zhuyi.models.store.installer import install_from_hub, is_whole
+from zhuyi.support.notices import notify
 from zhuyi.support.shell import command_line
 from zhuyi.text.languages import Language, find_language
 
@@ -42,8 +44,18 @@ def install_pair(source: Language, target: Language) -> list[ModelFolder]:
     """Install the model for this direction or, if there is none, the two that lead through English."""
     if source.code == target.code:
         raise ZhuyiError(f"--from and --to are both {source.name}. Give two different languages.")
+    refused: set[str] = set()
+    while True:
+        try:
+            return _install_route(source, target, refused)
+        except LacksPieces as error:
+            notify(f"Passing over {error.origin}: {error.cause}.")
+            refused.add(error.origin)
+
+
+def _install_route(source: Language, target: Language, refused: set[str]) -> list[ModelFolder]:
     whole = map(ModelFolder, filter(is_whole, installed_paths()))
-    dedicated = [model for model in whole if not is_general(model)]
+    dedicated = [model for model in whole if not (is_general(model) or model.settings.is_multilingual)]
     absences: list[hub.NotServed] = []
 
     def locate(read: Language, written: Language) -> ModelFolder | str | None:
@@ -52,7 +64,7 @@ def install_pair(source: Language, target: Language) -> list[ModelFolder]:
             return model
         for name in _repositories(read, written):
             try:
-                if hub.cached(name, files_of) or hub.look_up(name):
+                if name not in refused and (hub.cached(name, files_of) or hub.look_up(name)):
                     return name
             except hub.NotServed as absence:
                 absences.append(absence)

@@ -9,6 +9,13 @@ from zhuyi.config import Architecture
 from zhuyi.nn.positions import sinusoidal_positions
 
 
+def fairseq_positions(length: int, width: int, start: int, device: torch.device) -> Tensor:
+    """[length, width], as in NLLB: sines, then cosines, of (pos + 2) / 10000^(i / (width/2 - 1))."""
+    pos = torch.arange(start, start + length, device=device)[:, None]
+    angles = (pos + 2) / 10000 ** torch.linspace(0, 1, width // 2, device=device)
+    return torch.cat([angles.sin(), angles.cos()], 1)
+
+
 def rotate(x: Tensor, start: int) -> Tensor:
     """Rotary positions (Su et al., 2021), for queries or keys [..., T, d_k] from position `start` on.
 

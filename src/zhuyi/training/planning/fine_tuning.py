@@ -22,6 +22,7 @@ from zhuyi.training.data.coverage import cover
 from zhuyi.training.data.loading import Data
 from zhuyi.training.options import Options
 from zhuyi.training.overrides import overridden
+from zhuyi.training.planning import new_languages
 from zhuyi.training.planning.from_scratch import Design, measured
 from zhuyi.training.planning.rules import MARKER_RATE, affordable_tokens
 from zhuyi.training.state import Model
@@ -42,10 +43,11 @@ def design_from_model(options: Options, init: PathLike, data: Data, flops: float
     if fixed:
         raise ZhuyiError(f"{fixed[0]} is fixed by the model that --init names. Leave that setting out.")
 
-    tokenizers = cover(model, data)
+    tokenizers = new_languages.with_tags(cover(model, data), model.settings, data)
     sizes = {"source_vocab_size": len(tokenizers[0]), "target_vocab_size": len(tokenizers[1])}
     architecture = overridden(model.settings.architecture, {**overrides, **sizes})
     weights = _grown(model.weights(), architecture)
+    new_languages.start_new_tags(weights, model.settings, tokenizers[0])
     tokens = data.epoch_tokens
     seconds = _USUAL_EPOCHS * tokens * 6 * parameter_count(architecture) / flops
     budget = options.budget or Budget(seconds=min(3600, 60 * math.ceil(1.3 * seconds / 60 + 0.25)))
@@ -60,6 +62,7 @@ def design_from_model(options: Options, init: PathLike, data: Data, flops: float
     trained, offered = _directions(model, data, tokenizers, recipe)
     settings = model.settings.updated(
         {
+            **new_languages.with_control_ids(model.settings, tokenizers[0]),
             "name": options.name,
             "origin": model.settings.name,
             "architecture": architecture,
@@ -112,19 +115,24 @@ def _directions(
         source, target = data.languages(way)
         known = find_direction(general, source, target)
         prefix: tuple[int, ...] = ()
+        forced: tuple[int, ...] = ()
         if known:
-            prefix = known.prefix_ids
+            prefix, forced = known.prefix_ids, known.target_prefix_ids
+        elif general.is_multilingual:
+            notify(f"{model.settings.name} will learn {source} to {target} as a new direction.")
+            tagged = new_languages.tagged_direction(general, tokenizers[0], source, target)
+            prefix, forced = tagged.prefix_ids, tagged.target_prefix_ids
         elif len(offered) == data.ways == 1 and not offered[0].prefix_ids:
             notify(f"{model.settings.name} will learn {source} to {target} in place of its own languages.")
             offered.clear()
         else:
             notify(f"{model.settings.name} will learn {source} to {target} as a new direction.")
             prefix = tuple(tokenizers[0].encode(f"translate {source.name} to {target.name}:"))
-        direction = measured(data, way, prefix, tokenizers, recipe)
+        direction = measured(data, way, prefix, tokenizers, recipe).updated({"target_prefix_ids": forced})
         if known:
             longest = max(known.longest_source, direction.longest_source)
             direction = direction.updated({"longest_source": longest, "length_ratio": known.length_ratio})
-            if len(known.sources) == 1 and _same(known.target_language, target):
+            if known in offered and len(known.sources) == 1 and _same(known.target_language, target):
                 offered.remove(known)
         trained.append(direction)
     return tuple(trained), (*trained, *offered)

@@ -9,6 +9,7 @@ const WAVES = "a pattern of waves, different for every position, is ";
 const ORDER = {
   sinusoidal: WAVES,
   sinusoidal_halves: WAVES,
+  sinusoidal_fairseq: WAVES,
   learned: "a vector that was learned for each position is ",
   rotary: "self-attention in this model turns each pair of features in a query or key by its position.",
   relative: "each head of this model adds to its scores a number that it has learned for that distance.",
@@ -16,10 +17,13 @@ const ORDER = {
 };
 
 function inputFormulas(model, embedding) {
-  const halves = model.positions === "sinusoidal_halves";
+  const halves = model.positions !== "sinusoidal";
   const concatenates = model.position_mode === "concat";
   const width = concatenates ? "d_pos" : "d_model";
-  const angle = `\\frac{pos}{10000^{2i/${width}}}`;
+  const angle =
+    model.positions === "sinusoidal_fairseq"
+      ? `\\mark{\\frac{pos + 2}{10000^{2i/(${width} − 2)}}}`
+      : `\\frac{pos}{10000^{2i/${width}}}`;
   const [input, ...more] = {
     none: [embedding],
     relative: [embedding, `s_{{i}{j}} = ${scoreFormula(model, "q_i", "k_j")} \\mark{+ b(j − i)}`],
@@ -55,6 +59,7 @@ function addedTokens({ data }, stack) {
     return [
       quoted(data.decoder_input.tokens[0]),
       " starts the decoder, and shifts the translation one place to the right.",
+      data.forced_length > 0 && [" ", quoted(data.decoder_output.tokens[0]), " names the language to write."],
     ];
   const {
     prompt_length: length,

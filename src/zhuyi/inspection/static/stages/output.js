@@ -5,7 +5,10 @@ import { formulas, math, stageOpening } from "../formula.js";
 import { vectorRow } from "../strips.js";
 
 /** Why the token of this step was taken, where that needs saying. */
-function reason({ beam, data: { decoding, scored } }, { taken, rank, given, candidates }) {
+function reason({ beam, data: { decoding, scored, steps, forced_length } }, step) {
+  const { taken, rank, given, candidates } = step;
+  if (steps.indexOf(step) < forced_length)
+    return [quoted(taken.token), " names the language to write. The model is given it, and does not choose it."];
   const place =
     rank === 1
       ? "The model agrees: it is its first choice."
