@@ -36,7 +36,10 @@ def in_catalogue(translator, text, flags=""):
         ("(0){no dogs}; (1-inf){some dogs}", ["no dogs", "some dogs"]),
         ("Say (yes|no) to 'a|b' {'|'} now", ["Say (yes|no) to 'a|b' ⟦{'|'}⟧ now"]),
         ("Answer y|n now", ["Answer y|n now"]),
-        ("Texts (*.txt);;All (*)", ["Texts (*.txt)", "All (*)"]),
+        (
+            "One :Attribute|%size% of :min-:max %#@books@",
+            ["One ⟦:Attribute⟧", "⟦%size%⟧ of ⟦:min⟧-⟦:max⟧ ⟦%#@books@⟧"],
+        ),
     ],
 )
 def test_each_form_is_translated_by_itself(text, segments):

@@ -1,4 +1,4 @@
-"""Several texts in one message: plural forms, with their conditions, and the filters of a file dialogue."""
+"""Several texts in one message: plural forms, with their conditions and ranges."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ _SEPARATOR = re.compile(
     # A bar inside any of these parts nothing.
     r"\*\|\w+\|\*|(?<![^\s(])\|\w[\w .-]{0,80}(?<! )\|(?![\w{\[])"
     r"|(?<![^\s(])(['\"“‘`])[^\s'\"”’`]{1,80}['\"”’`]"
-    rf"|(?P<separator>(?:\A|\|+)\s*(?P<condition>{_CONDITION})|\|+|;;(?=[^;]*\*))"
+    rf"|(?P<separator>(?:\A|\|+)\s*(?P<condition>{_CONDITION})|\|+)"
     r"|\{[^{}]*\}|<[^<>]*>|\[(?:[^\[\]]|\[[^\[\]]*\])*+\]|\([^()]*\)|`[^`]*`"
 )
 _CHOICES = re.compile(

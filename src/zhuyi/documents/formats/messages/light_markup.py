@@ -1,62 +1,45 @@
-"""The links and emphasis of Markdown and reStructuredText in a message, and codes such as `[i]` and `{b}`.
+"""The links, emphasis and other syntax in a message that the translator would know in any text.
 
-A catalogue seldom says which of these it holds, so each is known by its shape, and written so that it
-works in either language.
+They become marks here because a message is cut up and escaped by rules of its own, which must not reach
+inside them.
 """
 
-import re
 from collections.abc import Iterator
 from itertools import pairwise
 
 import regex
 
 from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_role
-from zhuyi.support.lazy import lazy_pattern
+from zhuyi.text.spans import known_spans
 
 Placed = tuple[int, int, Mark]  # a mark, with where it starts and ends in the message
+
+_PAIRS = {"link", "rst_link", "wiki_link", "emphasis", "bbcode", "brace_tag"}
+_WORDS = {"role", "maths"}
+# Placeholders that have no other reading. Braces and per cent signs depend on the message's own rules.
+_NAMED = regex.compile(r"[:@]|\$[^{]|%[\d$]*#@")
+_BETWEEN_PER_CENTS = regex.compile(r"%\w+%(?![sd]\b)")  # Symfony's %count%, but not %dx%d
 
 # reStructuredText sees markup only between spaces or punctuation, even in Chinese.
 _MAY_PRECEDE = r"""[\s\-:/'"<(\[{]|(?![\x00-\x7f])[\p{Ps}\p{Pi}\p{Pf}\p{Pd}\p{Po}]"""
 _MAY_FOLLOW = r"""[\s\-.,:;!?\\/'")\]}>]|(?![\x00-\x7f])[\p{Pe}\p{Pi}\p{Pf}\p{Pd}\p{Po}]"""
 _APART = "set apart "  # starts the name of such a mark
 
-_START, _END = r"(?<![A-Za-z\d*_~\\`%./])", r"(?![A-Za-z\d*_~`]|\.\w)"
-_LABEL = r"(?:[^\[\]]|\[[^\[\]]*+\]){0,500}+"
-_DESTINATION = r"""\((?:<[^<>]*+>|(?:[^\s(){]|\([^\s()]*+\)|\{+[^{}]*+\})*+)(?:\s+"[^"]*+")?\)"""
-# A match that has `words` is a pair round them. Any other stays whole.
-_MARKUP = lazy_pattern(
-    r"(?s)(?P<apart>``[^`]{1,500}+``|(?::[a-z][\w+.-]{0,40}+){1,2}:`[^`]{1,500}+`"  # a literal, a role
-    r"|`(?P<words>[^\s`<][^`<]{0,500}?)\s++<[^`<>]++>`__?"  # `a link <https://example.org>`_
-    rf"|`[^\s`][^`]{{0,500}}+`(?:__?|:[a-z]++:)|{_START}(?:\[(?:\d++|[#*]\w*+|\w++)\]|[A-Za-z][A-Za-z\d-]++)_{_END}"
-    r"|(?<![^\s(])\|\w[\w .-]{0,80}+(?<! )\|_{0,2}(?![\w{\[])"  # a substitution
-    rf"|{_START}(?P<sign>\*{{1,3}}+|~~|__?(?![a-z\d_]++\b))(?![\s.,;|)_*])(?P<words>.{{1,500}}?)(?<![\s*\\/(])(?P=sign){_END})"
-    r"|(?<!\*)\*\*(?P<words>[^\s*][^*]{0,500}+)(?<!\s)\*\*(?!\*)"  # Markdown's, inside a word
-    r"|(?:\{[a-z][\w:-]*+\})?`[^`'%{]{1,500}+`"
-    rf"|(?P<link>!?\[(?P<words>{_LABEL})\](?:{_DESTINATION}|(?<!\[\S{{0,2}}\])\[[a-z\d][\w .-]*+\](?!.*\[/)))"
-    r"|\[(?P<tag>code|img|noparse)\].{0,500}?\[/(?P=tag)\]"
-    r"|\[(?P<tag>[A-Za-z_]\w*+)(?:[= ][^\[\]]*+)?\](?P<words>.{1,1000}?)\[/(?P=tag)\]"
-    r"|\{(?P<tag>[A-Za-z_]\w*+)(?:=[^{}]*+)?\}(?P<words>.{1,1000}?)\{/(?P=tag)\}"
-)
-_DEEPEST = 5
 
-
-def light_markup(text: str) -> Iterator[Placed]:
-    if re.search(r"[`*_~|\[]|\{/", text):
-        yield from _marks(text, 0, _DEEPEST)
-
-
-def _marks(text: str, offset: int, depth: int) -> Iterator[Placed]:
-    for found in _MARKUP.finditer(text):
-        first, last = found.span()
-        name = f"{_APART if found['apart'] else ''}{offset + first}"
-        if found["words"] is None or not depth:
-            yield offset + first, offset + last, Mark(Role.WORD, found[0], name, found[0])
-            continue
-        start, end = found.span("words")
-        is_link = bool(found["link"]) or found[0].startswith("`")
-        yield offset + first, offset + start, Mark(Role.OPEN, text[first:start], name, standalone=is_link)
-        yield from _marks(found["words"], offset + start, depth - 1)
-        yield offset + end, offset + last, Mark(Role.CLOSE, text[end:last], name)
+def light_markup(text: str, *, is_printf: bool) -> Iterator[Placed]:
+    """The two marks of a pair share a name, which no other has."""
+    still_open: dict[str, list[str]] = {}
+    for span in known_spans(text):
+        kind, raw = span.kind.removesuffix("_end"), text[span.start : span.end]
+        name = f"{_APART * span.syntax.needs_spaces}{span.start}"
+        is_named = _NAMED.match(raw) or (not is_printf and _BETWEEN_PER_CENTS.match(text, span.start))
+        if kind in _WORDS or (kind == "placeholder" and is_named):
+            yield span.start, span.end, Mark(Role.WORD, raw, name, raw)
+        elif kind in _PAIRS and not span.closes:
+            still_open.setdefault(kind, []).append(name)
+            yield span.start, span.end, Mark(Role.OPEN, raw, name, standalone="link" in kind)
+        elif still_open.get(kind):
+            yield span.start, span.end, Mark(Role.CLOSE, raw, still_open[kind].pop())
 
 
 def set_apart(tokens: list[Token]) -> list[Token]:

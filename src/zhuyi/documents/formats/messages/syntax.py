@@ -18,8 +18,8 @@ _PRINTF = r"%(?:\d+\$|\([^()]*\))?[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[
 # Without a format flag to say so, only the usual directives count: "5%of" holds none.
 _USUAL_PRINTF = r"(?<!\d)%(?:\d+\$|\(\w+\))?\d*(?:\.\d+)?l{0,2}[sdifu@]"
 _PLACEHOLDER = (
-    r"\{\{[^{}]*\}\}\}?|[%$]?\{(?:[^{}]|\{[^{}]*\})*+\}|\$t\([^()]*\)|\$\w+\$|(?<![\w$])@(?:\.\w+)?:[\w.]*\w"
-    r"|\$[1-9](?![.,]?\d)|(?<![^\s(]):[a-z]\w++(?!:)"  # Chrome's $1, Laravel's :name
+    r"\{\{[^{}]*\}\}\}?|[%$]?\{(?:[^{}]|\{[^{}]*\})*+\}"
+    r"|\$[1-9](?![.,]?\d)"  # Chrome's $1
     r"|\[[A-Z][A-Z_-]*+\](?:\.\.\.)?"  # a usage line's [OPTION]...
     r"|(?<![^\s\[(|'\"`‘“])--?[a-zA-Z][a-zA-Z\d-]*(?:=\w+)?"  # a command's options
 )
@@ -37,7 +37,7 @@ _CHOICE_END = re.compile(r"\s*\}")
 _QUOTED = r"'[{}](?:[^']|'')*+'"
 _BRACES = re.compile(r"''|'[{}](?:[^']|'')*+'|[{}]")
 _FULL_WIDTH_BRACES = str.maketrans("{}", "｛｝")
-_UNNUMBERED = r"(?<![%\d])%(?![\dA-F]{2})[\d.]*l{0,2}[sdifu@]|\{\}"
+_UNNUMBERED = r"(?<![%\d])%(?![\dA-F]{2}|\w{3,}%)[\d.]*l{0,2}[sdifu@]|\{\}"
 _CODE = re.compile("\ufffe([0-9]+)\uffff")  # stands for one of `Syntax.codes`; XML allows neither character
 
 # Letters that a program reads: %b %e %Y, dd/MM/yyyy, a direction of writing.
@@ -169,7 +169,7 @@ class _Message:
         for code in _CODE.finditer(text) if self._syntax.codes else ():
             yield *code.span(), replace(self._syntax.codes[int(code[1])], raw=code[0])
         yield from ((start, end, Mark(Role.CUT, text[start:end])) for start, end in self._separators)
-        markup = list(light_markup(text))
+        markup = list(light_markup(text, is_printf=self._syntax.printf))
         # As in [a link](%s), which must keep its turn among the others.
         fixed = {mark.name for start, end, mark in markup if re.search(_UNNUMBERED, text[start:end])}
         fixed = fixed if len(re.findall(_UNNUMBERED, text)) > 1 else set()
