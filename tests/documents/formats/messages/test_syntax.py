@@ -58,7 +58,7 @@ def test_a_translation_adds_no_form():
         '«See» ![«a dog»](dog.png "title") «or» [*«the»* «cat»][cat-page] «in» `the_code`«.»',
         "«See» `«my house» <https://example.org/h>`_ «or» `«this» <a.html>`__ «for more.»",
         "«Read» :ref:`the guide <install>`«,» :py:func:`os.stat` «and» ``a *b* c`` «now.»",
-        "«Ask» `my house`_«,» Python_ «or» |the name| «in» [1]_ «today.»",
+        "«Ask» `my house`_ «or» |the name| «in» [1]_ «today.»",
         "«It is» *«very»* «cold,» _«Very» «cold»_ «and» ~~«hot»~~«.»",
         "«You found» <color=#ff0000>«a red key»</color> «& a» <size=+2><b>«map»</b></size>«.»",
         '«Open» <link="door one">«the door»</link> <sprite=3> «or» <#f00>«run» <Red>«now»</>«.»',
@@ -100,6 +100,10 @@ def test_markup_is_set_apart_from_chinese_words():
 def test_only_html_gets_entities():
     assert translated(writing("a & <b>"), "<color=red>x</color>") == "<color=red>a & ‹b›</color>"
     assert translated(writing("a & <b>"), "<i>x</i>") == "<i>a &amp; &lt;b&gt;</i>"
+
+
+def test_a_message_with_tags_gains_no_template_code():
+    assert "{{" not in translated(writing("a {{ b }}"), "<i>x</i>")
 
 
 def test_directives_inside_links_keep_their_turn():

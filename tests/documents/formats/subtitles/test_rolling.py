@@ -67,6 +67,7 @@ def test_a_long_rolling_line_is_not_wrapped():
 
 def test_words_that_are_said_twice_do_not_roll():
     assert segments_of(srt("Go, go,", "Go, go,", "go home."), "a.srt") == ["Go, go, Go, go, go home."]
+    assert segments_of(srt("No.", "No. Never."), "a.srt") == ["No.", "No. Never."]
 
 
 def test_no_time_stamp_lands_in_another_cue():

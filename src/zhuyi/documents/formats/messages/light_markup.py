@@ -18,6 +18,7 @@ _PAIRS = {"link", "rst_link", "wiki_link", "emphasis", "bbcode", "brace_tag"}
 _WORDS = {"role", "maths"}
 # Placeholders that have no other reading. Braces and per cent signs depend on the message's own rules.
 _NAMED = regex.compile(r"[:@]|\$[^{]|%[\d$]*#@")
+_CODE = regex.compile(r"[`\[][^%{]*")  # with no placeholder in it
 _BETWEEN_PER_CENTS = regex.compile(r"%\w+%(?![sd]\b)")  # Symfony's %count%, but not %dx%d
 
 # reStructuredText sees markup only between spaces or punctuation, even in Chinese.
@@ -33,7 +34,8 @@ def light_markup(text: str, *, is_printf: bool) -> Iterator[Placed]:
         kind, raw = span.kind.removesuffix("_end"), text[span.start : span.end]
         name = f"{_APART * span.syntax.needs_spaces}{span.start}"
         is_named = _NAMED.match(raw) or (not is_printf and _BETWEEN_PER_CENTS.match(text, span.start))
-        if kind in _WORDS or (kind == "placeholder" and is_named):
+        is_code = kind in ("code", "literal") and _CODE.fullmatch(raw)
+        if kind in _WORDS or is_code or (kind == "placeholder" and is_named):
             yield span.start, span.end, Mark(Role.WORD, raw, name, raw)
         elif kind in _PAIRS and not span.closes:
             still_open.setdefault(kind, []).append(name)

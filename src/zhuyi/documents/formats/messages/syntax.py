@@ -271,9 +271,11 @@ class _Message:
             text = re.sub(f"(?<=[{special}])'|'(?=[{special}'])", "’", text)
             text = re.sub(r"\A'|'\Z", "’", text)
             return re.sub(f"[{special}]+", r"'\g<0>'", text)
-        if self._has_placeholders and self._literal.isdisjoint("{}"):
+        if (self._has_placeholders or self._has_tags) and self._literal.isdisjoint("{}"):
             # Libraries differ on escapes, and to some l'{name} starts a quotation. Look-alikes suit them all.
-            return re.sub(r"'\Z", "’" if "'{" not in self._text else "'", text).translate(_FULL_WIDTH_BRACES)
+            return re.sub(
+                r"'\Z", "’" if self._has_placeholders and "'{" not in self._text else "'", text
+            ).translate(_FULL_WIDTH_BRACES)
         return text
 
 

@@ -19,12 +19,13 @@ def spoken_lines(cues: Sequence[Cue]) -> list[int]:
     """For each line on screen, the number of the spoken line that it shows. Empty unless the cues roll."""
     new = count()
     numbers: list[int] = []
-    rolls = 0
+    rolls = 0.0
     for before, cue in pairwise([Cue(0, 0, []), *cues]):
         repeated = _repeated_lines(before, cue)
         numbers += numbers[len(numbers) - repeated :] + [next(new) for _ in cue.lines[repeated:]]
-        # People do say the same thing twice, so a mere copy proves nothing.
-        rolls += bool(repeated) and (cue.lines != before.lines or cue.end - cue.start < FLASH_SECONDS)
+        # People do say the same thing twice, so a mere copy proves nothing, and a longer one little.
+        if repeated and (cue.lines != before.lines or cue.end - cue.start < FLASH_SECONDS):
+            rolls += 1 if cue.lines[repeated - 1] == before.lines[-1] else 0.5
     return numbers if 3 * rolls >= len(cues) else []
 
 
