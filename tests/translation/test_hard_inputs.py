@@ -95,6 +95,11 @@ def test_text_without_words_is_returned_unchanged(from_english, text):
     assert from_english.translate(text) == text
 
 
+def test_displayed_maths_is_returned_unchanged(from_english):
+    lines = ["\\[", r"\alpha + \beta = \text{time}", r"x^2 + ab = \int f \, dx", "E = mc^2", "\\]"]
+    assert [result.text for result in from_english.translate_lines(lines)] == lines
+
+
 def test_the_layout_is_kept(from_english):
     assert regex.fullmatch(r"\S.*\n\n  \S.*\r\n", from_english.translate("a cat\n\n  a dog\r\n"))
     whole_lines = from_english.with_options(split_sentences=False).translate("one\u2028two\nthree\n")

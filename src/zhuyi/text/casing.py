@@ -12,13 +12,13 @@ from zhuyi.text.tokenizer import Tokenizer
 
 _WORD = lazy_pattern(r"(?<![\w&.]\b&|\w)(?P<stem>[\p{Lu}\p{Ll}\p{M}]++)(?P<ending>['’]\p{L}{1,2})?(?!\w|&\w)")
 _TWO_CAPITALS = lazy_pattern(r"\p{Lu}.*\p{Lu}")
-_OPENS = lazy_pattern(r"(?<=^[^\w\0]*|[.!?:]\s+[\"“‘]?|[“]|\s\")")
+_OPENS = lazy_pattern(r"(?<=^[^\w\0]*|[.!?:]\s+[\"“‘]?|,\s[\"“])")
 _INITIAL = lazy_pattern(r"(?<=\b\w\.)\w\b|\w\.\w\b")
 _VOWEL = lazy_pattern(r"[AEIOUY]|[^A-Z]")
 # These open so many English sentences that they are more common with their capital, yet are no names.
 _OPENING_WORD = lazy_pattern(
     "he|she|it|we|they|you|there|this|that|wh(?:at|en|ere|ich|o|ose|y)|how|please|thanks?|yes|no"
-    "|everyone|everybody|nobody|let|don|do|did|are|is|my"
+    "|everyone|everybody|nobody|let|don|do|did|are|is|my|if|just"
 )
 _INFLECTION = lazy_pattern(r"(?<=...)(?:s|ed|ing|ly)\Z")
 _ALSO_ACRONYMS = {"US", "IT", "WHO"}
@@ -33,7 +33,13 @@ def sentence_case(text: str, vocabulary: Tokenizer, language: Language) -> Itera
     words = list(_WORD.finditer(text))
     spellings = {word.start(): _from_capitals(word, vocabulary) for word in _shouted(words)}
     if not spellings and language.code == "en" and _is_title(text, words):
-        spellings = _from_title(words, vocabulary)
+        titled = (word for word in words if word["stem"].istitle() and word["stem"] != "I")
+        spellings = {word.start(): word[0].lower() for word in titled if _is_common(word["stem"], vocabulary)}
+    for word, following in pairwise(words):
+        is_name = spellings.get(following.start(), following[0]).istitle() and following["stem"] != "I"
+        is_changed = spellings.get(word.start(), "").islower() and following.start() == word.end() + 1
+        if is_changed and is_name and _opens_names(word[0].capitalize(), vocabulary):
+            spellings[word.start()] = word[0].capitalize()
     for word in words:
         spelling = spellings.get(word.start(), word[0])
         if spelling != word[0] and not _INITIAL.match(text, word.start()):
@@ -68,14 +74,16 @@ def _from_capitals(word: regex.Match[str], vocabulary: Tokenizer) -> str:
     upper, ending = word["stem"], (word["ending"] or "").lower()
     if upper in _ALSO_ACRONYMS and word.string.endswith("THE ", 0, word.start()):
         return upper + ending
-    if upper == "A" or is_usually_lower(upper.capitalize(), vocabulary):
-        usual = min(upper.lower(), upper, key=lambda spelling: _rarity(spelling, vocabulary))
-        return (upper.lower() if upper == "A" else usual) + ending
-    usual = min(upper.lower(), upper.capitalize(), upper, key=lambda spelling: _rarity(spelling, vocabulary))
+    lower, capital = upper.lower(), upper.capitalize()
+    if upper == "A" or _OPENING_WORD.fullmatch(lower) or ending[1:] == "t":
+        return lower + ending
+    usual = min(lower, capital, upper, key=lambda spelling: _rarity(spelling, vocabulary))
     pieces = _rarity(usual, vocabulary)[0]
-    # A short word that the vocabulary must spell out, or that can't be spoken, is an acronym.
-    is_acronym = pieces > 1 and (not _VOWEL.search(upper) or len(upper) <= min(pieces + 1, 4))
-    return (upper if is_acronym else usual) + ending
+    if pieces == 1:
+        return usual + ending
+    # A short word that the vocabulary must spell out, or one that can't be spoken, is an acronym.
+    is_acronym = not _VOWEL.search(upper) or len(upper) <= min(pieces + 1, 4)
+    return (upper if is_acronym else lower) + ending
 
 
 def _is_title(text: str, words: list[regex.Match[str]]) -> bool:
@@ -84,16 +92,6 @@ def _is_title(text: str, words: list[regex.Match[str]]) -> bool:
     capitalised = sum(word["stem"].istitle() and len(word["stem"]) > 1 for word in words)
     # "Ask Bill." is a sentence, and "Save File" a title.
     return capitalised > 2 or (capitalised == 2 and not regex.search(r"[.,!?]", text))
-
-
-def _from_title(words: list[regex.Match[str]], vocabulary: Tokenizer) -> dict[int, str]:
-    titled = [word for word in words if word["stem"].istitle() and word["stem"] != "I"]
-    common = {word.start(): word[0].lower() for word in titled if _is_common(word["stem"], vocabulary)}
-    for word, following in pairwise(titled):
-        is_before_name = following.start() == word.end() + 1 and following.start() not in common
-        if is_before_name and _opens_names(word[0], vocabulary):
-            common.pop(word.start(), None)
-    return common
 
 
 def _is_common(word: str, vocabulary: Tokenizer) -> bool:

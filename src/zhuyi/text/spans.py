@@ -55,7 +55,8 @@ _EMOJI = rf"{_PICTURE}[\p{{M}}\p{{Emoji_Modifier}}\u200d\U000e0020-\U000e007f]*|
 SYMBOL = f"(?:{_EMOJI}|{_SMILEY})"
 
 _LETTER = lazy_pattern(r"[\p{L}\p{Han}]")
-_WORD = lazy_pattern(r"(?!d[a-z]\b)\p{L}{2}|[\p{Lo}\p{Han}]")  # dx is none
+_FORMULA_SIGN = lazy_pattern(r"[=^]|\s\+\s|\\(?![nt](?![a-z]))[A-Za-z]{2}")
+_WORD = lazy_pattern(r"(?<!\p{L})(?!(?:sin|cos|tan|log|exp|lim)\b)\p{L}{3}|[\p{Lo}\p{Han}]")
 
 # Most sentences have none of these signs, and are plainly prose.
 _SIGNS = r"[^\p{L}\s.,;:!?'\"’“”，。！？、-]|[.:;?!][\w:;]|[a-z][A-Z]|-[-A-Z]|(?<!\w)-\w"
@@ -126,7 +127,8 @@ _PLACEHOLDER = _any_of(
     r"%[A-Za-z_]\w{1,40}%|%%|%(?:\d{1,2}\$)?#@\w{1,60}@",  # %PATH%, Apple's %#@books@
     rf"{_start(':')}:{_NAME}(?!:\w)",  # Laravel's :name
     # vue-i18n's links
-    rf"{_start()}@(?:\.{_NAME})?:(?:\([\w.-]{{1,80}}\)|{_braces(depth=1)}|{_NAME}(?:[.-]{_ALNUM}++_*+)*+)",
+    rf"{_start()}@(?:\.{_NAME})?:"
+    rf"(?:\([\w.-]{{1,80}}\)|{_braces(depth=1)}|\p{{Co}}|{_NAME}(?:[.-]{_ALNUM}++_*+)*+)",
     rf"{_start()}\[(?!{_SOUND})[A-Za-z0-9_$#/.:|!-]{{1,60}}+\]",  # [NAME]
     r"(?:(?<!^[-\s]{0,3})|(?=.{0,42}\] \p{Ll}))\[[A-Z][A-Z _]{1,40}+\]",  # but not a caption's [DOOR OPENS]
     rf"(?<!\d)%(?:{_PRINTF_OPTIONS}[diuoxXfFeEgGcsprnm@]|L?\d{{1,2}})",  # %s, %.2f, %1
@@ -320,7 +322,6 @@ def blanked(text: str, spans: Iterable[tuple[int, int, str]], filler: str) -> st
 
 
 def has_prose(text: str) -> bool:
-    """Whether there is anything to translate: a letter outside the spans, or beside maths a word."""
-    spans = find_spans(text)
-    word = _WORD if any(span.kind == "maths" for span in spans) else _LETTER
-    return bool(word.search(blanked(text, spans, " ")))
+    """Whether there is anything to translate: a letter outside the spans, or in a formula a word."""
+    word = _WORD if _FORMULA_SIGN.search(text) else _LETTER
+    return bool(word.search(blanked(text, find_spans(text), " ")))

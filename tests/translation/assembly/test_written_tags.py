@@ -2,6 +2,10 @@
 
 import pytest
 
+from zhuyi.text.languages import parse_language
+from zhuyi.translation.assembly.written_tags import TaggedText, markup_spans
+from zhuyi.translation.results import Sentence, Translation
+
 SOURCE = "red cat sees fish."
 TARGET = "ika kite kati ruba."
 
@@ -40,6 +44,14 @@ def test_a_pair_may_hold_several_sentences(toy):
 )
 def test_a_citation_or_shortcode_is_no_word_of_the_sentence(toy, template):
     assert toy.translate(template.replace("{}", SOURCE[:-1])) == template.replace("{}", TARGET[:-1])
+
+
+def test_a_pair_that_is_left_without_words_is_reported():
+    tagged = TaggedText(source := "<b>red</b> cat.", markup_spans(source))
+    sentence = Sentence(tagged.text, "...", (0, len(tagged.text)), (0, 3), 0)
+    english = parse_language("en")
+    result = tagged.restored(Translation(tagged.text, "...", english, english, (sentence,)), None)
+    assert [warning.kind for warning in result.warnings] == ["placement"]
 
 
 def test_the_memory_keeps_its_own_markup(toy):

@@ -6,6 +6,7 @@ It is taken out before the text is translated, and placed afterwards as a docume
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import regex
 
@@ -39,6 +40,7 @@ class TaggedText:
             segment += before, mark
             done = span.end
         self._marked = MarkedText((*segment, source[done:]))
+        self._wordless = _wordless_pairs(segment)
         self._removal = Edited(source, removals)
         self.text = self._removal.text
 
@@ -50,7 +52,8 @@ class TaggedText:
         else:
             placed = self._marked.marked_up(translation, likeness)
             change = Edited(translation.text, self._insertions(placed.content, translation.text))
-            guessed = len(placed.warnings) > len(translation.warnings)
+            # Divided attention alone is no fault: a German compound draws on several words.
+            guessed = _wordless_pairs(placed.content) > self._wordless
         sources = _with_their_marks(
             self._source, [self._removal.backward(*s.source_span) for s in translation.sentences]
         )
@@ -122,6 +125,11 @@ def _with_their_marks(text: str, sentences: list[Range]) -> Iterator[Range]:
         while end in after:
             end = after[end]
         yield start, end
+
+
+def _wordless_pairs(content: Sequence[Inline]) -> int:
+    parts = [part for part in content if not isinstance(part, str) or regex.search(r"[\w\p{Co}]", part)]
+    return sum(isinstance(first, Open) and isinstance(second, Close) for first, second in pairwise(parts))
 
 
 def _paired(text: str, spans: Sequence[Span]) -> list[_Mark]:
