@@ -115,10 +115,10 @@ class Masked:
         """The output, with a space on each side where it would run into a word that it did not touch."""
 
         def gap(neighbour: str, source_neighbour: str, edge: str, is_after: bool) -> str:
-            if slot.needs_spaces:
-                return " " * neighbour.isalnum()
             if is_after and neighbour in self._due:  # two stand-ins side by side, which the source had apart
                 return " "
+            if slot.needs_spaces:
+                return " " * neighbour.isalnum()
             if start == end and not is_after and regex.match(r"[,;:.!?\p{Co}]", neighbour):
                 return " "
             runs_in = _is_spaced_word(neighbour) and not _is_spaced_word(source_neighbour)
