@@ -100,6 +100,8 @@ def spans(text):
         "192.168.1.1:8080",
         "*|FNAME|*",
         "fe80::1",
+        "localhost:8080",
+        "00:1A:2B:3C:4D:5E",
         "os.path",
         "~~name~1",
         "^[a-z]+$",

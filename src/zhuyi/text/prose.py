@@ -19,7 +19,8 @@ _AMOUNT = (  # -5°C, US$3.50, 10:30pm, 1990s, 18+, 6'2
 _PART = rf"(?:{_AMOUNT}|[A-Z]{{1,3}}\p{{Sc}}(?!\w)|°?{_WORD})"
 _JOINT = (
     r"[.,!?\"')\]]{0,3}(?:-{1,3}|\.{2,}+)[\"'(]?"  # hyphens, dashes and dots
-    r"|\.?[/',&]|(?<=\d)~|:(?=\d)|`(?=(?:[dmst]|ll|[rv]e)\b)"  # and/or, it's, R&D, 3~5
+    r"|\.?[/',&]|(?<=\d)~|`(?=(?:[dmst]|ll|[rv]e)\b)"  # and/or, it's, R&D, 3~5
+    r"|(?<=\p{Lu}\p{Ll}+):(?=\d)"  # Time:10, but not localhost:80
     r"|(?<!\p{L}{2})\.|\.(?!\p{Ll}{2})|[.;!?]\"?(?=\p{Lu})"  # e.g., or a stop without its space; not os.path
     r"|(?<=\p{L}{3}|\d)\(|(?<=\(\p{L}{1,4})\)|(?<=\p{L})\]"  # 25(40%), (un)do, [T]he
 )

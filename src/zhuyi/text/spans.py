@@ -106,7 +106,11 @@ _CITED = _any_of(
 # Not where it is the subject or object of its sentence, as in "see [7]", nor an index, as in a[1].
 _CITATION = (
     r"(?<!(?i:\b(?:see|in|of|by|from|to|and|or|is|as|range)|[见献]) ?)"
-    rf"(?<=[\s\p{{P}}\p{{Han}}]|(?<!\S)\p{{L}}{{3,30}}|\b\d{{4}}|^)\[(?:{_CITED})\](?!\()_?"
+    rf"(?<=[\s\p{{P}}\p{{Han}}]|(?<!\S)\p{{L}}{{3,30}}|\b\d{{4}}|^)[\[［【](?:{_CITED})[\]］】](?!\()_?"
+)
+_NOTE = _any_of(  # the mark of a footnote, but not the power in km²
+    r"[*†‡](?<=(?<!\S)\p{L}{4,30}[.,]?.)[*†‡]{0,2}(?![^\s.,:;])",
+    r"[¹²³⁴-⁹](?<=\p{Ll}{3}[.,]?.)[⁰¹²³⁴-⁹]?(?![^\s.,:;])",
 )
 _SHORTCODE_VALUES = r"(?:=|\s[\w-]{1,40}=)[^\[\]\n]{1,300}+"
 _SOUND = r"(?<=^[-\s]{0,3}\[)(?i:\p{L}+(?:s|ing)|music|applause|laughter|inaudible)\]"  # in a caption
@@ -222,13 +226,13 @@ SYNTAXES = {
     "bbcode": _pair(*_BBCODE, r"\[/"),
     "brace_tag": _pair(*_BRACE_TAG, r"\{/"),
     "shortcode": Syntax(rf"\[{_TAG_NAME}{_SHORTCODE_VALUES}\](?!\()", r"\[", "markup"),
-    "citation": Syntax(_CITATION, r"\[", "markup"),
+    "citation": Syntax(_CITATION, r"[\[［【]", "markup"),
     "link": _pair(*_LINK, r"\][(\[]"),
     "rst_link": _pair(*_RST_LINK, "`", needs_spaces=True),
     "wiki_link": _pair(*_WIKI_LINK, r"\["),
     "emphasis": _pair(*_EMPHASIS, "[*~_]", needs_spaces=True),
     "angles": _pair(*_ANGLES, "<"),
-    "note": Syntax(r"[*†‡](?<=(?<!\S)\p{L}{4,30}[.,]?.)[*†‡]{0,2}(?![^\s.,:;])", "[*†‡]", "markup"),
+    "note": Syntax(_NOTE, "[*†‡¹²³⁴-⁹]", "markup"),
     "filter": Syntax(_FILTER, r"\*|;;", "break"),
     "role": Syntax(_ROLE, "[`|]", needs_spaces=True),
     "emoji_name": Syntax(rf"{_start(':')}(?::[A-Za-z0-9_+-]{{1,60}}+:)++{_END}", r":\S", needs_spaces=True),

@@ -40,7 +40,8 @@ def test_a_pair_may_hold_several_sentences(toy):
 
 
 @pytest.mark.parametrize(
-    "template", ["{} [7].", "{}.[7][8] {}.", "{} [@lee, p. 3].", '[gallery ids="1,2"] {}.']
+    "template",
+    ["{} [7].", "{}¹.", "{}【3】.", "{}.[7][8] {}.", "{} [@lee, p. 3].", '[gallery ids="1,2"] {}.'],
 )
 def test_a_citation_or_shortcode_is_no_word_of_the_sentence(toy, template):
     assert toy.translate(template.replace("{}", SOURCE[:-1])) == template.replace("{}", TARGET[:-1])

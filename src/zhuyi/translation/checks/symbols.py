@@ -23,8 +23,9 @@ def lost_symbols(source: str, translation: str) -> list[str]:
     lost = [code for code, count in codes.items() if translation.count(code) < count]
     before, after = _plain(blanked(source, spans, " ")), _plain(translation)
     before = _GLOSS.sub("", before)
+    prose_after = _plain(blanked(translation, find_spans(translation), " "))
     for opener, closer in _BRACKETS:
-        if opener in before and closer in before and not _renders_brackets(before, after, opener):
+        if opener in before and closer in before and not _renders_brackets(before, prose_after, opener):
             lost += [mark for mark in (opener, closer) if mark not in after]
     return lost
 

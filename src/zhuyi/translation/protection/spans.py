@@ -25,7 +25,7 @@ _verdicts: WeakKeyDictionary[OneWayModel, dict[str, bool]] = WeakKeyDictionary()
 def protected_spans(model: OneWayModel, text: str) -> list[Span]:
     """What no model may change, and what this one cannot read or write."""
     spans = find_spans(text)
-    if model.is_home_grown:  # a small model seldom closes the quotation marks that it opens
+    if model.is_home_grown:  # a small model seldom closes the quotation marks and brackets that it opens
         spans = merged(_with_quotes(text, span) for span in spans)
     if pattern := _target_script(model):  # a name in the other script, which a model is apt to respell
         quoted = pattern.finditer(blanked(text, spans, "\0"))
@@ -41,7 +41,7 @@ def protected_spans(model: OneWayModel, text: str) -> list[Span]:
 
 def _with_quotes(text: str, span: Span) -> Span:
     marks = text[span.start - 1 : span.start] + text[span.end : span.end + 1]
-    return Span(span.start - 1, span.end + 1, span.kind) if marks in ("''", '""', "“”", "‘’") else span
+    return Span(span.start - 1, span.end + 1, span.kind) if marks in ("''", '""', "“”", "‘’", "()") else span
 
 
 def _target_script(model: OneWayModel) -> regex.Pattern[str] | None:
