@@ -31,6 +31,30 @@ def untidy(tmp_path):
     return path
 
 
+def test_check_lists_every_pair_whose_numbers_or_placeholders_differ(tmp_path):
+    agreeing = [
+        "1.5 million came at 3 p.m.\t15:00来了150万人。",
+        "Copy %s to %d folders\t向%2$d个文件夹复制%1$s",
+        "{n, plural, one {# cat} other {# cats}}\t{n, plural, other {# 只猫}}",
+        "Hello, {name}.\t{name}，你好，{name}。",
+    ]
+    placeholders = ["Hello, {name}.\t你好，{名字}。", "Copy %s to %s\t复制到%s"]
+    numbers = [
+        f"It weighs {n} kg.\t它重{n + n % 2}{'公里' if n % 2 == 0 else '公斤'}。" for n in range(20, 44)
+    ]
+    filler = [f"I have {n} cats.\t我有{n}只猫。" for n in range(20, 28)]
+    rows = [*agreeing, *placeholders]
+    for index, row in enumerate(filler):
+        rows += [*numbers[3 * index : 3 * index + 3], row]
+    path = tmp_path / "pairs.tsv"
+    path.write_text("\n".join(rows), encoding="utf-8")
+    report = json.loads(run("check", path, "--json").stdout)
+    assert report["kept"] == len(rows)
+    assert report["findings"]["placeholders_differ"] == {"count": 2, "removed": False, "lines": [5, 6]}
+    assert report["findings"]["numbers_differ"]["lines"] == [rows.index(row) + 1 for row in numbers]
+    assert "31-33, 35-37." in run("check", path).stdout
+
+
 def test_check_reports_with_line_numbers(untidy):
     with recording(quietly=True) as notes:
         result = run("check", untidy)

@@ -55,7 +55,8 @@ def check(
     print(f"{counted(report.read, 'pair')} read, {report.kept:,} kept.")
     for language, lengths in zip(languages, (report.source_lengths, report.target_lengths), strict=True):
         print(f"{language.name}: median {lengths.median:,} characters, longest {lengths.longest:,}.")
-    print("\n".join(report.summary()) or "Found nothing wrong.")
+    to_mend = ("numbers_differ", "placeholders_differ")  # these are kept, so the user needs every line
+    print("\n".join(report.summary(in_full=to_mend)) or "Found nothing wrong.")
 
 
 @app.command()

@@ -1,12 +1,13 @@
 """Remove from a corpus what would teach a model the wrong thing, and account for every pair removed."""
 
-import re
 import statistics
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
 
+from zhuyi.corpus.cleaning.agreement import digits_differ, numbers_differ, placeholders_differ
 from zhuyi.corpus.cleaning.faithfulness import faithfulness
 from zhuyi.corpus.cleaning.misalignment import Alignment
 from zhuyi.corpus.cleaning.report import Lengths, Report
@@ -21,7 +22,6 @@ _MOST_FAULTY_SHARE = 0.5
 _LEAST_MIXED_SHARE = 0.01
 
 _SCRIPT_NAMES = {"Hans": "Simplified", "Hant": "Traditional"}
-_DIGITS = re.compile(r"\d")
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,9 @@ def clean_pairs(
     unify: bool = False,
     min_faithfulness: float = 0,
 ) -> Cleaned:
-    """Normalise `pairs` and drop the clearly bad. `thorough` checks every line's language.
+    """Normalise `pairs` and drop the clearly bad.
 
+    `thorough` checks every line's language, numbers and placeholders, which is too slow for training.
     With `unify`, they are part of a corpus that is known to mix the Chinese scripts. Meanings are compared
     only with a `min_faithfulness`, for that needs the whole corpus.
     """
@@ -85,8 +86,15 @@ def clean_pairs(
     report.lines["other_script"] = [
         lines[p] for p in sorted({*source_strays, *target_strays} - faults.keys())
     ]
-    differing = [lines[place] for place in kept if _numbers_differ(sources[place], targets[place])]
-    report.lines["numbers_differ"] = differing if len(differing) <= len(kept) * _MOST_FAULTY_SHARE else []
+
+    def where(differ: Callable[[str, str], bool]) -> list[int]:
+        return [lines[place] for place in kept if differ(sources[place], targets[place])]
+
+    if thorough:
+        report.lines["numbers_differ"] = where(partial(numbers_differ, languages=(source, target)))
+        report.lines["placeholders_differ"] = where(placeholders_differ)
+    elif len(differing := where(digits_differ)) <= len(kept) * _MOST_FAULTY_SHARE:
+        report.lines["numbers_differ"] = differing
     report.kept = len(kept)
     report.source_lengths, report.target_lengths = (
         _lengths([len(texts[place]) for place in kept]) for texts in (sources, targets)
@@ -160,14 +168,6 @@ def _wrong_language(
         return []
     wrong = find_wrong_language([texts[place] for place in places], language, thorough=thorough)
     return [places[place] for place in wrong]
-
-
-def _numbers_differ(source: str, target: str) -> bool:
-    """Both sides have digits, and neither's are among the other's. Order and separators vary by language."""
-    if not (_DIGITS.search(source) and _DIGITS.search(target)):
-        return False
-    one, other = (Counter(filter(None, map(int, _DIGITS.findall(text)))) for text in (source, target))
-    return bool(one - other and other - one)
 
 
 def _lengths(lengths: list[int]) -> Lengths:

@@ -1,6 +1,6 @@
 """What cleaning found in a corpus."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -16,6 +16,7 @@ FINDINGS = {
     "length_mismatch": (True, "with sides of very different lengths"),
     "meaning_differs": (True, "whose sides seem to differ in meaning"),
     "numbers_differ": (False, "whose numbers differ"),
+    "placeholders_differ": (False, "whose placeholders differ"),
     "other_script": (False, "written in the other Chinese script"),
 }
 
@@ -38,10 +39,11 @@ class Report:
     target_lengths: Lengths = Lengths()
     notes: list[str] = field(default_factory=list)  # on the corpus as a whole
 
-    def summary(self) -> list[str]:
-        """A line for each thing found; none for a spotless corpus."""
+    def summary(self, in_full: Container[str] = ()) -> list[str]:
+        """A line for each thing found; none for a spotless corpus. It names the first few lines of each."""
         found = [
-            f"{'Removed' if removed else 'Kept'} {counted(len(lines), 'pair')} {what}: {name_lines(lines)}."
+            f"{'Removed' if removed else 'Kept'} {counted(len(lines), 'pair')} {what}: "
+            f"{name_lines(lines, len(lines)) if finding in in_full else name_lines(lines)}."
             for finding, (removed, what) in FINDINGS.items()
             if (lines := self.lines[finding])
         ]
