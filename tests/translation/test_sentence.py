@@ -6,6 +6,8 @@ from support import TOY_MODEL, toy_pairs
 
 import zhuyi
 from zhuyi.models.folder import ModelFolder, write_model
+from zhuyi.text.edits import Edit
+from zhuyi.translation.checks.numbers import NumberCheck
 
 TOY = ModelFolder(TOY_MODEL)
 SOURCE = "red cat sees fish."
@@ -29,6 +31,13 @@ def test_a_retry_mends_a_lost_number(toy):
     assert "417" not in toy.with_options(protect=False).translate(source)
     result = toy.translate_detailed(source)
     assert (result.text, result.warnings) == ("417 kite kati ruba.", ())
+
+
+def test_a_retry_is_kept_only_if_its_numbers_pass(toy, monkeypatch):
+    monkeypatch.setattr(NumberCheck, "mends", lambda self: [[Edit(13, 16, "471")]])
+    result = toy.translate_detailed("red cat sees 417.")
+    assert "471" not in result.text
+    assert "number" in [warning.kind for warning in result.warnings]
 
 
 def biased_model(folder, token, **changes):

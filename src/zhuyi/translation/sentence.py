@@ -73,7 +73,8 @@ class SentenceTranslator:
         candidates = yield from self._attempt(text, spans, self.options)
         if self.protects and candidates[0].warnings and not self.options.sample:
             retried = yield from self._retry(text, spans, candidates[0])
-            if retried and len(retried[0].warnings) < len(candidates[0].warnings):
+            is_better = retried and len(retried[0].warnings) < len(candidates[0].warnings)
+            if is_better and not _spoils_a_number(retried[0], candidates[0]):
                 candidates = retried
         if self.protects and not self.options.sample and self.model.is_home_grown:
             candidates = yield from self._with_every_clause(text, spans, candidates)
@@ -182,7 +183,12 @@ class SentenceTranslator:
             return whole
         joined = yield from self._in_halves(text, halves)
         says_more = len(self.model.target_ids(joined.text)) >= 1.1 * length and joined.score > whole[0].score
-        return [joined, *whole] if says_more and len(joined.warnings) <= len(whole[0].warnings) else whole
+        is_sound = len(joined.warnings) <= len(whole[0].warnings) and not _spoils_a_number(joined, whole[0])
+        return [joined, *whole] if says_more and is_sound else whole
 
     def _in_halves(self, text: str, halves: tuple[Range, Range]) -> Task[Candidate]:
         return translate_halves(self.model, text, halves, partial(self.translate, is_part=True))
+
+
+def _spoils_a_number(retried: Candidate, first: Candidate) -> bool:
+    return retried.has_warning("number") and not first.has_warning("number")

@@ -130,6 +130,13 @@ the first time | 第一次 | 第二次
 He won 21-19. | 他以21:19获胜。 | 他以21:18获胜。
 I have two dogs. | 我有两只狗。 | 我有一只狗。 | 我有狗。
 I have a dog. | 我有一只狗。 | 我有三只狗。 | 我有1只狗和8只猫。
+The fine is fifty pounds. | 罚款五十英镑。 | 罚款五十磅。
+He weighs 150 pounds. | 他重150磅。 | 他重150英镑。
+They invested 400 million yuan. | 他们投资了4个亿。 | 他们投资了4亿人。
+He ran it in 9.58 seconds. | 他跑了9秒58。 | 他跑了9秒85。
+in the 1950s and 1960s | 在50和60年代 | 在1950和1960年
+after September 11 | 9·11之后 | 9·12之后
+It supports 5G. | 它支持5G。 | 它支持5。
 3 cats and 3 dogs | 3只猫和3只狗 | 3只猫和狗
 Be sure to come, all of you. | 你们千万要一起来，万一不行也十分感谢。 | 你们一千万人要来。
 """
@@ -160,6 +167,12 @@ def test_english_and_chinese_are_compared_both_ways(row):
 def test_other_languages(languages, source, same, other):
     assert differences(languages, source, same) == [[], []]
     assert any(differences(languages, source, other))
+
+
+@pytest.mark.parametrize(("english", "chinese"), [("It was $20.", "是20港元。"), ("95 degrees", "95华氏度")])
+def test_a_unit_may_be_made_more_exact_but_not_less(english, chinese):
+    assert not any(differences("en zh", english, chinese))
+    assert any(differences("zh en", chinese, english))
 
 
 @settings(max_examples=150, deadline=None, derandomize=True)

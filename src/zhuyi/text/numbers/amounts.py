@@ -12,14 +12,14 @@ from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.edits import Edit
 from zhuyi.text.numbers import names
 from zhuyi.text.numbers.dates import AFTER_NOON
-from zhuyi.text.numbers.quantity import CLOCK, DAY, MONTH, Certainty, Quantity, Reading, readings
+from zhuyi.text.numbers.quantity import CLOCK, DAY, DECADE, MONTH, Certainty, Quantity, Reading, readings
 
 RANGE = lazy_pattern(
     r" ?(?:[-–—~/、,至到和或及与]|,? ?(?:to|and|or|through|bis|und|oder))[ -]?(?:the )?\p{Sc}?"
 )
 
 _FRACTION = lazy_pattern(
-    r"(?P<below>\d{1,9}|[百千万])分之 ?(?P<above>\d{1,9}(?:\.\d+)?)"
+    r"(?P<below>\d{1,9}|[百千万])分之 ?(?P<above>\d{1,9}(?:\.\d+)?|百)"
     r"(?:[至到~](?P<above>\d{1,9}+(?:\.\d+)?+)(?!分))?"
     r"|(?<![\d/.])(?P<above>[1-9])[/⁄](?P<below>[2-9]|10)(?![\d/])"
     r"|(?P<above>(?<!\d)[１-９]|\b[Aa]\b)[ -]"
@@ -37,6 +37,10 @@ _FIGURE = (
 _GROUPED = lazy_pattern(r"(?!0)\d{1,3}(?P<mark>\D ?)(?:\d{2,3}(?P=mark))*\d{3}")
 _IN_A_CODE = lazy_pattern(r"(?r)[A-Za-z](?<!RMB|USD|EUR|GBP|CNY|JPY|HKD|CHF|Euro|\dx)")
 _YEAR_BEFORE = lazy_pattern(r"(?r)(?<!\d)(?:(\d\d)\d\d ?[-–/] ?|(?i:FY|fiscal(?: year)?) '?|(?<!\w)')")
+_BEFORE_HOUR = lazy_pattern(
+    r"(?ri)(?:\b(?:at|from|to|until|till|by|between|and|around|about|before|after|is"
+    r"|um|von|bis|gegen|ab)|'s) "
+)
 _DEFINITE = lazy_pattern(r"(?ri)\b(?:the|these|those|die|der) |[这那述]")
 _HALF = Decimal("0.5")
 _AFTER_SCALE = {"zh": "(?<!千(?=[米克瓦卡焦赫]))", "ja": "", "ko": "", "en": r"\b"}  # 千米 is a unit
@@ -56,11 +60,18 @@ _BEFORE_UNIT = lazy_pattern(
     r" ?[多余来]?"
     r"(?:个多?(?=月(?![球亮饼])|小时|钟头|星期|礼拜|世纪|百分点|工作日))?[ -]?"
 )
-_AFTER_UNIT = lazy_pattern(r"半|(?<=[米块元])(?P<tenths>\d)(?![\d.\p{Latin}])[毛角]?| and a half")  # 1米8
+# 两年半, 1米8 and 9秒58
+_AFTER_UNIT = lazy_pattern(
+    r"半|(?<=[米块元])(?P<tail>\d)(?![\d.\p{Latin}])[毛角]?|(?<=秒)(?P<tail>\d++)| and a half"
+)
+_GLUED_UNIT = lazy_pattern(r"(?:(?P<inch>in)|(?P<cent>p))(?![A-Za-z])")
+_OF_WEIGHT = lazy_pattern(r"(?i)weigh|\bheav")
+_OF_MONEY = lazy_pattern(r"(?i)\b(?:cost|pa(?:y|id)|price|fined?\b|fees?\b|worth|spen[dt]|earn|salary)")
 _OF_AGE = lazy_pattern(r"(?i)\b(?:age[ds]?|old(?:er)?|younger|senior|junior|under|child\w*|alter)\b")
 # A Chinese numeral that stands before one of these is counting, and is no part of a name or an idiom.
 _CLASSIFIER = lazy_pattern(
-    r"[多余]?[个只本张条辆位名人次件台家座所间层种杯瓶支把双对套份篇首部场届项架艘颗棵匹头封页章倍枚例票岁块点]"
+    r"[多余]?[个只本张条辆位名人次件台家座所间层种杯瓶支把双对套份篇首部场届项架艘颗棵匹头封页章倍枚例票"
+    r"岁块点节楼号户片粒根盒箱包袋碗批组局句集遍趟顿幅栋扇盏朵株款笔]|(?<!说.)道|轮(?!车)"
 )
 _CALENDAR_UNITS = frozenset({"day", "week", "month", "year", "decade", "century"})
 
@@ -72,7 +83,9 @@ def fractions(text: str, code: str) -> Iterator[Quantity]:
     for found in _FRACTION.finditer(text):
         below = found["below"]
         for digits in found.captures("above"):
-            above = Decimal(1 if digits.isalpha() else digits) + Decimal(found["more"] or 0) / 10
+            above = (
+                Decimal({"百": 100, "a": 1}.get(digits.lower(), digits)) + Decimal(found["more"] or 0) / 10
+            )
             if below == "折":  # 八折 and 八五折 are 20% and 15% off
                 percent = 100 - (above if above > 10 else 10 * above)
             elif denominator := _DENOMINATORS.get(below) or int(below):
@@ -96,7 +109,7 @@ def fractions(text: str, code: str) -> Iterator[Quantity]:
                 )
                 yield Quantity(*found.span(), meanings, Certainty.LIKELY)
                 continue
-            if below == "quarter":  # of a year
+            if below == "quarter" and not text.startswith(" of", found.end()):  # in a year
                 meanings |= readings([above])
             if "/" in found[0]:  # or a date
                 meanings |= readings([above, below], [MONTH, DAY])
@@ -182,10 +195,18 @@ def _values(figure: str, code: str) -> set[Decimal]:
 
 def _amount(text: str, code: str, term: _Term) -> Quantity:
     start, end, values = term[:3]
-    if term.scale == 1 and _IN_A_CODE.match(text, 0, start) and not term.figure.startswith("0"):
+    if (
+        _IN_A_CODE.match(text, 0, start)
+        and regex.fullmatch(r"[1-9][0-9.]*", text[start:end])
+        and text[end : end + 1] != "%"
+    ):
         return Quantity(start, end, readings(values))
     gap = _BEFORE_UNIT.match(text, end)
     units, unit_end = names.unit_at(text, gap.end() if gap else end, code)
+    if not units and (glued := _GLUED_UNIT.match(text, end)):
+        units, unit_end = frozenset({str(glued.lastgroup), ""}), glued.end()
+    if {"GBP", "pound"} <= units and bool(_OF_MONEY.search(text)) != bool(_OF_WEIGHT.search(text)):
+        units = frozenset({"GBP" if _OF_MONEY.search(text) else "pound"})
     short = _SHORT_SCALE.match(text, end)
     scaled = {value * _SHORT_SCALES[short[0].lower()] for value in values} if short else set()
     before = _UNIT_BEFORE.match(text, 0, start)
@@ -204,8 +225,9 @@ def _amount(text: str, code: str, term: _Term) -> Quantity:
     plain = term.figure if is_as_written else f"{max(values).normalize():f}"
     figure: Edit | None = Edit(term.start, term.end, plain)
     if units and (more := _AFTER_UNIT.match(text, end)):
-        values = {value + Decimal(more["tenths"] or 5) / 10 for value in values}
+        values = {value + Decimal(f"0.{more['tail'] or 5}") for value in values}
         end, figure = more.end(), None
+        units |= {""} if "second" in units else set()  # as in 1:27.74
 
     minus, below = _MINUS.match(text, 0, term.start), _BELOW_ZERO.match(text, end)
     if below or (minus and (minus["sure"] or "celsius" in units)):
@@ -240,13 +262,16 @@ def _other_readings(text: str, term: _Term, units: frozenset[str], end: int, cod
     if number <= 31 and (term.is_ordinal or regex.match(r" ?[日号]|\.", text, pos=term.end)):
         found.add(Reading(number, DAY))
     if "century" in units and (term.is_ordinal or code == "zh"):  # 19世纪 is the 1800s
-        found |= readings([number, 100 * (number - 1)])
+        found |= {Reading(number), Reading(100 * (number - 1), DECADE)}
+    is_large = code == "zh" and number >= 10**4 and (term.scale > 1 or not term.figure.isascii())
+    if is_large and not (units or _CLASSIFIER.match(text, end) or regex.match(r" ?\p{Latin}", text, pos=end)):
+        found.add(Reading(number, "CNY"))  # 投资4个亿
     if "year" in units and _OF_AGE.search(text):
         found.add(Reading(number, "age"))
     if "percent" in units and regex.match(r" of (?:\w+ ){1,2}price", text, pos=end):  # as 折 is read
         found.add(Reading(100 - number, "percent"))
     is_hour = not units and number <= 24 and regex.fullmatch(r"\d\d?(?:\.\d\d)?", term.figure)
-    if is_hour and not _MINUS.match(text, 0, term.start):  # at eight
+    if is_hour and ("." in term.figure or _BEFORE_HOUR.match(text, 0, term.start)):
         found |= readings([number, number + 12 * bool(number < 12 and AFTER_NOON.search(text))], [CLOCK])
     return found
 

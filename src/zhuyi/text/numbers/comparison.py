@@ -1,18 +1,20 @@
 """Whether two sentences have the same numbers: in value, sign, unit and currency, and as times and dates."""
 
+from collections import Counter
 from decimal import Decimal
+from functools import cached_property
 from typing import NamedTuple
 
 from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.languages import Language
 from zhuyi.text.numbers import names
 from zhuyi.text.numbers.finding import find_quantities, folded, may_have_numbers
-from zhuyi.text.numbers.quantity import Certainty, Quantity, Reading, readings
-from zhuyi.text.spans import blanked, find_spans
+from zhuyi.text.numbers.quantity import DAY, MONTH, WEEKDAY, Certainty, Quantity, Reading, readings
+from zhuyi.text.spans import blanked, known_spans
 
 _ROUNDING = Decimal("0.03")  # of a value that was converted, as 5 miles are to 8 km
 _OFTEN_SPELLED_OUT = frozenset([*range(21), *range(30, 101, 10), 1000])
-_NEXT_WORDS = lazy_pattern(r"(?:[ -]?(?:(\p{Han}|\p{Sc})|([^\W\d]++))){0,4}")
+_NEXT_WORDS = lazy_pattern(r"(?:[ -]?(\p{Han}|\p{L}++)){0,4}")
 
 
 class Differences(NamedTuple):
@@ -25,7 +27,7 @@ def compare_numbers(source: str, translation: str, languages: tuple[Language, La
     codes = [language.code for language in languages]
     if not any(map(may_have_numbers, (source, translation), codes)):
         return Differences([], [])
-    ours, theirs = map(_Side, (source, translation), codes)
+    ours, theirs = _Side(source, codes[0]), _Side(translation, codes[1], is_translation=True)
     lost, invented = ours.lacking_in(theirs), theirs.lacking_in(ours)
     return Differences(_missed(lost, invented, theirs.code), _missed(invented, lost, ours.code))
 
@@ -41,56 +43,70 @@ def _missed(unmatched: list[Quantity], rivals: list[Quantity], other_code: str) 
 
 
 class _Side:
-    def __init__(self, text: str, code: str) -> None:
+    def __init__(self, text: str, code: str, *, is_translation: bool = False) -> None:
         self.code = code
-        syntax = [span[:3] for span in find_spans(text) if span.kind in ("address", "code", "placeholder")]
+        syntax = [span for span in known_spans(text) if span.kind in ("address", "code", "placeholder")]
         self._text = folded(blanked(text, syntax, "\0"))
         self._quantities = find_quantities(self._text, code)
+        if is_translation:
+            self._quantities = list(map(_as_usually_read, self._quantities))
 
     def lacking_in(self, other: "_Side") -> list[Quantity]:
         """Leaving out those that are only possible."""
-        lacking, seen = [], []
+        lacking, seen = [], Counter[Reading]()
+        identical = Counter(each.readings for each in other._quantities)
         for quantity in self._quantities:
             if not quantity.certainty:
                 continue
-            # Writers say a year or "two" once for twice, but other figures should come as often.
-            due = 1
-            if self._is_counted(quantity):
-                seen.append(quantity.readings)
-                due = seen.count(quantity.readings)
-            if other._count(quantity.readings) < due and not self._is_loosely_in(other, quantity, due):
+            seen[min(quantity.readings)] += 1
+            due = seen[min(quantity.readings)] if self._is_counted(quantity) else 1
+            if identical[quantity.readings] < due and self._count_in(other, quantity) < due:
                 lacking.append(quantity)
         return lacking
 
     def _is_counted(self, quantity: Quantity) -> bool:
-        is_date = any(1900 <= value <= 2100 or " of the " in unit for value, unit in quantity.readings)
-        return not is_date and quantity.figure is not None and self._text[quantity.figure.start].isdecimal()
+        """Writers say a year, a month or "two" once for twice. Other numbers should come as often."""
+        value, unit = min(quantity.readings)
+        if unit in (MONTH, DAY) or 1900 <= value <= 2100 or quantity.certainty < Certainty.SURE:
+            return False
+        in_digits = quantity.figure and self._text[quantity.figure.start].isdecimal()
+        return bool(in_digits) or value > 10 or unit == WEEKDAY
 
-    def _count(self, meanings: frozenset[Reading]) -> int:
-        return sum(_agree(meanings, each.readings) for each in self._quantities)
-
-    def _is_loosely_in(self, other: "_Side", quantity: Quantity, due: int) -> bool:
-        """With a unit that stands a little further off, or that is in a language whose units we may miss."""
-        knows_units = names.WELL_KNOWN.issuperset((self.code, other.code))
+    def _count_in(self, other: "_Side", quantity: Quantity) -> int:
         ours = self._loose(quantity)
+        count = sum(times for theirs, times in other._all_loose.items() if _agree(ours, theirs))
+        if count or names.WELL_KNOWN.issuperset((self.code, other.code)):
+            return count
+        # A number with no unit may have one that we cannot read.
+        return sum(
+            any(a.value == b.value and not (a.unit and b.unit) for a in ours for b in each.readings)
+            for each in other._quantities
+        )
 
-        def fits(each: Quantity) -> bool:
-            if _agree(ours, other._loose(each)):
-                return True
-            same = [(a.unit, b.unit) for a in ours for b in each.readings if a.value == b.value]
-            return not knows_units and any("" in units for units in same)
-
-        return sum(map(fits, other._quantities)) >= due
+    @cached_property
+    def _all_loose(self) -> Counter[frozenset[Reading]]:
+        return Counter(map(self._loose, self._quantities))
 
     def _loose(self, quantity: Quantity) -> frozenset[Reading]:
-        """The 5 of "5 long days" is days too."""
+        """With the unit of the next word, as in "a mile", or a length of time further off: 5 long days."""
         bare = [value for value, unit in quantity.readings if not unit]
         words = _NEXT_WORDS.match(self._text, quantity.end)
-        starts = [*words.starts(1), *words.starts(2)] if words and bare else []
-        if starts and words and self.code == "de":  # Verhandlungstage
-            starts += range(words.start(), words.end() - 3)
-        units = frozenset().union(*(names.unit_at(self._text, start, self.code)[0] for start in starts))
+        if not (bare and words and words[0]):
+            return quantity.readings
+        first, *others = words.starts(1)
+        if self.code == "de":  # Verhandlungstage
+            others = list(range(first, words.end() - 3))
+        further = {unit for start in others for unit in names.unit_at(self._text, start, self.code)[0]}
+        units = names.unit_at(self._text, first, self.code)[0] | (further & names.DURATIONS)
         return quantity.readings | readings(bare, units)
+
+
+def _as_usually_read(quantity: Quantity) -> Quantity:
+    """A source's dollars may be any. But "dollars" for 港元 is a loss, and so is "degrees" for 华氏度."""
+    units = {unit for _, unit in quantity.readings}
+    unusual = set(names.DOLLARS.split()) - {"USD"} if "USD" in units else set()
+    unusual |= {"fahrenheit"} if "celsius" in units else set()
+    return quantity._replace(readings=frozenset(r for r in quantity.readings if r.unit not in unusual))
 
 
 def _agree(ours: frozenset[Reading], theirs: frozenset[Reading]) -> bool:

@@ -7,12 +7,15 @@ import regex
 from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.edits import Edit
 from zhuyi.text.numbers import names
-from zhuyi.text.numbers.quantity import CLOCK, DAY, MONTH, WEEKDAY, Certainty, Quantity, readings
+from zhuyi.text.numbers.quantity import CLOCK, DAY, DECADE, MONTH, WEEKDAY, Certainty, Quantity, readings
 
 _IN_DIGITS = lazy_pattern(
     r"(?<![\d./-])(?:\d{4}(?P<mark>[-/.])(?P<month>[01]?\d)(?P=mark)(?P<day>[0-3]?\d)(?!\d)"
     r"|(?P<either>[0-3]?\d)(?P<mark>[-/.])(?P<either>[0-3]?\d)(?P=mark)(?=(?:19|20)\d\d|(?<=/)\d\d\b))"
 )
+_WITHOUT_YEAR = lazy_pattern(
+    r"(?<![\d./-])(?!\d/(?:\d|10)(?!\d))([0-3]?\d)[·•/]([0-3]?\d)(?![\d/]|\.\d)"
+)  # 9/11
 _IN_CHINESE = lazy_pattern(
     r"(?<![\d.])(?P<month>[01０１]?\d) ?月份?(?: ?(?P<day>\d\d?)(?: ?[日号]|(?= ?[-–—~至到和、])))?"
     r"|(?:星期|礼拜|(?<![\d上下本每])周|(?<=[上下本每])周)(?P<weekday>[１-６日天])(?![０-９次])"
@@ -32,7 +35,7 @@ _HALF_DAY = r"[ap]\.? ?m\b\.?|in the (?:morning|afternoon|evening)|at night|morg
 _TIME = lazy_pattern(
     r"(?i)(?:(?P<half_day>[上中下]午|凌晨|[清早]晨|早上?|傍晚|晚[上间]?|[深半午]夜|夜[里间]) ?)?"
     r"(?<![\d第]|\d[.,:])(?:"
-    r"(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::00)?(?!\d|:\d{3})"  # 18:05
+    r"(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::00)?(?!\d|:\d{3}|\.\d)"  # 18:05
     rf"|(?:[. -](?P<minute>\d\d))?(?= ?(?:{_HALF_DAY}|o'clock|Uhr))"  # 6 p.m.
     r"| ?(?P<sign>[点时])(?![间候期代])"
     r"(?: ?(?P<way>差)?(?:(?P<minute>\d\d?)(?![\d刻])(?: ?分)?|(?P<part>半|[１一３三]刻)|[钟整]))?)"
@@ -58,6 +61,9 @@ def dates_in_digits(text: str, code: str) -> Iterator[Quantity]:
         for group, units in (("month", [MONTH]), ("day", [DAY]), ("either", [MONTH, DAY])):
             for span, digits in zip(found.spans(group), found.captures(group), strict=True):
                 yield Quantity(*span, readings([digits], units))
+    for found in _WITHOUT_YEAR.finditer(text):
+        for part in (1, 2):
+            yield Quantity(*found.span(part), readings([found[part]], [MONTH, DAY, ""]))
     for found in _IN_CHINESE.finditer(text) if code in ("zh", "ja") else ():
         if found["weekday"]:
             yield Quantity(*found.span(), readings([found["weekday"].strip("日天") or 7], [WEEKDAY]))
@@ -101,7 +107,7 @@ def times(text: str, code: str) -> Iterator[Quantity]:
     for found in _TIME.finditer(text):
         hour, half_day = int(found["hour"]), (found["half_day"] or "").lower()
         minute = int(found["minute"] or _PARTS_OF_HOUR.get((found["part"] or "").lower(), 0))
-        if hour > 24 or minute > 59:
+        if hour > 24 or minute > 59 or found[0] in ("早１点", "晚１点"):  # a little earlier, or later
             continue
         if not half_day or hour > 12:
             hours = [hour, hour + 12] if hour < 12 and AFTER_NOON.search(text) else [hour]
@@ -127,7 +133,8 @@ def years(text: str, code: str) -> Iterator[Quantity]:
     """The 1980s, and nineteen eighty."""
     for found in _DECADE.finditer(text):
         year = int(found["year"]) + 100 * (int(found["century"] or 1) - 1)
-        yield Quantity(*found.span(), readings([year] if year > 100 else [year, 1900 + year, 2000 + year]))
+        short = readings([year]) | readings([1900 + year, 2000 + year], [DECADE])  # or "in her 20s"
+        yield Quantity(*found.span(), short if year < 100 else readings([year], [DECADE]))
     for found in _YEAR_IN_WORDS.finditer(text) if code == "en" else ():
         high, low = int(found[1]), int(found[2] or found[3])
         clocks = [

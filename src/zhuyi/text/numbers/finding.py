@@ -6,7 +6,7 @@ from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.edits import Edit
 from zhuyi.text.numbers import amounts, dates, idioms, names
 from zhuyi.text.numbers.numerals import in_digits
-from zhuyi.text.numbers.quantity import CLOCK, Quantity, Reading, readings
+from zhuyi.text.numbers.quantity import CLOCK, DECADE, Quantity, Reading, readings
 
 _READERS = (
     dates.dates_in_digits,
@@ -17,6 +17,7 @@ _READERS = (
     amounts.amounts,
 )
 _FOLDED = names.SIMPLIFIED | str.maketrans("％＄￥￡．／－−～\u00a0\u202f\u2009’", "%$¥£./--~   '")
+_RUNS_ON = lazy_pattern(r"[二三四五六七八九][0-9]")
 _OTHER_DIGIT = lazy_pattern(r"[^\D0-9]|(?<=\d)：(?=\d)")
 # For speed alone: a sentence with none of these has no number that must be kept.
 _SIGNS = {
@@ -60,6 +61,8 @@ def find_quantities(text: str, code: str) -> list[Quantity]:
     found = list(map(in_text, found))
     taken = {place for each in found if each.certainty for place in range(each.start, each.end)}
     found += [each for each in idioms.find_idioms(text, code) if taken.isdisjoint((each.start, each.end - 1))]
+    # A stray numeral that runs into digits, as in 六30, answers for nothing.
+    found = [q for q in found if q.certainty or q.start == q.end or not _RUNS_ON.match(text, q.end - 1)]
     return sorted(found, key=lambda quantity: quantity.start)
 
 
@@ -71,5 +74,6 @@ def _sharing_units(quantities: list[Quantity], text: str) -> Iterator[Quantity]:
             shared = readings(bare, {unit for _, unit in giver.readings})
             if any(value > 12 and unit == CLOCK for value, unit in giver.readings):  # 下午3点到5点
                 shared |= {Reading(v + 12, CLOCK) for v, unit in each.readings if unit == CLOCK and v < 12}
+            shared |= {Reading(1900 + value, unit) for value, unit in shared if unit == DECADE}
             each = each._replace(readings=each.readings | shared)
         yield (giver := each)

@@ -6,7 +6,7 @@ from functools import cache
 import regex
 
 from zhuyi.support.lazy import lazy_pattern
-from zhuyi.text.numbers.quantity import CLOCK, Certainty, Quantity, Reading, readings
+from zhuyi.text.numbers.quantity import CLOCK, DECADE, Certainty, Quantity, Reading, readings
 
 # Rows of "pattern = value unit, value unit". == is likely and === sure. The first row that fits is taken.
 _IDIOMS = {
@@ -26,9 +26,10 @@ _IDIOMS = {
         trio|tri(?:lateral|partite|angle|logy)|hat.trick = 3; quadrupl\w+ = 4, 3, 2
         decades?(?:.long)? = 10 year, 10; century|centenary|centennial = 100 year, 100
         millenni\w+ = 1000 year; fortnight = 2 week; bienni\w+ = 2 year; noon|midday == 12 {CLOCK}
-        midnight == 0 {CLOCK}; annual\w*|yearly = 1 year; teens|teenage\w* = 10; twenties = 20, 1920
-        thirties = 30, 1930; forties = 40, 1940; fifties = 50, 1950; sixties = 60, 1960
-        seventies = 70, 1970; eighties = 80, 1980; nineties = 90, 1990""",
+        midnight == 0 {CLOCK}; annual\w*|yearly = 1 year; teens|teenage\w* = 10
+        twenties = 20, 1920 {DECADE}; thirties = 30, 1930 {DECADE}; forties = 40, 1940 {DECADE}
+        fifties = 50, 1950 {DECADE}; sixties = 60, 1960 {DECADE}; seventies = 70, 1970 {DECADE}
+        eighties = 80, 1980 {DECADE}; nineties = 90, 1990 {DECADE}""",
     "de": rf"""
         kein\w* = 0; ein\w*|erst\w+ = 1; beide\w*|zwei\w+|(?:ver)?doppel\w+|paar = 2; drei\w+|dritt\w+ = 3
         viertel\w* = .25 ratio, 15, 4; vier\w+ = 4; fünf\w+ = 5; sechs\w+ = 6; sieben\w+ = 7; acht\w* = 8
@@ -40,9 +41,10 @@ _IDIOMS = {
         [数几上]千亿 == 1e11; [数几上]百亿 == 1e10; [数几]十亿 == 1e9; 万亿 = 1e12; [数几上]亿 == 1e8
         [数几上]千万 == 1e7; [数几上]百万 == 1e6; [数几]十万 == 1e5; 成千上万 = 1e3, 1e4, 1e5
         [数几上]万 == 1e4; [数几上]千 == 1e3; [数几上]百 == 100; [数几]十|十几 = 10, 12, 20; 千万 = 1e7
-        百万 = 1e6; 亿 = 1e8, 1e9; 万 = 1e4; 千 = 1e3; 百 = 100; 十二(?=五) = 12; 十三(?=五) = 13
-        十四(?=五) = 14; 半个?(?:小时|钟头) === 30 minute; 一?半个? = .5, .5 ratio; 一刻钟 === 15 minute
-        三刻钟 === 45 minute; 一打 = 12; [中正]午 = 12 {CLOCK}; [午半]夜 = 0 {CLOCK}; [没无零] = 0
+        百万 = 1e6; 亿 = 1e8, 1e9; 万 = 1e4; 千 = 1e3; 百 = 100; (?<=十[一二三四])五 = 5 year
+        十二(?=五) = 12; 十三(?=五) = 13; 十四(?=五) = 14; 半个?(?:小时|钟头) === 30 minute
+        一?半个? = .5, .5 ratio; 一刻钟 === 15 minute; 三刻钟 === 45 minute; 一打 = 12
+        [中正]午 = 12 {CLOCK}; [午半]夜 = 0 {CLOCK}; [没无零] = 0
         翻[一了]*[番倍]|[加双]倍 = 2, 100 percent; [一首单独每头初冠元] = 1; [两二双俩对再亚] = 2
         [三仨] = 3; 四 = 4; 五 = 5; 六 = 6; 七 = 7; 八 = 8; 九 = 9; 十 = 10""",
 }
@@ -55,7 +57,7 @@ _FALSE_NUMERAL = lazy_pattern(
     r"|(?<!点)[一三]刻钟|(?<![二三四五六七八九])十[二三四]五(?![年岁天个])"
     r"|零(?=[售件食钱部星])|(?<![〇零九])(?:一一|一度|一时)(?![〇零年])"
     r"|三三两两|七七八八|一五一十|乱七八糟"
-    r"|十四行|三位一体|四(?=周[^年岁]|座[，。]|面八方)|三(?=元[组里]|度)|(?<=[统唯同])一"
+    r"|十四行|三位一体|四(?=伏|周[^年岁]|座[，。]|面八方)|三(?=元[组里]|度)|(?<=[统唯同])一"
     r"|一(?=[起块]儿?(?![钱\d一二三四五六七八九]))|(?<=[周期拜][一二三四五六])一"
 )
 

@@ -11,8 +11,6 @@ from functools import cache
 
 import regex
 from babel import Locale, localedata
-from babel.numbers import format_compact_decimal, get_currency_name
-from babel.units import format_unit
 
 from zhuyi.text.chinese import HAN
 from zhuyi.text.languages import Language
@@ -44,6 +42,7 @@ SIZES = {
     for kind, units in _SIZES.items()
     for unit, size in zip(units.split()[::2], units.split()[1::2], strict=True)
 }
+DURATIONS = frozenset(unit for unit, (kind, _) in SIZES.items() if kind == "duration")
 _NOT_IN_CLDR = ("li", "mu", "jin", "ratio")
 # A conversion to or from one of these is rounded.
 ROUNDED = frozenset(
@@ -52,40 +51,40 @@ ROUNDED = frozenset(
 )
 
 # "units: spellings". A spelling with several units may be any of them, and - is no unit at all.
-_DOLLARS = "USD CAD AUD NZD HKD SGD"
+DOLLARS = "USD CAD AUD NZD HKD SGD"
 _EVERYWHERE = f"""
-    {_DOLLARS}: $; USD: US$; HKD: HK$; SGD: S$; TWD: NT$; AUD: A$; CAD: C$; EUR: €; GBP: £; CNY JPY: ¥
-    CNY: RMB; INR: ₹; KRW: ₩; RUB: ₽; percent: %; permille: ‰; celsius: °C, ℃; fahrenheit: °F, ℉
-    celsius fahrenheit: °; millimeter: mm; centimeter: cm; meter: m; kilometer: km, kph; nanometer: nm
-    mile: mph; milligram: mg; gram: g; kilogram: kg, kgs; pound: lb, lbs; ounce: oz; milliliter: ml
-    liter: l, L; square-meter: m², ㎡, m2; square-kilometer: km², km2; cubic-meter: m³, m3; kilobyte: kb
-    megabyte: mb; gigabyte: gb; terabyte: tb; watt: W; kilowatt: kw; megawatt: MW; kilowatt-hour: kwh
+    {DOLLARS}: $; USD: US$; HKD: HK$; SGD: S$; TWD: NT$; AUD: A$; CAD: C$; EUR: €; GBP: £; CNY JPY: ¥
+    CNY: RMB; INR: ₹; KRW: ₩; RUB: ₽; percent: %; celsius -: C; fahrenheit -: F; permille: ‰
+    celsius: °C, ℃; fahrenheit: °F, ℉; celsius fahrenheit: °; millimeter: mm; centimeter: cm; meter: m
+    kilometer: km, kph; nanometer: nm; mile: mph; milligram: mg; gram: g; kilogram: kg, kgs
+    pound: lb, lbs; ounce: oz; milliliter: ml; liter: l, L; square-meter: m², ㎡, m2
+    square-kilometer: km², km2; cubic-meter: m³, m3; kilobyte: kb; megabyte: mb; gigabyte: gb
+    gigabyte generation: G; terabyte: tb; watt: W; kilowatt: kw; megawatt: MW; kilowatt-hour: kwh
     hertz: hz; megahertz: mhz; gigahertz: ghz; volt: V; millisecond: ms; hectare: ha; mile: mi
     minute: min; hour: h; kilocalorie: kcal"""
 _EVERYDAY = {
     "en": f"""
-        {_DOLLARS}: dollar, dollars, buck, bucks; USD: U.S. dollars; GBP pound: pound, pounds
+        {DOLLARS}: dollar, dollars, buck, bucks; USD: U.S. dollars; GBP pound: pound, pounds
         GBP: quid, pounds sterling; CNY: yuan, renminbi; JPY: yen; KRW -: won; INR: rupee, rupees
         CHF: francs; RUB: rubles, roubles; cent: cent, cents, pence, penny; GBP -: sterling
         kilogram: kilo, kilos; tonne: ton, tons
         percent: per cent, pct, percentage point, percentage points; celsius fahrenheit: degree, degrees
-        celsius: Celsius, degrees C, degrees centigrade, C; fahrenheit: Fahrenheit, degrees F, F; foot: ft
+        celsius: Celsius, degrees C, degrees centigrade; fahrenheit: Fahrenheit, degrees F; foot: ft
         jin: jin; mu: mu; li: li; square-meter: sq m; square-kilometer: sq km; square-foot: sq ft
         square-mile: sq mi; minute: mins; hour: hrs; second: secs; kilocalorie: calories
         age year: years old, year old, year olds, years of age; day -: night, nights""",
     "de": f"""
-        {_DOLLARS}: Dollar; GBP pound: Pfund; CNY: Yuan; JPY: Yen; CHF: Franken; cent: Cent
-        kilogram: Kilo; celsius fahrenheit: Grad; age year: Jahre alt, jährig; day: tägig; hour: stündig
-        week: wöchig; month: monatig; minute: minütig; percent: prozentig; kilometer: Stundenkilometer
-        inch: Zoll""",
+        {DOLLARS}: Dollar; GBP pound: Pfund; CNY: Yuan; JPY: Yen; CHF: Franken; cent: Cent; kilogram: Kilo
+        celsius fahrenheit: Grad; age year: Jahre alt, jährig; day: tägig; hour: stündig; week: wöchig
+        month: monatig; minute: minütig; percent: prozentig; kilometer: Stundenkilometer; inch: Zoll""",
     "zh": """
         CNY TWD: 元, 块钱; CNY -: 块; CNY: 元人民币; USD: 美金; HKD: 港币; AUD: 澳元; CAD: 加元; SGD: 新元
         TWD: 台币; INR: 卢比; RUB: 卢布; CHF: 法郎; cent: 美分, 便士, 欧分; kilometer: 千米; meter: 公尺
-        centimeter: 公分; inch: 寸; li -: 里; kilogram: 公斤; jin: 斤; tonne: 吨; mu: 亩; liter: 公升
-        square-meter: 平米; square-kilometer: 平方千米; kilocalorie: 卡路里, 大卡
-        celsius fahrenheit kilowatt-hour: 度; percent: 百分点; age -: 岁, 周岁; second: 秒
-        minute cent -: 分; hour: 钟头; day: 日, 工作日; week: 星期, 礼拜; year -: 周年, 年度, 年级, 财年
-        day -: 晚, 夜; megabyte megawatt -: 兆; watt: 瓦; volt: 伏""",
+        centimeter: 公分; inch: 寸; generation -: 代; yard -: 码; li -: 里; kilogram: 公斤; jin: 斤
+        tonne: 吨; mu: 亩; liter: 公升; square-meter: 平米; square-kilometer: 平方千米
+        kilocalorie: 卡路里, 大卡; celsius fahrenheit kilowatt-hour: 度; percent: 百分点; age -: 岁, 周岁
+        second: 秒; minute cent -: 分; hour: 钟头; day: 日, 工作日; week: 星期, 礼拜
+        year -: 周年, 年度, 年级, 财年; day -: 晚, 夜; megabyte megawatt -: 兆; watt: 瓦; volt: 伏""",
 }
 _EVERYDAY_SCALES = {
     "en": {"hundred": 2, "dozen": 0, "mn": 6, "mln": 6, "bn": 9, "bln": 9, "tn": 12},
@@ -93,7 +92,7 @@ _EVERYDAY_SCALES = {
     "zh": {"十": 1, "百": 2, "千": 3, "十万": 5, "百万": 6, "千万": 7, "十亿": 9, "百亿": 10, "千亿": 11},
 }
 _LOCALES = {"en": ("en", "en_GB"), "zh": ("zh", "zh_Hant")}
-_CURRENCIES = f"{_DOLLARS} TWD EUR GBP CNY JPY KRW INR RUB CHF BRL MXN ZAR THB SEK NOK DKK PLN TRY"
+_CURRENCIES = f"{DOLLARS} TWD EUR GBP CNY JPY KRW INR RUB CHF BRL MXN ZAR THB SEK NOK DKK PLN TRY"
 # Enough to read the names in this package. OpenCC takes far longer to load than a sentence to translate.
 SIMPLIFIED = str.maketrans(
     "萬億兩點塊錢幣歐鎊圓盧噸畝裡歲鐘個時週禮級號頭紀攝華釐納負餘幾數雙倆對隻張條輛層種間歷後兒現凈碼侖節萊韓麼頃",
@@ -111,17 +110,25 @@ def _key(name: str) -> str:
     return name.lower() if len(name) > 1 else name
 
 
+def _name(count: int, unit: str, locale: Locale) -> str:
+    """A unit's name with the count in it, or a currency's without."""
+    from babel.numbers import get_currency_name
+    from babel.units import format_unit
+
+    if unit in SIZES:
+        return format_unit(count, f"{SIZES[unit][0]}-{unit}", "long", locale=locale)
+    return get_currency_name(unit, count, locale)
+
+
 def _names_in_cldr(code: str) -> Iterator[tuple[str, str]]:
     for locale in _locales(code):
         for count in (1, 2) if code in WELL_KNOWN else (1, 2, 5):
-            for unit, (kind, _) in SIZES.items():
+            for unit in SIZES:
                 if unit not in _NOT_IN_CLDR and (unit, code) != ("decade", "zh"):
                     with suppress(ValueError):  # the language has no name for it
-                        yield unit, format_unit(count, f"{kind}-{unit}", "long", locale=locale)
+                        yield unit, _name(count, unit, locale)
             for currency in _CURRENCIES.split():
-                yield from (
-                    (currency, name) for name in (currency, get_currency_name(currency, count, locale))
-                )
+                yield from ((currency, name) for name in (currency, _name(count, currency, locale)))
 
 
 @cache
@@ -165,6 +172,8 @@ def scales(code: str) -> dict[str, int]:
 
 def written(value: Decimal, language: Language) -> str:
     """A large round number as the language writes it, such as 1.5 million or 150万. Others stay plain."""
+    from babel.numbers import format_compact_decimal
+
     locales = _locales(language.code)
     if not locales or value < 10**6 or len(value.normalize().as_tuple().digits) > 4:
         return f"{value:f}"
@@ -178,10 +187,10 @@ def with_unit(figure: str, unit: str, language: Language) -> str:
         return ""
     locale, count = _locales(language.code)[-1 if language.script == "Hant" else 0], 1 + (figure != "1")
     if unit in _CURRENCIES.split():
-        return figure + " " * language.spaced + get_currency_name(unit, count, locale)
+        return figure + " " * language.spaced + _name(count, unit, locale)
     if unit not in SIZES or unit in _NOT_IN_CLDR:
         return ""
-    return format_unit(count, f"{SIZES[unit][0]}-{unit}", "long", locale=locale).replace(str(count), figure)
+    return _name(count, unit, locale).replace(str(count), figure)
 
 
 def is_symbol(name: str) -> bool:
@@ -191,7 +200,7 @@ def is_symbol(name: str) -> bool:
 @cache
 def calendar(code: str) -> dict[str, tuple[int, str]]:
     """The names of months and weekdays, in lower case. Monday is 1."""
-    table = {}
+    table: dict[str, tuple[int, str]] = {}
     for locale in _locales(code):
         for context in ("format", "stand-alone"):
             for width in ("abbreviated", "wide"):

@@ -26,6 +26,7 @@ _LEFT_ALONE = {
 
 _SIMPLIFIED = str.maketrans("○兩两萬億點", "〇二二万亿点")
 _DIGITS = {digit: value for value, digit in enumerate("〇一二三四五六七八九")} | {"零": 0, "十": 10}
+_ONE_TO_NINE = frozenset("一二三四五六七八九")
 _DIGIT = "[〇零一二三四五六七八九]"
 _CHINESE = lazy_pattern(
     r"(?:零下|(?<=\d ?[多余]? ?)[十百千万亿]++)(*SKIP)(*FAIL)"  # a sign, and the scale of digits
@@ -77,7 +78,11 @@ def _european(text: str, code: str) -> Iterator[Edit]:
 
 def _chinese(text: str) -> Iterator[Edit]:
     for found in _CHINESE.finditer(text.translate(_SIMPLIFIED)):
-        if digits := _chinese_digits(found[0]):
+        # 五四 and 三八 are names. Digit by digit, two are a number only as a year or a discount.
+        is_pair = len(found[0]) == 2 and set(found[0]) <= _ONE_TO_NINE and not _EITHER.fullmatch(found[0])
+        if (not is_pair or text.startswith(("年", "折"), found.end())) and (
+            digits := _chinese_digits(found[0])
+        ):
             yield Edit(*found.span(), digits)
 
 
@@ -88,7 +93,7 @@ def _chinese_digits(numeral: str) -> str:
         return str(_DIGITS[numeral])
     if numeral[0] in "百千万亿":
         return ""
-    if (either := _EITHER.fullmatch(numeral)) and either[1][-1:] not in _DIGITS.keys() - {"十"}:
+    if (either := _EITHER.fullmatch(numeral)) and either[1][-1:] not in _ONE_TO_NINE:
         return "~".join(_chinese_digits(either[1] + digit + either[3]) for digit in either[2])
     if "点" in numeral and (bare := numeral.rstrip("万亿")) != numeral:
         return _chinese_digits(bare) + numeral[len(bare) :]

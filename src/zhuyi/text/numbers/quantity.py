@@ -9,11 +9,12 @@ from zhuyi.text.edits import Edit
 
 # The units of dates and times. A time of day has the value hours.minutes, and Monday is 1.
 CLOCK, DAY, MONTH, WEEKDAY = "time of day", "day of the month", "month of the year", "day of the week"
+DECADE = "decade of the calendar"
 
 
 class Reading(NamedTuple):
     value: Decimal
-    unit: str = ""  # one of the above or of `names.SIZES`, a currency's code, "cent" or "age"
+    unit: str = ""  # one of the above or of `names.SIZES`, a currency's code, or the likes of "age"
 
 
 class Certainty(IntEnum):
