@@ -67,6 +67,7 @@ class Syntax:
 def message(text: str, draft: Draft, line: int, syntax: Syntax | None = None, depth: int = 0) -> Piece:
     """Hand the prose in `text` to the draft. The piece is the message's text, not yet quoted for its file."""
     limits.check_depth(depth, draft.name, line)
+    limits.check_passage(len(text), 0, line)
     if len(text) <= _LONGEST_FORMAT and _FOR_A_PROGRAM.fullmatch(text.strip()):
         return text
     syntax = syntax or Syntax()

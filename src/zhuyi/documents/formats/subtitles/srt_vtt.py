@@ -22,6 +22,7 @@ from zhuyi.documents.segments.pieces import Edit, splice
 from zhuyi.documents.segments.spacing import LINE, joint, newline_of, unwrap
 from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_letters, text_of, write
 from zhuyi.errors import ZhuyiError
+from zhuyi.support import limits
 from zhuyi.text.encoding import decode
 
 _TIME = r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,:](\d{1,3}))?"
@@ -141,6 +142,7 @@ def _turns(text: str, draft: Draft, is_vtt: bool) -> Iterator[_Turn]:
             if not in_comment and has_letters(content):
                 draft.warn("malformed", "this text belongs to no cue, and was left as it is", number)
         elif turn:
+            limits.check_passage(offset - turn.offset, 0, turn.line)
             turn.raw = text[turn.offset : offset + len(content)]
         else:
             turn = _Turn(content, offset, number, times, bool(speaker and "<v" not in content))
