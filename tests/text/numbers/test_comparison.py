@@ -136,6 +136,7 @@ They invested 400 million yuan. | 他们投资了4个亿。 | 他们投资了4�
 He ran it in 9.58 seconds. | 他跑了9秒58。 | 他跑了9秒85。
 in the 1950s and 1960s | 在50和60年代 | 在1950和1960年
 after September 11 | 9·11之后 | 9·12之后
+The id is 00:1A:2B:3C:4D:5E. | 编号是00:1A:2B:3C:4D:5E。 | 编号是00:1A:2B:3C:4D:6E。
 It supports 5G. | 它支持5G。 | 它支持5。
 3 cats and 3 dogs | 3只猫和3只狗 | 3只猫和狗
 Be sure to come, all of you. | 你们千万要一起来，万一不行也十分感谢。 | 你们一千万人要来。

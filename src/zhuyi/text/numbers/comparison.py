@@ -1,6 +1,7 @@
 """Whether two sentences have the same numbers: in value, sign, unit and currency, and as times and dates."""
 
 from collections import Counter
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
@@ -10,10 +11,11 @@ from zhuyi.text.languages import Language
 from zhuyi.text.numbers import names
 from zhuyi.text.numbers.finding import find_quantities, folded, may_have_numbers
 from zhuyi.text.numbers.quantity import DAY, MONTH, WEEKDAY, Certainty, Quantity, Reading, readings
-from zhuyi.text.spans import blanked, known_spans
+from zhuyi.text.spans import blanked, find_spans, known_spans
 
 _ROUNDING = Decimal("0.03")  # of a value that was converted, as 5 miles are to 8 km
 _OFTEN_SPELLED_OUT = frozenset([*range(21), *range(30, 101, 10), 1000])
+_LETTER = lazy_pattern("[A-Za-z]")
 _NEXT_WORDS = lazy_pattern(r"(?:[ -]?(\p{Han}|\p{L}++)){0,4}")
 
 
@@ -27,9 +29,20 @@ def compare_numbers(source: str, translation: str, languages: tuple[Language, La
     codes = [language.code for language in languages]
     if not any(map(may_have_numbers, (source, translation), codes)):
         return Differences([], [])
+    source, translation = _without_syntax(source, translation)
     ours, theirs = _Side(source, codes[0]), _Side(translation, codes[1], is_translation=True)
     lost, invented = ours.lacking_in(theirs), theirs.lacking_in(ours)
     return Differences(_missed(lost, invented, theirs.code), _missed(invented, lost, ours.code))
+
+
+def _without_syntax(*texts: str) -> Iterator[str]:
+    """The digits of an address or a placeholder are no numbers, nor are those of a code that was copied."""
+    codes = [Counter(text[span.start : span.end] for span in find_spans(text)) for text in texts]
+    copied = {code for code, count in codes[0].items() if codes[1][code] == count and _LETTER.search(code)}
+    for text in texts:
+        syntax = [span for span in known_spans(text) if span.kind in ("address", "code", "placeholder")]
+        copies = [span for span in find_spans(text) if text[span.start : span.end] in copied]
+        yield blanked(blanked(text, syntax, "\0"), copies, "\0")
 
 
 def _missed(unmatched: list[Quantity], rivals: list[Quantity], other_code: str) -> list[Quantity]:
@@ -45,8 +58,7 @@ def _missed(unmatched: list[Quantity], rivals: list[Quantity], other_code: str) 
 class _Side:
     def __init__(self, text: str, code: str, *, is_translation: bool = False) -> None:
         self.code = code
-        syntax = [span for span in known_spans(text) if span.kind in ("address", "code", "placeholder")]
-        self._text = folded(blanked(text, syntax, "\0"))
+        self._text = folded(text)
         self._quantities = find_quantities(self._text, code)
         if is_translation:
             self._quantities = list(map(_as_usually_read, self._quantities))
