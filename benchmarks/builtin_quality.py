@@ -35,7 +35,10 @@ def scores_of_catalogue(model: str, reviewed: Path) -> Scores:
 
 def all_scores(model: str) -> Iterator[tuple[str, Scores]]:
     for source, target, columns in (("en", "zh", "1,2"), ("zh", "en", "2,1")):
-        for name, pairs in (("News", NEWS / f"test-{source}-{target}.tsv"), ("Tatoeba", TATOEBA / "test.tsv")):
+        for name, pairs in (
+            ("News", NEWS / f"test-{source}-{target}.tsv"),
+            ("Tatoeba", TATOEBA / "test.tsv"),
+        ):
             reading = zhuyi.ReadOptions(columns=columns)
             (scores,) = zhuyi.evaluate(pairs, source=source, target=target, models=model, reading=reading)
             yield f"{name}, {source} to {target}", scores
