@@ -1,5 +1,6 @@
 """`zhuyi train`: its options, and its live display."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -74,6 +75,10 @@ def train(
     """Train a model on sentence pairs, or fine-tune one."""
     options = console.keywords(locals())
     started = monotonic()  # importing torch takes seconds
+    if "OMP_WAIT_POLICY" not in os.environ:
+        # By default a waiting thread spins for milliseconds. Beside a busy program, that takes the core from
+        # the very thread that it waits for. This must be set before torch is imported.
+        os.environ.setdefault("GOMP_SPINCOUNT", "500")
     import zhuyi.training
     from zhuyi.text.languages import parse_language
     from zhuyi.training.planning.speed import keep_freed_memory

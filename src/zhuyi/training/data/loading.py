@@ -33,6 +33,7 @@ _MOST_HELD_OUT = 1000
 _BYTES_PER_TOKEN = 4.5
 # Of a time budget. The rest of a quarter is for starting up and learning the vocabulary.
 _PREPARING_SHARE = 0.2
+_LEAST_SECONDS_TO_FILTER = 300  # a shorter run gains more from spending that time on steps
 _SAMPLE_BYTES = 20_000_000  # of text to learn a vocabulary from; more would only take longer
 
 
@@ -86,7 +87,8 @@ def load_data(options: Options, files: DataOptions, ranks: Ranks) -> Data:
     """As much of the corpora as there is time to prepare."""
     loader, seconds = Loader(files), options.budget.seconds if options.budget else None
     samples = ranks.from_leader(lambda: loader.affordable(seconds and _PREPARING_SHARE * seconds))
-    least = overridden(Recipe(min_faithfulness=USUAL_FAITHFULNESS), options.model.overrides).min_faithfulness
+    usual = USUAL_FAITHFULNESS if seconds is None or seconds >= _LEAST_SECONDS_TO_FILTER else 0
+    least = overridden(Recipe(min_faithfulness=usual), options.model.overrides).min_faithfulness
     return loader.load(samples, least, fine_tuning=options.model.init is not None)
 
 
