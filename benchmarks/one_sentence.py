@@ -16,7 +16,7 @@ from harness.processes import ZHUYI, bare_command, measure
 from zhuyi.support.hardware import thread_count
 
 SENTENCE = "I am a student."
-ROUNDS = 15
+ROUNDS = 31
 
 
 def main() -> None:
@@ -31,7 +31,7 @@ def main() -> None:
     print("| System | Median, s | Slowest, s | Peak, MB |\n|---|---|---|---|")
     for name, costs in zip(commands, zip(*rounds[1:], strict=True), strict=True):  # the first warms the cache
         seconds, megabytes = zip(*costs, strict=True)
-        print(f"| {name} | {statistics.median(seconds):.2f} | {max(seconds):.2f} | {max(megabytes):.0f} |")
+        print(f"| {name} | {statistics.median(seconds):.3f} | {max(seconds):.3f} | {max(megabytes):.0f} |")
     traced = [sys.executable, "-X", "importtime", *commands["zhuyi translate"][1:]]
     log = subprocess.run(traced, capture_output=True, text=True, check=True).stderr
     modules = {line.rpartition("|")[2].strip() for line in log.splitlines()}

@@ -97,6 +97,10 @@ def _with_breaks(line: str) -> str:
 
 def _trimmed(line: str, start: int, end: int) -> Iterator[Range]:
     """Brackets round it all stay outside too, and so does a mark whose partner is in another sentence."""
+    first_word = line[start : start + 30].partition(" ")[0]
+    if first_word.isascii() and first_word.isalpha() and line.endswith((".", "?", "!"), start, end):
+        yield start, end  # the usual sentence, which need not wait for these patterns to be compiled
+        return
     opening = _OPENING.match(line, start, end)
     start = opening.end() if opening else start
     closing = _CLOSING.match(line, start, end)
