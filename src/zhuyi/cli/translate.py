@@ -15,7 +15,18 @@ from zhuyi.support.files import is_device
 from zhuyi.support.notices import notify
 
 _sampling = partial(typer.Option, rich_help_panel="Sampling")
-_INPUT_AND_OUTPUT = ("texts", "input_path", "output", "overwrite", "resume", "as_json", "strict", "encoding")
+_INPUT_AND_OUTPUT = (
+    "texts",
+    "input_path",
+    "output",
+    "overwrite",
+    "resume",
+    "as_json",
+    "strict",
+    "encoding",
+    "bilingual",
+    "columns",
+)
 
 
 def translate(
@@ -35,6 +46,12 @@ def translate(
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing output files.")] = False,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with an interrupted text file.")] = False,
     lines: console.LinesOption = False,
+    bilingual: Annotated[
+        bool, typer.Option("--bilingual", help="Keep the source beside its translation.")
+    ] = False,
+    columns: Annotated[
+        str | None, typer.Option(metavar="NAMES", help="A table's columns to translate, such as title,C,4.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print an object for each line or TEXT.")] = False,
     glossary: console.GlossaryOption = None,
     memory: console.MemoryOption = None,
@@ -72,8 +89,13 @@ def translate(
         notify("--encoding has no effect on TEXT: it is for files and standard input.")
     if seed is not None and not sample:
         notify("--seed has no effect without --sample: search is not random.")
+    if bilingual and (as_json or n_best > 1):
+        raise ZhuyiError("--bilingual does not go with --json or --n-best. Leave one of them out.")
+    if columns and not input_path:
+        raise ZhuyiError("--columns is for a table. Give its file with -i.")
     translator = zhuyi.load(**options)
-    session = Session(translator, output_path, overwrite, as_json, n_best, encoding, resume)
+    names = tuple(map(str.strip, columns.split(","))) if columns else ()
+    session = Session(translator, output_path, overwrite, as_json, n_best, encoding, resume, bilingual, names)
     try:
         if texts:
             session.translate_arguments(list(map(console.as_typed, texts)))

@@ -32,6 +32,8 @@ class Session:
     n_best: int
     encoding: str | None
     resume: bool
+    bilingual: bool
+    columns: tuple[str, ...]
     warnings: int = 0
     failures: int = 0
 
@@ -73,6 +75,8 @@ class Session:
             "overwrite": self.overwrite,
             "encoding": self.encoding,
             "resume": self.resume,
+            "bilingual": self.bilingual,
+            "columns": self.columns,
         }
         if path.is_dir():
             self._translate_folder(path, options)
@@ -82,7 +86,7 @@ class Session:
                     self.translator, path, self.output, progress=progress, **options
                 )
             self._report(result)
-        elif is_text:
+        elif is_text and not self.columns:
             self._translate_lines_of(path)
         else:
             with open_binary(path) as stream, progress_bar(path.name) as progress:
@@ -90,7 +94,13 @@ class Session:
                 if sys.stdout.isatty() and is_zipfile(BytesIO(data)):
                     raise ZhuyiError(f"{path} cannot be shown here. Name the file to write with -o.")
                 content, result = documents.translate_bytes(
-                    self.translator, data, str(path), encoding=self.encoding, progress=progress
+                    self.translator,
+                    data,
+                    str(path),
+                    encoding=self.encoding,
+                    progress=progress,
+                    bilingual=self.bilingual,
+                    columns=self.columns,
                 )
             if result.encoding and sys.stdout.isatty():
                 _write_to_standard_output(content.decode(result.encoding).lstrip("\ufeff"))
@@ -100,9 +110,11 @@ class Session:
 
     def _translate_lines_of(self, path: Path) -> None:
         from zhuyi.documents.formats.prose.text import translated_lines
+        from zhuyi.documents.formats.structured import refuse_by_content
         from zhuyi.documents.resuming import resumable
 
         with open_binary(path) as stream, ExitStack() as stack:
+            refuse_by_content(str(path), stream)
             journal = None
             if self.output:
                 self._check_output()
@@ -173,6 +185,8 @@ class Session:
             # Some readers take these three for line ends.
             escapes = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
             return json.dumps(record, ensure_ascii=False).translate(escapes) + "\n"
+        if self.bilingual:
+            return Line.beside_source(translation).text + (ending or "")
         if self.n_best == 1:
             return translation.text + (ending or "")
         # Always N lines, so that a script can tell which belong together.

@@ -1,14 +1,16 @@
 """Translating a file, or a document held in memory."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 
 from zhuyi.documents.formats.prose.text import translate_stream
-from zhuyi.documents.formats.table import EXTENSIONS, TEXT, Format, format_of
+from zhuyi.documents.formats.structured import UNSUPPORTED, refuse_by_content
+from zhuyi.documents.formats.table import EXTENSIONS, FORMATS, TEXT, Format, format_of
 from zhuyi.documents.results import FileResult, FileWarning
 from zhuyi.documents.resuming import resumable
-from zhuyi.documents.segments.draft import DocumentTranslator, Draft, MergeError, Progress
+from zhuyi.documents.segments.draft import DocumentTranslator, Draft, Layout, MergeError, Progress
 from zhuyi.documents.segments.pieces import spell
 from zhuyi.errors import ZhuyiError
 from zhuyi.support import limits
@@ -23,14 +25,20 @@ def translate_bytes(
     *,
     encoding: str | None = None,
     progress: Progress | None = None,
+    bilingual: bool = False,
+    columns: Sequence[str] = (),
 ) -> tuple[bytes, FileResult]:
-    """Translate a document in memory. The extension of `name` gives its format."""
+    """Translate a document in memory. The extension of `name` gives its format. A PDF becomes Markdown."""
     limits.check_file_size(len(data), name)
-    if format_of(name) is TEXT:
-        output = BytesIO()
-        result = translate_stream(translator, BytesIO(data), output, name, encoding, progress)
+    file_format = format_of(name)
+    layout = Layout(bilingual, tuple(columns), Path(file_format.output_name(Path(name))).suffix)
+    _check_layout(name, file_format, layout)
+    if file_format is TEXT:
+        stream, output = BytesIO(data), BytesIO()
+        refuse_by_content(name, stream)
+        result = translate_stream(translator, stream, output, name, encoding, progress, bilingual=bilingual)
         return output.getvalue(), result
-    return _translate(Draft(name, translator, encoding), data, progress)
+    return _translate(Draft(name, translator, encoding, layout), data, progress)
 
 
 def translate_html(translator: DocumentTranslator, markup: str) -> str:
@@ -58,38 +66,94 @@ def translate_file(
     encoding: str | None = None,
     progress: Progress | None = None,
     resume: bool = False,
+    bilingual: bool = False,
+    columns: Sequence[str] = (),
 ) -> FileResult:
     """Translate one file, in the format that its extension names.
 
     An existing PO or XLIFF output is merged into; any other is replaced only with `overwrite`.
     `progress` is called with how much is done, and of how much. With `resume`, plain text goes on from where
-    it was interrupted.
+    it was interrupted. `bilingual` keeps the source beside its translation, and `columns` are those of a
+    table that are to be translated.
     """
-    source, output = Path(source_path), Path(output_path)
+    source, layout = Path(source_path), Layout(bilingual, tuple(columns))
+    _check_layout(str(source), format_of(source), layout)
+    return write_translation(
+        translator, source, Path(output_path), layout, encoding, progress, overwrite=overwrite, resume=resume
+    )
+
+
+def write_translation(
+    translator: DocumentTranslator,
+    source: Path,
+    output: Path,
+    layout: Layout,
+    encoding: str | None,
+    progress: Progress | None,
+    *,
+    overwrite: bool,
+    resume: bool,
+) -> FileResult:
     file_format = format_of(source)
     with open_binary(source) as stream:
         output = output / file_format.output_name(source) if output.is_dir() else output
         _check_output(source, output, file_format, overwrite)
         # The output is opened first, so that a place that can't be written to is found before the work.
         if file_format is TEXT:
+            refuse_by_content(str(source), stream)
+            form = (encoding, "bilingual") if layout.bilingual else encoding
             with (
-                resumable(
-                    translator, source, output, encoding, resume=resume, overwrite=overwrite
-                ) as journal,
+                resumable(translator, source, output, form, resume=resume, overwrite=overwrite) as journal,
                 atomic_file(output) as file,
             ):
-                result = translate_stream(translator, stream, file, str(source), encoding, progress, journal)
+                result = translate_stream(
+                    translator,
+                    stream,
+                    file,
+                    str(source),
+                    encoding,
+                    progress,
+                    journal,
+                    bilingual=layout.bilingual,
+                )
         else:
             with atomic_file(output) as file:
-                draft = Draft(str(source), translator, encoding, previous_name=str(output))
+                layout = replace(layout, extension=output.suffix.lower())
+                draft = Draft(str(source), translator, encoding, layout, previous_name=str(output))
                 data = read_whole(stream, name=str(source))
                 content, result = _merge(draft, data, output, overwrite, progress)
                 file.write(content)
     return replace(result, output=output)
 
 
+def _check_layout(name: str, file_format: Format, layout: Layout) -> None:
+    for option, is_given, is_heeded in (
+        ("--bilingual", layout.bilingual, lambda row: row.bilingual),
+        ("--columns", layout.columns, lambda row: row.has_columns),
+    ):
+        if is_given and not is_heeded(file_format):
+            extensions = ", ".join(row.extensions[0] for row in FORMATS if is_heeded(row))
+            raise ZhuyiError(f"{option} is for {extensions} files, which {name} is not. Leave it out.")
+
+
+def _is_honest(extension: str, file_format: Format) -> bool:
+    """Whether a file of this format may bear `extension`, without passing for something else."""
+    if extension in file_format.extensions + TEXT.extensions:
+        return True
+    if file_format is TEXT and extension in (".csv", ".tsv"):  # lines of text are a table of one column
+        return True
+    return extension not in EXTENSIONS and extension not in UNSUPPORTED
+
+
 def _check_output(source: Path, output: Path, file_format: Format, overwrite: bool) -> None:
-    if output.suffix.lower() in EXTENSIONS and format_of(output) not in (file_format, TEXT):
+    extension = output.suffix.lower()
+    if file_format.becomes:
+        if extension not in file_format.becomes:
+            raise ZhuyiError(
+                f"{source} can't be written as {output}. "
+                f"Give the output one of {', '.join(file_format.becomes)}."
+            )
+    elif not _is_honest(extension, file_format):
         raise ZhuyiError(
             f"A translation keeps its format, so {source} can't be written as {output}. "
             "Give the output the input's extension."
@@ -115,7 +179,7 @@ def _merge(
     except MergeError as error:
         if not overwrite:
             raise ZhuyiError(f"{error} Add --overwrite to replace it, or name another with -o.") from error
-    return _translate(Draft(draft.name, draft.translator, draft.encoding), data, progress)
+    return _translate(Draft(draft.name, draft.translator, draft.encoding, draft.layout), data, progress)
 
 
 def _translate(draft: Draft, data: bytes, progress: Progress | None) -> tuple[bytes, FileResult]:

@@ -1,17 +1,23 @@
 """Translating a folder into a mirror of it."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from zhuyi.documents.files import translate_file
+from zhuyi.documents.files import write_translation
 from zhuyi.documents.formats.table import EXTENSIONS, format_of
 from zhuyi.documents.results import FileFailure, FileResult, FileSkipped
-from zhuyi.documents.segments.draft import DocumentTranslator, Progress
+from zhuyi.documents.segments.draft import DocumentTranslator, Layout, NoDocument, Progress
 from zhuyi.errors import ZhuyiError
 from zhuyi.support.files import PathLike
 
-_TOOLING = {"node_modules", "package.json", "package-lock.json", "tsconfig.json", "requirements.txt"}
+# What programs read, and people don't, although its format can hold prose.
+_TOOLING = re.compile(
+    r"node_modules|(package(-lock)?|[jt]sconfig(\..*)?|composer|vercel|deno|versions)\.json"
+    r"|(requirements|constraints)([-_.].*)?\.txt|(robots|humans|security|(app-)?ads|CMakeLists)\.txt"
+    r"|(mkdocs|_config|_quarto|(docker-)?compose|environment|pnpm-\w+|pubspec)\.ya?ml"
+)
 
 
 def translate_folder(
@@ -23,8 +29,13 @@ def translate_folder(
     encoding: str | None = None,
     progress: Progress | None = None,
     resume: bool = False,
+    bilingual: bool = False,
+    columns: Sequence[str] = (),
 ) -> Iterator[FileResult | FileFailure | FileSkipped]:
-    """Mirror a folder, yielding what became of each file. `progress` starts afresh with each."""
+    """Mirror a folder, yielding what became of each file. `progress` starts afresh with each.
+
+    `bilingual` and `columns` hold for the files whose format has a use for them.
+    """
     source, output = Path(source_path), Path(output_path)
     if not source.is_dir():
         raise ZhuyiError(f"{source} is not a folder. Check the name.")
@@ -32,6 +43,7 @@ def translate_folder(
         raise ZhuyiError(f"{output} is a file, and a folder is translated into a folder. Name one with -o.")
     if output.exists() and output.samefile(source):
         raise ZhuyiError(f"{output} is the input folder, which is never written over. Name another with -o.")
+    layout = Layout(bilingual, tuple(columns), in_folder=True)
     found = list(_walk(source, output))
     inputs = {path.resolve() for path in found if isinstance(path, Path)}
     claimed: dict[Path, Path] = {}
@@ -49,15 +61,18 @@ def translate_folder(
             yield FileSkipped(path, f"{destination} is newer than {path}. --overwrite would replace it.")
         else:
             try:
-                yield translate_file(
+                yield write_translation(
                     translator,
                     path,
                     destination,
+                    layout,
+                    encoding,
+                    progress,
                     overwrite=overwrite,
-                    encoding=encoding,
-                    progress=progress,
                     resume=resume,
                 )
+            except NoDocument as error:
+                yield FileSkipped(path, str(error))
             except ZhuyiError as error:
                 yield FileFailure(path, str(error) if str(path) in str(error) else f"{path}: {error}")
 
@@ -71,7 +86,7 @@ def _walk(folder: Path, output: Path) -> Iterator[Path | FileFailure | FileSkipp
     for path in paths:
         if path.name.startswith((".", "~$")):  # ~$ marks Word's lock files
             yield FileSkipped(path, f"{path} is hidden.")
-        elif path.name in _TOOLING:
+        elif _TOOLING.fullmatch(path.name):
             yield FileSkipped(path, f"{path} is for a build tool, not for readers.")
         elif os.path.isdir(path):  # noqa: PTH112 (unlike Path.is_dir, it doesn't raise without permission)
             if path.is_symlink():

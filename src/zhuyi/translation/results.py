@@ -64,3 +64,10 @@ class Line(NamedTuple):
     @classmethod
     def of(cls, translation: Translation) -> "Line":
         return cls(translation.text, tuple(translation.warnings))
+
+    @classmethod
+    def beside_source(cls, translation: Translation) -> "Line":
+        """The source's line, and under it the translation, unless they are the same."""
+        source, text = translation.source, translation.text
+        above = "" if source == text else source if source.endswith(("\n", "\r")) else source + "\n"
+        return cls(above + text, translation.warnings)

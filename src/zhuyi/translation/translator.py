@@ -64,6 +64,10 @@ class Translator:
         return list(self._router.pairs)
 
     @property
+    def splits_sentences(self) -> bool:
+        return self._splits
+
+    @property
     def memory_matches(self) -> int:
         """How many segments and sentences the memory has supplied so far."""
         return self._memory.matches if self._memory else 0

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import PurePath
 
+from zhuyi.documents.formats.structured import refuse_by_extension
 from zhuyi.documents.segments.draft import Draft, Writer
-from zhuyi.errors import ZhuyiError
 from zhuyi.support import limits
 
 
@@ -18,6 +18,9 @@ class Format:
     extensions: tuple[str, ...]
     merges: bool = False  # an existing output is read as `draft.previous`, and its translations are kept
     template: str = ""  # the extension of a blank form, whose translation takes the first extension
+    becomes: tuple[str, ...] = ()  # what it is written as, if not as itself; the first is the default
+    bilingual: bool = False  # it heeds `draft.layout.bilingual`
+    has_columns: bool = False  # it heeds `draft.layout.columns`
     unit: str = ""  # a pattern that shows each paragraph or message, so that too many are refused unparsed
 
     def read(self, data: bytes, draft: Draft) -> Writer:
@@ -26,45 +29,56 @@ class Format:
         return write
 
     def output_name(self, source: PurePath) -> str:
+        if self.becomes:
+            return source.stem + self.becomes[0]
         is_template = self.template and source.suffix.lower() == self.template
         return source.stem + self.extensions[0] if is_template else source.name
 
 
-TEXT = Format("prose.text", (".txt", ".text"))  # the one that is streamed, rather than read whole
+_MARKDOWN_UNIT = r"\n\r?\n\S|\n[ >]*+(?:[-*+#]++|\d++[.)]) |\| *+[^\W\d]"
+_HTML_UNIT = r'<(?:p|li|t[dh]|h\d|div)\b[^<>]*+>\s*+[^\W\d]| (?:alt|title)="\w'
+
+TEXT = Format("prose.text", (".txt", ".text"), bilingual=True)  # streamed, rather than read whole
 FORMATS = (
     TEXT,
-    Format(
-        "prose.markdown", (".md", ".markdown"), unit=r"\n\r?\n\S|\n[ >]*+(?:[-*+#]++|\d++[.)]) |\| *+[^\W\d]"
-    ),
-    Format(
-        "prose.html",
-        (".html", ".htm", ".xhtml"),
-        unit=r'<(?:p|li|t[dh]|h\d|div)\b[^<>]*+>\s*+[^\W\d]| (?:alt|title)="\w',
-    ),
-    Format("subtitles.srt_vtt", (".srt",), unit=r"-->|\n-"),
-    Format("subtitles.srt_vtt", (".vtt",), unit=r"-->|\n-"),
+    Format("prose.markdown", (".md", ".markdown"), bilingual=True, unit=_MARKDOWN_UNIT),
+    Format("prose.mdx", (".mdx",), bilingual=True, unit=_MARKDOWN_UNIT),
+    Format("prose.rst", (".rst",), unit=r"\n\r?\n *+\S"),
+    Format("prose.html", (".html", ".htm", ".xhtml"), bilingual=True, unit=_HTML_UNIT),
+    Format("books.epub", (".epub",), bilingual=True, unit=_HTML_UNIT),
+    Format("books.pdf", (".pdf",), becomes=(".md", ".html", ".docx"), bilingual=True),
+    Format("office.docx", (".docx",), bilingual=True, unit="<w:p[ />]"),
+    Format("office.pptx", (".pptx",), unit="<a:p[ />]"),
+    Format("office.xlsx", (".xlsx",), has_columns=True, unit="<si>|<is>"),
+    Format("office.opendocument", (".odt",), unit="<text:[ph][ />]"),
+    Format("office.opendocument", (".odp",), unit="<text:[ph][ />]"),
+    Format("office.opendocument", (".ods",), unit="<text:[ph][ />]"),
+    Format("office.delimited", (".csv",), has_columns=True, unit=r"\n"),
+    Format("office.delimited", (".tsv",), has_columns=True, unit=r"\n"),
+    Format("subtitles.srt_vtt", (".srt",), bilingual=True, unit=r"-->|\n-"),
+    Format("subtitles.srt_vtt", (".vtt",), bilingual=True, unit=r"-->|\n-"),
+    Format("subtitles.ass", (".ass", ".ssa"), bilingual=True, unit=r"\nDialogue:"),
     Format("messages.po", (".po", ".pot"), merges=True, template=".pot", unit=r"\nmsgid "),
-    Format("messages.xliff", (".xlf", ".xliff"), merges=True, unit="<source"),
+    Format("messages.xliff", (".xlf", ".xliff", ".sdlxliff", ".mqxliff"), merges=True, unit="<source"),
     Format("messages.json", (".json", ".arb"), unit=r'"\s*+[,\]}]'),
-    Format("office.docx", (".docx",), unit="<w:p[ />]"),
+    Format("messages.yaml", (".yaml", ".yml"), unit=r":[ \t]++\S|\n *+- "),
+    Format("messages.android", (".xml",), unit="<string |<item"),
+    Format("messages.apple_strings", (".strings",), unit=r'";'),
+    Format("messages.stringsdict", (".stringsdict",), unit="<string>"),
+    Format("messages.xcstrings", (".xcstrings",), unit='"value"'),
+    Format("messages.properties", (".properties",), unit=r"\n[^\s#!]"),
+    Format("messages.qt", (".ts",), unit="<source"),
+    Format("messages.fluent", (".ftl",), unit=r"\n[^\s#]"),
+    Format("messages.resx", (".resx", ".resw"), unit="<data "),
 )
 EXTENSIONS = tuple(extension for row in FORMATS for extension in row.extensions)
 
-# Corpora go by any name (test.en, news.src), so an extension with no row means plain text, except for these.
-_RUINED_AS_TEXT = """
-    .ass .csv .doc .docm .epub .ini .ipynb .jsonl .mdx .mo .odp .ods .odt .pdf .ppt .pptx .properties
-    .resx .rst .rtf .sdlxliff .ssa .strings .svg .tex .tmx .toml .tsv .xls .xlsx .xml .yaml .yml
-"""
-
 
 def format_of(name: str | PurePath) -> Format:
+    """Corpora go by any name (test.en, news.src), so an extension with no row means plain text."""
     extension = PurePath(name).suffix.lower()
     for row in FORMATS:
         if extension in row.extensions:
             return row
-    if extension in _RUINED_AS_TEXT.split():
-        raise ZhuyiError(
-            f"{name}: {extension} files can't be translated. Save it as one of {', '.join(EXTENSIONS)}; "
-            "or, to have every line translated as it stands, as .txt."
-        )
+    refuse_by_extension(str(name), extension)
     return TEXT

@@ -78,11 +78,22 @@ class Prose:
         return lambda: write(self.tokens, escape)
 
 
+@dataclass(frozen=True)
+class Layout:
+    """What the user asked of the output."""
+
+    bilingual: bool = False  # each source paragraph or cue stays, beside its translation
+    columns: tuple[str, ...] = ()  # of a table, those to translate: by heading, letter or number
+    extension: str = ""  # of the output, for a format that becomes another
+    in_folder: bool = False  # nobody chose this very file, so one that may hold settings is left alone
+
+
 @dataclass
 class Draft:
     name: str
     translator: DocumentTranslator
     encoding: str | None = None  # as the user named it
+    layout: Layout = Layout()
     previous: bytes = b""  # the output of an earlier run, for the formats that merge
     previous_name: str = ""
     passages: list[Passage] = field(default_factory=list)
@@ -90,6 +101,11 @@ class Draft:
     kept: int = 0
     changed: bool = False  # until it is, the file keeps even its declared language and encoding
     output_encoding: str = ""
+
+    @property
+    def by_line(self) -> bool:
+        """Whether --lines was given, and so no sentence may be joined from several cues."""
+        return not getattr(self.translator, "splits_sentences", True)
 
     def prose(self, tokens: Iterable[Token], line: int, part: str = "") -> Prose:
         limits.spend(limits.TOKENS, 3)  # even an empty stretch has its lists and functions
@@ -180,6 +196,10 @@ class Draft:
             return spell(piece).encode()
 
         return write_bytes
+
+
+class NoDocument(ZhuyiError):
+    """The file has a format's extension, but holds code or settings. In a folder, it is skipped."""
 
 
 class MergeError(ZhuyiError):

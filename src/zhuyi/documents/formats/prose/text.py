@@ -27,6 +27,8 @@ def translate_stream(
     encoding: str | None,
     progress: Progress | None,
     journal: Journal[Line] | None = None,
+    *,
+    bilingual: bool = False,
 ) -> FileResult:
     """`output` must be seekable. Progress is counted in the source's bytes, and only where it has a size."""
     size = 0
@@ -38,7 +40,9 @@ def translate_stream(
     translated = 0
     # Which encoding the source is in, and whether that can hold the translation, is known only at the end.
     with tempfile.SpooledTemporaryFile(_SPOOL_BYTES, "w+", encoding="utf-8", newline="") as spool:
-        results = translated_lines(translator, reader.lines(), Line.of, journal)
+        results = translated_lines(
+            translator, reader.lines(), Line.beside_source if bilingual else Line.of, journal
+        )
         for number, result in enumerate(results, 1):
             spool.write(result.text)
             translated += has_letters(result.text)

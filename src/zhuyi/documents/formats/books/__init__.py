@@ -1,0 +1,1 @@
+"""Books and papers: EPUB and PDF."""
