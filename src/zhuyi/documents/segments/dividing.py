@@ -2,12 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import regex
 
 from zhuyi.documents.segments.spacing import UNSPACED
 from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, text_of
+from zhuyi.text.chinese import to_script
 
 # After a space; or, in an unspaced script, anywhere but next to punctuation that clings to its word.
 _OPPORTUNITY = regex.compile(
@@ -15,6 +16,12 @@ _OPPORTUNITY = regex.compile(
     rf"|(?<=[{UNSPACED}])(?<![\p{{Ps}}\p{{Pi}}])(?=[\p{{L}}\p{{N}}\p{{Ps}}\p{{Pi}}])(?![\p{{Lm}}])"
     r"|(?<=[\p{Thai}\p{Lao}])(?=[\u0e40-\u0e44\u0ec0-\u0ec4])"  # vowels that begin a syllable
 )
+# What a dictionary takes for two words, and a reader for one: 朋友们, 走了, 第3, 一百万元, 食べます.
+_HOLDS_TOGETHER = regex.compile(
+    r"(?<=\p{Han})[的们們了着吗嗎呢吧啊呀啦嘛]\Z|(?<=第).|(?<=\p{Katakana}|ー)\p{Katakana}"
+    r"|(?<=\p{L})\p{Hiragana}|(?<=[〇零一二两兩三四五六七八九十百千万萬亿億])\p{Han}\Z"
+)
+_HAN = regex.compile(r"\p{Han}")
 _CLAUSE_END = regex.compile(r"[,;:.!?…，、；：。！？][\p{Pe}\p{Pf}\"']* *\Z")
 
 # How far from its fair place a cut may move to fall after punctuation, as a share of an average part.
@@ -28,8 +35,20 @@ def divide(tokens: Sequence[Token], weights: Sequence[int]) -> list[list[Token]]
     return _cut_at(tokens, _choose_cuts(masked, weights))
 
 
-def _choose_cuts(text: str, weights: Sequence[int]) -> list[int]:
+def _between_words(text: str) -> list[int]:
     places = [found.start() for found in _OPPORTUNITY.finditer(text)]
+    if not _HAN.search(text):
+        return places
+    import rjieba
+
+    # Its dictionary is in Simplified characters, and converting changes no length.
+    starts = [0, *accumulate(map(len, rjieba.cut(to_script(text, "Hans"))))]
+    ends = dict(pairwise(starts))
+    return [at for at in places if at in ends and not _HOLDS_TOGETHER.match(text, at, ends[at])]
+
+
+def _choose_cuts(text: str, weights: Sequence[int]) -> list[int]:
+    places = _between_words(text) if len(weights) > 1 else []
     if len(places) < len(weights):
         return places
     pull = _PULL_OF_PUNCTUATION * len(text) / len(weights)

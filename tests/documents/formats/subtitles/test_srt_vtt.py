@@ -15,6 +15,7 @@ from documents.stand_ins import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from zhuyi.documents import translate_bytes
 from zhuyi.errors import ZhuyiError
 
 
@@ -144,3 +145,9 @@ def test_ruby_goes_with_the_words_that_it_spells():
     source = vtt("我是<ruby>学<rt>xué</rt>生<rt>shēng</ruby>。")
     assert segments_of(source, "a.vtt") == ["我是学生。"]
     assert translate(writing("Hi."), source, "a.vtt") == vtt("Hi.")
+
+
+def test_a_bilingual_cue_repeats_neither_its_voice_nor_its_time_stamps():
+    source = vtt("<v Ann>One <00:00.500><b>two</b>.").encode()
+    output = translate_bytes(upper(), source, "a.vtt", bilingual=True)[0].decode()
+    assert cue_texts(output) == ["<v Ann>One <00:00.500><b>two</b>.\nONE <b>TWO</b>."]
