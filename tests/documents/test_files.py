@@ -7,6 +7,7 @@ from documents.stand_ins import Rewriter, upper, write_tree, writing
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import zhuyi
 from zhuyi.documents import (
     translate_bytes,
     translate_file,
@@ -84,7 +85,7 @@ def test_a_two_way_model_is_directed_once_by_the_prose(name):
         ("a.md", ".", True, "is the input"),
         ("a.md", "b.docx", True, "keeps its format"),
         ("a.srt", "a.vtt", True, "keeps its format"),
-        ("a.yaml", "b.yaml", True, "can't be translated"),
+        ("a.toml", "b.toml", True, "can't be translated"),
         ("absent.md", "b.md", True, "does not exist"),
         ("bad.json", "old.json", True, "not valid JSON"),
     ],
@@ -103,3 +104,25 @@ def test_importing_loads_no_parser():
         "import sys, zhuyi.documents; sys.exit(bool({'lxml', 'markdown_it', 'torch'} & sys.modules.keys()))"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("source", "output"), [("a.md", "a.tmx"), ("a.md", "a.pdf"), ("a.txt", "a.doc"), ("a.pdf", "b.pdf")]
+)
+def test_an_output_never_passes_for_another_format(tmp_path, source, output):
+    (tmp_path / source).write_text("one")
+    with pytest.raises(ZhuyiError, match="can't be written as"):
+        translate_file(upper(), tmp_path / source, tmp_path / output)
+    assert not (tmp_path / output).exists()
+
+
+@pytest.mark.parametrize("option", [{"bilingual": True}, {"columns": ["A"]}])
+def test_an_option_that_the_format_cannot_heed_is_refused(option):
+    with pytest.raises(ZhuyiError, match=f"--{next(iter(option))} is for"):
+        translate_bytes(upper(), b"{}", "en.json", **option)
+
+
+def test_bilingual_text_has_each_translation_under_its_line():
+    translator = zhuyi.load(source="en", target="zh", memory={"One.": "一。", "Two.": "二。"})
+    content, _ = translate_bytes(translator, b"One.\r\n\r\n12\r\nTwo.", "a.txt", bilingual=True)
+    assert content.decode() == "One.\r\n一。\r\n\r\n12\r\nTwo.\r\n二。"

@@ -35,8 +35,9 @@ def test_a_folder_is_mirrored(tmp_path):
 
 def test_a_sites_tooling_is_not_translated(tmp_path):
     write_tree(tmp_path, {"en/package.json": '{"name": "site"}', "en/node_modules/a/README.md": "one"})
+    write_tree(tmp_path, {"en/robots.txt": "User-agent: *", "en/mkdocs.yml": "site_name: My site"})
     outcomes = translate_folder(upper(), tmp_path / "en", tmp_path / "de")
-    assert list(map(type, outcomes)) == [FileSkipped, FileSkipped]
+    assert list(map(type, outcomes)) == [FileSkipped] * 4
 
 
 def test_no_input_in_a_folder_is_written_over(tmp_path):

@@ -127,12 +127,12 @@ def write_translation(
 
 
 def _check_layout(name: str, file_format: Format, layout: Layout) -> None:
-    for option, is_given, is_heeded in (
-        ("--bilingual", layout.bilingual, lambda row: row.bilingual),
-        ("--columns", layout.columns, lambda row: row.has_columns),
+    for option, is_given, rows in (
+        ("--bilingual", layout.bilingual, [row for row in FORMATS if row.bilingual]),
+        ("--columns", bool(layout.columns), [row for row in FORMATS if row.has_columns]),
     ):
-        if is_given and not is_heeded(file_format):
-            extensions = ", ".join(row.extensions[0] for row in FORMATS if is_heeded(row))
+        if is_given and file_format not in rows:
+            extensions = ", ".join(row.extensions[0] for row in rows)
             raise ZhuyiError(f"{option} is for {extensions} files, which {name} is not. Leave it out.")
 
 

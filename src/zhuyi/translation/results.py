@@ -66,8 +66,8 @@ class Line(NamedTuple):
         return cls(translation.text, tuple(translation.warnings))
 
     @classmethod
-    def beside_source(cls, translation: Translation) -> "Line":
+    def beside_source(cls, translation: Translation, newline: str = "\n") -> "Line":
         """The source's line, and under it the translation, unless they are the same."""
         source, text = translation.source, translation.text
-        above = "" if source == text else source if source.endswith(("\n", "\r")) else source + "\n"
+        above = "" if source == text else source if source.endswith(("\n", "\r")) else source + newline
         return cls(above + text, translation.warnings)

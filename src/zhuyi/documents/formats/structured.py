@@ -41,7 +41,7 @@ _LINE_OF_CODE = re.compile(
     ["']?[\w$@.\[\]/-]+["']?\s*(?:=>?|:=)\s*\S.*    # key = value
     | (?:"[^"]*"|[a-z_]\w*(?:[._-]\w+)+)\s*:\s.*    # "key": value, or some_key: value
     | \[[\w .-]+\] | (?://|/\*|\#include|\#define).*
-    | .*(?:\{|\);) | [])}]+[,;]?
+    | .*\{ | .*(?:[$=]|::|\w\().*; | [])}]+[,;]? | \w+\(.*
     | </?[\w:-]+(?:\s[^<>]*)?>
     """,
     re.VERBOSE,
@@ -63,7 +63,7 @@ def refuse_by_content(name: str, stream: BinaryIO) -> None:
     stream.seek(0)
     lines = [line for line in map(bytes.strip, sample.splitlines()) if line and not line.startswith(b"# ")]
     code = sum(bool(_LINE_OF_CODE.fullmatch(line)) for line in lines)
-    if _OPENING.match(sample) or code >= max(2, 0.4 * len(lines)):
+    if _OPENING.match(sample) or code >= max(2, 0.3 * len(lines)):
         raise ZhuyiError(
             f"{name} holds code, markup or settings, which translating it as text would ruin. If it is "
             f"in a format that Zhuyi reads, such as .json, .yaml, .properties or .html, give it that "

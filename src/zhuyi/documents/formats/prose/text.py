@@ -37,11 +37,17 @@ def translate_stream(
         source.seek(0)
     reader = TextReader(source, name, encoding)
     warnings: list[FileWarning] = []
-    translated = 0
+    translated, newline = 0, "\n"
+
+    def beside_source(translation: Translation) -> Line:
+        nonlocal newline  # the last line may have none of its own
+        newline = translation.source[len(translation.source.rstrip("\r\n")) :] or newline
+        return Line.beside_source(translation, newline)
+
     # Which encoding the source is in, and whether that can hold the translation, is known only at the end.
     with tempfile.SpooledTemporaryFile(_SPOOL_BYTES, "w+", encoding="utf-8", newline="") as spool:
         results = translated_lines(
-            translator, reader.lines(), Line.beside_source if bilingual else Line.of, journal
+            translator, reader.lines(), beside_source if bilingual else Line.of, journal
         )
         for number, result in enumerate(results, 1):
             spool.write(result.text)
