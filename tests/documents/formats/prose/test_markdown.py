@@ -10,17 +10,20 @@ from documents.stand_ins import (
     translate,
     upper,
     warnings_of,
+    write_tree,
     writing,
 )
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from zhuyi.documents import translate_folder
 from zhuyi.errors import ZhuyiError
 
 PAGE = """\
 ---
-title: Keep me
+title: My page
+slug: keep me
 ---
 A title
 =======
@@ -62,7 +65,8 @@ print("code")
 
 UPPER_PAGE = """\
 ---
-title: Keep me
+title: MY PAGE
+slug: keep me
 ---
 A TITLE
 =======
@@ -177,7 +181,7 @@ def test_model_output_stays_inside_a_title(hostile):
 
 
 def test_warnings_name_the_line():
-    assert warnings_of(Rewriter(warn_of="New line"), PAGE, "a.md") == [("odd", 17)]
+    assert warnings_of(Rewriter(warn_of="New line"), PAGE, "a.md") == [("odd", 18)]
 
 
 def test_nesting_has_a_limit():
@@ -303,3 +307,11 @@ def test_a_translated_tab_keeps_its_quotation_marks():
 def test_model_output_starts_no_extension(text):
     output = translate(writing(text), "Text", "a.md")
     assert segments_of(output, "a.md") == [text]
+
+
+@pytest.mark.parametrize("name", ["b.md", "b.mdx"])
+def test_in_a_folder_links_to_another_files_headings_still_arrive(tmp_path, name):
+    write_tree(tmp_path / "en", {name: "# Use _the_ `<b>` tag\n\n## Q & A\n\n## Q & A\n\n## Own {#own}\n"})
+    list(translate_folder(writing("文"), tmp_path / "en", tmp_path / "zh"))
+    anchors = [each.get("id") for each in rendered((tmp_path / "zh" / name).read_text("utf-8")).iter("a")]
+    assert anchors == ["use-the-b-tag", "q--a", "q-a", "q--a-1", "q-a-1"]

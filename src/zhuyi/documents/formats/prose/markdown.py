@@ -6,34 +6,31 @@ from functools import partial
 from itertools import accumulate, chain, groupby, pairwise
 from typing import Any, NamedTuple
 
-import regex
-from markdown_it.common.utils import unescapeAll
 from markdown_it.token import Token as Parsed
 
-from zhuyi.documents.formats.prose.html import HtmlReader, join_kept
-from zhuyi.documents.formats.prose.markdown_anchors import LinkedAnchors
-from zhuyi.documents.formats.prose.markdown_syntax import block_parser, inline_parser
-from zhuyi.documents.formats.prose.markdown_writing import escape, spellings
-from zhuyi.documents.formats.prose.templates import template_tokens
+from zhuyi.documents.formats.prose.front_matter import SIDE_BY_SIDE, front_matter
+from zhuyi.documents.formats.prose.markdown_anchors import Anchors
+from zhuyi.documents.formats.prose.markdown_bilingual import Bilingual
+from zhuyi.documents.formats.prose.markdown_inline import InlineReader, with_intended_bold
+from zhuyi.documents.formats.prose.markdown_syntax import MARKDOWN, Dialect
+from zhuyi.documents.formats.prose.markdown_writing import spellings
 from zhuyi.documents.segments.draft import Draft, Prose, Writer
-from zhuyi.documents.segments.pieces import Edit, Piece, concatenate, spell, splice
-from zhuyi.documents.segments.spacing import LINE, UNSPACED, joint, newline_of
-from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_role, word
+from zhuyi.documents.segments.pieces import Edit, Piece, spell, splice
+from zhuyi.documents.segments.spacing import LINE, newline_of
+from zhuyi.documents.segments.tokens import Mark, Role, Token, has_role, text_of
 from zhuyi.support import limits
 from zhuyi.text.encoding import decode
 
-_FRONT_MATTER = re.compile(
-    r"\A\s*(?:---[ \t]*\n(?=\s*(?:[\w\"'][^\n]*:|#|\{)|---)(?:.*?\n)??(?:---|\.\.\.)"
-    r"|\+\+\+[ \t]*\n.*?\n\+\+\+)[ \t]*$",
-    re.DOTALL | re.MULTILINE,
+_CALLOUT = (
+    r"(?i:note|tip|hint|info|important|attention|caution|warning|danger|error|seealso|details"
+    r"|success|secondary)"
 )
-_CALLOUT = r"(?i:note|tip|hint|info|important|attention|caution|warning|danger|error|seealso|details)"
 _TITLED = rf"(?:{_CALLOUT}|admonition|dropdown|tab-item|(?:grid-item-)?card)"
 # Lines that a site generator reads by themselves, though Markdown joins them to the paragraph.
 # Where one has a group, that is a title.
 _DIRECTIVE = re.compile(
     r"\[![\w |-]+\][+-]?(?:\s*+(?![(\[])(.+))?"  # Obsidian's and GitHub's callouts
-    rf"|:{{3,}} *(?:{_CALLOUT}\[(.+)\].*|{_CALLOUT} +([^{{}}]+)|\{{{_TITLED}\}} +(.+)"
+    rf"|:{{3,}} *(?:[\w-]+\[(.+)\].*|{_CALLOUT} +([^{{}}]+)|\{{{_TITLED}\}} +(.+)"
     r"|.*?\btitle=\"([^\"]+)\".*|.*)"
     r"|/{3,}(?: *[\w-]+ *\| *(.+)| *[\w-]*)"  # PyMdown's blocks
     r"|\*\[[^\[\]]+\]: *(.*)"  # an abbreviation
@@ -44,11 +41,6 @@ _DIRECTIVE = re.compile(
 _OPTION = re.compile(r":[\w-]+:(?: .*)?")  # of the directive above it
 _FENCE_OPTIONS = re.compile(rf"\A(?:(?:{_OPTION.pattern}\n)+|---\n(?s:.*?)\n---\n)")
 _FENCED_CALLOUT = re.compile(rf"\{{{_TITLED}\}}\s*(.*?)\s*")
-_TITLE = re.compile(
-    r"""(\(.*\S\s+)(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')(\s*\)(?:\{.*\})?)""", re.DOTALL
-)
-_UNSPACED_BOLD = regex.compile(rf"\*\*(?=[^*{UNSPACED}]*+[{UNSPACED}])([^*\s][^*]*+)(?<!\s)\*\*")
-_PAIRS = {"em": "em", "strong": "strong", "s": "del"}
 
 
 class _Line(NamedTuple):
@@ -59,29 +51,39 @@ class _Line(NamedTuple):
     text: str
 
 
-def read(data: bytes, draft: Draft) -> Writer:
+class _Place(NamedTuple):
+    """Where a text stands."""
+
+    opening: str = "# "  # makes a block of one line in which, as in a table's cell, no other block can start
+    reserved: str = ""  # the characters that would end the text
+    beside: str = SIDE_BY_SIDE  # comes between a source and its translation
+    below: str = ""  # does so instead, where the translation can have lines of its own
+
+
+def read(data: bytes, draft: Draft, dialect: Dialect = MARKDOWN) -> Writer:
     source = decode(data, name=draft.name, encoding=draft.encoding)
-    return draft.writer(source, splice(source.text, _Reader(source.text, draft).edits()))
+    return draft.writer(source, splice(source.text, _Reader(source.text, draft, dialect).edits()))
 
 
 class _Reader:
-    def __init__(self, text: str, draft: Draft) -> None:
-        self._text, self._draft = text, draft
+    def __init__(self, text: str, draft: Draft, dialect: Dialect) -> None:
+        self._text, self._draft, self._dialect = text, draft, dialect
         lines = LINE.findall(text)
         self._lines = [line.rstrip("\r\n") for line in lines]
         self._offsets = [0, *accumulate(map(len, lines))]
         self._newline = newline_of(text)
         self._references: dict[str, Any] = {}
-        self._html = HtmlReader(draft)
-        self._anchors = LinkedAnchors(text)
+        self._html = dialect.tag_reader(draft)
+        self._anchors = Anchors(text, keeps_all=draft.layout.in_folder)
         self._cell_end = (0, 0)
 
     def edits(self) -> Iterator[Edit]:
-        body = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), "\n".join(self._lines) + "\n")
-        return self._block_edits(body, 0, 0)
+        first, edits = front_matter(self._text, self._draft)
+        return chain(edits, self._block_edits("\n".join(self._lines[first:]) + "\n", first, 0))
 
     def _block_edits(self, body: str, first: int, depth: int) -> Iterator[Edit]:
-        for parent, block in pairwise([Parsed("", "", 0), *_parse_blocks(body, self._references)]):
+        blocks = self._parse_blocks(body, self._references)
+        for parent, block in pairwise([Parsed("", "", 0), *blocks]):
             number = first + (block.map[0] if block.map else 0)
             limits.check_depth(depth + block.level, self._draft.name, number + 1)
             if block.type == "html_block":
@@ -107,10 +109,16 @@ class _Reader:
                 yield self._edit([_Line(number, quote + 1, content)], self._quoted_title)
         elif parent.markup.startswith("#"):
             column = line.find(content, line.index(parent.markup) + len(parent.markup))
-            yield self._edit([_Line(number, column, content)], partial(self._heading, opening="# "))
+            place = _Place(below=f"\n\n{parent.markup} ")
+            yield self._edit([_Line(number, column, content)], partial(self._heading, place=place))
         else:
             lines = self._locate("\n".join(part.lstrip(" \t") for part in content.split("\n")), number)
-            translate = self._heading if parent.type == "heading_open" else self._inline
+            if parent.type == "heading_open":
+                underline = self._lines[lines[-1].number + 1].lstrip("> \t")
+                translate = partial(self._heading, place=_Place("", below=f"\n{underline}\n\n"))
+            else:  # a blank line would spread a tight list out, and part a term from its definition
+                below = "" if parent.type == "dt_open" else "  \n" if parent.hidden else "\n\n"
+                translate = partial(self._inline, place=_Place("", below=below))
             yield from self._paragraph_edits(lines, translate)
 
     def _paragraph_edits(self, lines: list[_Line], translate: Callable[[str, int], Piece]) -> Iterator[Edit]:
@@ -126,11 +134,12 @@ class _Reader:
         for line, found in directives.items():
             if index := found.lastindex:
                 title = _Line(line.number, line.column + found.start(index), found[index])
-                is_quoted = line.text[: found.start(index)].endswith('"')
-                yield self._edit([title], self._quoted_title if is_quoted else self._title)
+                before = line.text[found.start(index) - 1]
+                translate = partial(self._title, reserved="[]{" if before == "[" else "")
+                yield self._edit([title], self._quoted_title if before == '"' else translate)
 
-    def _title(self, text: str, line: int) -> Piece:
-        return self._inline(text, line, opening="# ")
+    def _title(self, text: str, line: int, reserved: str = "") -> Piece:
+        return self._inline(text, line, _Place(reserved=reserved))
 
     def _quoted_title(self, text: str, line: int) -> Piece:
         piece = self._title(text, line)
@@ -151,42 +160,83 @@ class _Reader:
         first, last = lines[0], lines[-1]
         start = self._offsets[first.number] + first.column
         end = self._offsets[last.number] + last.column + len(last.text)
-        margin = self._lines[lines[1].number][: lines[1].column] if len(lines) > 1 else ""
+        margin = self._margin(lines)
         since = len(self._draft.passages)
-        piece = translate("\n".join(line.text for line in lines), first.number + 1)
+        source = "\n".join(line.text for line in lines)
+        piece = translate(source, first.number + 1)
 
         def indented() -> str:
-            return spell(piece).replace("\n", self._newline + margin)
+            text = spell(piece)
+            kept = source if text.startswith(source) else ""
+            top, *others = text.removeprefix(kept).split("\n")
+            top = self._text[start:end] + top if kept else top
+            return self._newline.join([top, *(margin + line if line else margin.rstrip() for line in others)])
 
         return start, end, self._draft.unless_untouched(self._text[start:end], indented, since=since)
 
+    def _margin(self, lines: list[_Line]) -> str:
+        """What keeps another line inside the quotes and lists that hold `lines`."""
+        if len(lines) > 1 and not (self._draft.layout.bilingual and lines[0].column):
+            return self._lines[lines[1].number][: lines[1].column]
+        markers = self._lines[lines[0].number][: lines[0].column]
+        markers = re.sub(
+            r"\[\^[^\]]*\]:\s*", "    ", re.sub(r"#+\s+\Z", "", markers)
+        )  # a footnote, a heading
+        return re.sub(r"[^>\t]", " ", markers)
+
     def _cell(self, text: str, line: int) -> Piece:
-        piece = self._title(text.replace("\\|", "|"), line)
+        piece = self._inline(text.replace("\\|", "|"), line, _Place(beside="<br />"))
         return lambda: spell(piece).replace("|", "\\|")
 
-    def _heading(self, text: str, line: int, opening: str = "") -> Piece:
-        """A heading's anchor is made from its words, so one that this file links to is spelled out."""
-        piece = self._inline(text, line, opening)
-        anchor = self._anchors.of(text)
-        return concatenate([f'<a id="{anchor}"></a>', piece]) if anchor else piece
+    def _heading(self, text: str, line: int, place: _Place) -> Piece:
+        """A heading's anchor is made from its words, so one that a link may need is spelled out."""
+        prose = self._prose(text, line)
+        piece = self._piece(prose, text, line, place)
+        anchors = self._anchors.of(text, text_of(prose.tokens))
+        if self._draft.layout.bilingual:  # the source's heading is still there
+            return piece
+        return lambda: anchors(text_of(prose.tokens)) + spell(piece)
 
-    def _inline(self, text: str, line: int, opening: str = "") -> Piece:
-        tokens = _InlineReader(self._draft, self._references).tokens(text, line)
-        prose = self._draft.prose(chain.from_iterable(map(_with_intended_bold, tokens)), line)
-        return partial(self._write, prose, text, line, opening)
+    def _inline(self, text: str, line: int, place: _Place) -> Piece:
+        return self._piece(self._prose(text, line), text, line, place)
 
-    def _write(self, prose: Prose, source: str, line: int, opening: str) -> str:
-        """`opening` makes a block of one line in which, as in a table's cell, no other block can start."""
-        for tokens, text in spellings(prose.tokens):
-            blocks = _parse_blocks(f"{opening}{text}\n", {})
-            if len(blocks) == 3 and blocks[0].tag == ("h1" if opening else "p"):
-                scratch = _InlineReader(Draft(self._draft.name, self._draft.translator), self._references)
-                if _outline(scratch.tokens(blocks[1].content, line)) == _outline(tokens):
+    def _prose(self, text: str, line: int) -> Prose:
+        tokens = InlineReader(self._draft, self._dialect, self._references).tokens(text, line)
+        return self._draft.prose(chain.from_iterable(map(with_intended_bold, tokens)), line)
+
+    def _piece(self, prose: Prose, source: str, line: int, place: _Place) -> Piece:
+        if not self._draft.layout.bilingual:
+            return lambda: self._write(prose.tokens, line, place) or source
+        bilingual = Bilingual(prose)
+
+        def both() -> str:
+            if not prose.changed:
+                return source
+            if not place.below or bilingual.is_enclosed:
+                return self._write(bilingual.side_by_side(place.beside), line, place) or source
+            translation = self._write(bilingual.translation(), line, place)
+            return source + place.below + translation if translation else source
+
+        return both
+
+    def _write(self, meant: list[Token], line: int, place: _Place) -> str:
+        """Empty if there is no way to."""
+        scratch = Draft(self._draft.name, self._draft.translator)
+        for tokens, text in spellings(meant, self._dialect.reserved + place.reserved):
+            blocks = self._parse_blocks(f"{place.opening}{text}\n", {})
+            if len(blocks) == 3 and blocks[0].tag == ("h1" if place.opening else "p"):
+                reader = InlineReader(scratch, self._dialect, self._references)
+                if _outline(reader.tokens(blocks[1].content, line)) == _outline(tokens):
                     return text
         self._draft.warn(
             "markup", "left untranslated: the translation could not be written as Markdown", line
         )
-        return source
+        return ""
+
+    def _parse_blocks(self, text: str, references: dict[str, Any]) -> list[Parsed]:
+        blocks, parser = _CountedBlocks(), self._dialect.block_parser()
+        parser.block.parse(text, parser, references, blocks)
+        return blocks
 
 
 class _CountedBlocks(list[Parsed]):
@@ -198,107 +248,9 @@ class _CountedBlocks(list[Parsed]):
         super().append(block)
 
 
-def _parse_blocks(text: str, references: dict[str, Any]) -> list[Parsed]:
-    blocks = _CountedBlocks()
-    block_parser().block.parse(text, block_parser(), references, blocks)
-    return blocks
-
-
-def _with_intended_bold(token: Token) -> Iterator[Token]:
-    """`**注意：**请` is not bold in CommonMark, but it is in the editors that Chinese is written in."""
-    if not isinstance(token, Words) or token.raw != token.text or "**" not in token.text:
-        yield token
-        return
-    for index, text in enumerate(_UNSPACED_BOLD.split(token.text)):
-        words = Words(text, text, token.line)
-        if index % 2:
-            yield from (Mark(Role.OPEN, "**", "strong"), words, Mark(Role.CLOSE, "**", "strong"))
-        elif text:
-            yield words
-
-
 def _outline(tokens: list[Token]) -> str:
     parts = (
         f"\0{token.name}\0" if isinstance(token, Mark) and not has_role(token, Role.WORD) else token.text
         for token in tokens
     )
     return "".join("".join(parts).split())
-
-
-def _plain(source: str, line: int, draft: Draft, quote: str = "") -> Piece:
-    """A link's title or a picture's description, neither of which can show any styling."""
-    prose = draft.prose(template_tokens(source, lambda text: re.sub(r"\s+", " ", unescapeAll(text))), line)
-
-    def escape_text(text: str) -> str:
-        return escape(text).replace(quote, f"&#{ord(quote)};") if quote else escape(text)
-
-    return lambda: spell(prose.piece(escape_text)) if prose.changed else source
-
-
-def _opens_autolink(parsed: Parsed) -> bool:
-    return parsed.type == "link_open" and parsed.markup == "autolink"
-
-
-class _InlineReader:
-    def __init__(self, draft: Draft, references: dict[str, Any]) -> None:
-        self._draft, self._references = draft, references
-        self._html = HtmlReader(draft)
-
-    def tokens(self, text: str, line: int) -> list[Token]:
-        limits.spend(limits.TOKENS, 2 * sum(map(text.count, "*_~`[<&\\${:\n")))  # each, and the text after it
-        parsed = inline_parser().inline.parse(text, inline_parser(), self._references, [])
-        parsed = [each for each in parsed if each.type != "text" or each.content]
-        tokens: list[Token] = []
-        for index, each in enumerate(parsed):
-            if any(map(_opens_autolink, parsed[max(index - 1, 0) : index + 1])):
-                continue  # the closing token has the whole of it
-            token: Token
-            if each.type == "softbreak":
-                after = parsed[index + 1].content if index + 1 < len(parsed) else ""
-                token = Words(joint(parsed[index - 1].content, after), "\n")
-            elif each.type == "hardbreak":
-                token = Mark(Role.BREAK, "\\\n" if "\\\n" in text else "  \n", "br")
-            else:
-                token = self._token(each, line)
-            line += each.type.endswith("break")
-            tokens.append(token if each.type == "html_inline" else self._html.in_context(token))
-        return list(join_kept(tokens))
-
-    def _token(self, parsed: Parsed, line: int) -> Token:
-        kind, source = parsed.type, parsed.meta.get("source", "")
-        role = Role.OPEN if parsed.nesting > 0 else Role.CLOSE
-        if kind in ("text", "text_special"):
-            return Words(parsed.content, parsed.markup if kind == "text_special" else parsed.content, line)
-        if parsed.tag in _PAIRS:
-            return Mark(role, parsed.markup, _PAIRS[parsed.tag])
-        if kind == "html_inline":
-            return self._html.mark(parsed.content, line)
-        if kind == "link_open":
-            return Mark(role, "[", "link", standalone=True)
-        if kind == "link_close" and parsed.markup != "autolink":
-            return Mark(role, concatenate(["]", self._destination(parsed, line)]), "link")
-        if kind == "image":
-            description = _plain(parsed.meta["text"], line, self._draft)
-            return Mark(
-                Role.SPOT, concatenate(["![", description, "]", self._destination(parsed, line)]), kind
-            )
-        if kind in ("span_open", "span_close"):
-            return Mark(role, source, "span")
-        if kind == "verbatim_note":
-            note = self._draft.prose(self.tokens(source[2:-1], line), line)
-            return Mark(Role.SPOT, concatenate(["^[", note.piece(escape), "]"]), kind)
-        if kind == "verbatim_spot":
-            return Mark(Role.SPOT, source, kind)
-        if kind == "verbatim_cut":
-            return Mark(Role.CUT, source, kind)
-        return word(source, " ".join(parsed.content.split()) if kind == "code_inline" else "")
-
-    def _destination(self, link: Parsed, line: int) -> Piece:
-        destination: str = link.meta["destination"]
-        if destination in ("", "[]"):  # the text was the reference's label too, and is about to change
-            return f"[{link.meta['text']}]"
-        found = _TITLE.fullmatch(destination)
-        if found is None:
-            return destination
-        quote, title = ("'", found[3]) if found[2] is None else ('"', found[2])
-        return concatenate([found[1], quote, _plain(title, line, self._draft, quote), quote, found[4]])

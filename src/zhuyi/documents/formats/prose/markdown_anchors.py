@@ -2,25 +2,41 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from urllib.parse import unquote
 
-_LINK_WITHIN_THE_FILE = re.compile(r"""(?:\]\(|\]: *+|href=["'])#([^\s)"']++)""")
-_GIVEN_ID = re.compile(r"""(?:\{:? ?#|\b(?:id|name)=["'])([^\s}"']++)""")
-_NOT_SHOWN = re.compile(r"<[^<>]*+>|\]\([^()]*+\)|\]\[[^\[\]]*+\]")
+_LINK_WITHIN_THE_FILE = re.compile(r"""(?:\]\(|\]: *+|\b(?:href|to)=["'])#([^\s)"']++)""")
+_GIVEN_ID = re.compile(r"""(?:\{(?::|/\*)? ?#|\b(?:id|name)=["'])([^\s}"'*]++)""")
+_OWN_ID = re.compile(r"\{(?::|/\*)? ?#[^{}]*+\}\s*\Z")
 
 
-class LinkedAnchors:
-    def __init__(self, markdown: str) -> None:
-        linked = {unquote(anchor) for anchor in _LINK_WITHIN_THE_FILE.findall(markdown)}
-        self._wanted = linked - set(_GIVEN_ID.findall(markdown))
+class Anchors:
+    """`keeps_all` is for a file that others may link to. Otherwise only its own links count."""
+
+    def __init__(self, markdown: str, *, keeps_all: bool) -> None:
+        self._linked = {unquote(anchor) for anchor in _LINK_WITHIN_THE_FILE.findall(markdown)}
+        self._given = set(_GIVEN_ID.findall(markdown))
+        self._keeps_all = keeps_all
         self._seen: Counter[str] = Counter()
 
-    def of(self, heading: str) -> str:
-        """The next heading's anchor; empty unless a link in the file depends on it."""
-        slug = re.sub(r"[^\w -]", "", _NOT_SHOWN.sub("", heading).lower()).replace(" ", "-")
+    def of(self, source: str, words: str) -> Callable[[str], str]:
+        """For the next heading, a function from its translated words to the tags that keep its anchor."""
+        if _OWN_ID.search(source):
+            return lambda _: ""
+        slug = _slug(words)
         repeats = self._seen[slug]
         self._seen[slug] += 1
         # GitHub keeps a hyphen for each space; MkDocs closes them up.
-        spellings = (slug, re.sub("-+", "-", slug).strip("-"))
-        anchors = (f"{each}-{repeats}" if repeats else each for each in spellings)
-        return next((anchor for anchor in anchors if anchor in self._wanted), "")
+        spellings = dict.fromkeys(filter(None, (slug, re.sub("-+", "-", slug).strip("-"))))
+        anchors = [f"{each}-{repeats}" if repeats else each for each in spellings]
+
+        def tags(translation: str) -> str:
+            keeps_all = self._keeps_all and _slug(translation) != slug
+            wanted = (each for each in anchors if each in self._linked or keeps_all)
+            return "".join(f'<a id="{anchor}"></a>' for anchor in wanted if anchor not in self._given)
+
+        return tags
+
+
+def _slug(words: str) -> str:
+    return re.sub(r"[^\w -]", "", words.strip().lower()).replace(" ", "-")

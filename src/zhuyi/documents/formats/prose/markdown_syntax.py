@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple, Protocol
 
 from markdown_it import MarkdownIt
 from markdown_it.ruler import RuleOptionsType
@@ -13,7 +14,11 @@ from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
+from zhuyi.documents.formats.prose.html import HtmlReader
 from zhuyi.documents.formats.prose.maths import end_of_maths
+from zhuyi.documents.segments.draft import Draft
+from zhuyi.documents.segments.pieces import Piece
+from zhuyi.documents.segments.tokens import Token
 from zhuyi.support import limits
 
 _Rule = Callable[[StateInline, bool], bool]
@@ -55,6 +60,23 @@ _URL_AFTER_SCHEME = re.compile(
 )
 
 
+class TagReader(Protocol):
+    """Reads the tags in a page, as `HtmlReader` does."""
+
+    @property
+    def translating(self) -> bool: ...
+    def read(self, markup: str, line: int, /) -> Piece: ...
+    def mark(self, markup: str, line: int, /) -> Token: ...
+    def in_context(self, token: Token, /) -> Token: ...
+
+
+class Dialect(NamedTuple):
+    block_parser: Callable[[], MarkdownIt]
+    inline_parser: Callable[[], MarkdownIt]
+    tag_reader: Callable[[Draft], TagReader]
+    reserved: str = ""  # characters that are markup wherever they stand
+
+
 def _parser(most_nesting: int) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": most_nesting}).enable(["table", "strikethrough"])
     parser.use(footnote_plugin, inline=False, move_to_end=False)
@@ -65,13 +87,11 @@ def _parser(most_nesting: int) -> MarkdownIt:
     return parser.use(admon_plugin).use(deflist_plugin)
 
 
-@cache
-def block_parser() -> MarkdownIt:
+def new_block_parser() -> MarkdownIt:
     return _parser(limits.MAX_DEPTH + 3)
 
 
-@cache
-def inline_parser() -> MarkdownIt:
+def new_inline_parser() -> MarkdownIt:
     """A parser whose tokens for links, code and the like keep their spelling, in `meta`."""
     parser = _parser(20)
     ruler = parser.inline.ruler
@@ -84,6 +104,9 @@ def inline_parser() -> MarkdownIt:
         if name in ("backticks", "link", "image", "autolink", "math_inline"):
             ruler.at(name, _keeping_spelling(rule, name))
     return parser
+
+
+MARKDOWN = Dialect(cache(new_block_parser), cache(new_inline_parser), HtmlReader)
 
 
 def _keeping_spelling(rule: _Rule, name: str) -> _Rule:

@@ -18,7 +18,7 @@ _STARTS_A_BLOCK = re.compile(r"\A(?:\d{1,9}(?=[.)](?:\s|\Z))|(?=[#>+=|:%-]|!!!|\
 _CLINGING_PUNCTUATION = "：，。！？；、:,.!?;"
 
 
-def spellings(tokens: list[Token]) -> Iterator[tuple[list[Token], str]]:
+def spellings(tokens: list[Token], reserved: str) -> Iterator[tuple[list[Token], str]]:
     """Ways to write `tokens`, the most natural first, each with the tokens that it should read as.
 
     What `**` means depends on its neighbours, and those have changed: `**注意：**请` is not bold.
@@ -26,8 +26,8 @@ def spellings(tokens: list[Token]) -> Iterator[tuple[list[Token], str]]:
     tidy = _spaced(_moved_out_of_emphasis(tokens, ""))
     starred = [_starred(token) for token in _moved_out_of_emphasis(tidy, _CLINGING_PUNCTUATION)]
     for attempt in (tidy, starred, [_as_html(token) for token in tidy]):
-        yield attempt, _write(attempt, thorough=False)
-        yield attempt, _write(attempt, thorough=True)
+        yield attempt, _write(attempt, reserved, thorough=False)
+        yield attempt, _write(attempt, reserved, thorough=True)
 
 
 def _is_emphasis(token: Token, role: Role) -> bool:
@@ -87,26 +87,32 @@ def _starred(token: Token) -> Token:
 
 def _as_html(token: Token) -> Token:
     if has_role(token, Role.BREAK):
-        return Mark(Role.BREAK, "<br>", "br")
+        return Mark(Role.BREAK, "<br />", "br")
     if isinstance(token, Mark) and (_is_emphasis(token, Role.OPEN) or _is_emphasis(token, Role.CLOSE)):
         return replace(token, raw=f"<{'/' * (token.role is Role.CLOSE)}{_EMPHASIS[spell(token.raw)]}>")
     return token
 
 
-def escape(text: str, *, thorough: bool = True) -> str:
+def escape(text: str, *, thorough: bool = True, reserved: str = "") -> str:
     text = escape_templates(_SPECIAL.sub(r"\\\g<0>", text))
+    if thorough:
+        text = _SOMETIMES_SPECIAL.sub(r"\\\g<0>", text)
+    if reserved:
+        text = re.sub(rf"\\(.)|([{re.escape(reserved.replace('[', ''))}])", r"\\\1\2", text)
     # After a backslash, the bracket would open a formula.
-    return _SOMETIMES_SPECIAL.sub(r"\\\g<0>", text).replace("[", "&#91;") if thorough else text
+    return text.replace("[", "&#91;") if thorough or "[" in reserved else text
 
 
-def _write(tokens: list[Token], *, thorough: bool) -> str:
+def _write(tokens: list[Token], reserved: str, *, thorough: bool) -> str:
     parts: list[str] = []
     for token in _joined(tokens):
         if not _is_new(token):
             parts.append(spell(token.raw or ""))
         elif not parts or parts[-1].endswith("\n"):
-            if text := escape(token.text.lstrip(), thorough=thorough):
+            if text := escape(token.text.lstrip(), thorough=thorough, reserved=reserved):
+                if thorough:  # MDX would take it for code
+                    text = re.sub(r"\A[ie](?=mport |xport )", lambda found: f"&#{ord(found[0])};", text)
                 parts.append(_STARTS_A_BLOCK.sub(r"\g<0>\\", text))
         else:
-            parts.append(escape(token.text, thorough=thorough))
+            parts.append(escape(token.text, thorough=thorough, reserved=reserved))
     return "".join(parts).strip(" ")
