@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 import psutil
 import pytest
 from server.serving import PATIENCE, Client, multipart, wait_until
-from support import COMMAND, TOY_LANGUAGES, TOY_MODEL, run_zhuyi, toy_pairs
+from support import COMMAND, TOY_LANGUAGES, TOY_MODEL, run_zhuyi, toy_pairs, write_pairs
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.server.options import ServerOptions
@@ -22,9 +22,9 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
 
 
 @contextmanager
-def command(**env):
+def command(*options, **env):
     """The process, a client for it, and what it has said so far."""
-    arguments = [*COMMAND, "serve", "-m", str(TOY_MODEL), "--port", "0", "--threads", "1"]
+    arguments = [*COMMAND, "serve", "-m", str(TOY_MODEL), "--port", "0", "--threads", "1", *options]
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
     with subprocess.Popen(arguments, env=os.environ | env, **output) as process:
         try:
@@ -62,6 +62,18 @@ def test_it_listens_on_loopback_logs_no_text_and_stops_on_ctrl_c():
         assert process.wait(PATIENCE) == 130
         assert process.stdout.read() == ""
         assert "sesame" not in said
+
+
+def test_it_takes_several_memories_a_glossary_and_a_place_for_more(tmp_path):
+    options = ["--keep-glossaries", str(tmp_path / "kept.json")]
+    for name, pair in {"memory": ("red cat.", "first"), "glossary": ("dog", "manu")}.items():
+        options += [f"--{name}", str(write_pairs(tmp_path / f"{name}.tsv", [pair]))]
+    options += ["--memory", str(write_pairs(tmp_path / "later.tsv", [("red cat.", "second")]))]
+    with command(*options) as (_, client, said):
+        remembered, other = client.translate(["red cat.", "old dog sees tree."], **TOY_LANGUAGES)
+        assert (remembered, "manu" in other, "later.tsv" in said) == ("first", True, True)
+        client.deepl().create_glossary("uploaded", "QAA", "QAB", {"a": "b"})
+    assert "uploaded" in (tmp_path / "kept.json").read_text()
 
 
 def test_sigterm_finishes_the_work_in_hand():

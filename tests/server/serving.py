@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
+import deepl
+
 from zhuyi.engines import open_engine
 from zhuyi.server import listener
 from zhuyi.server.options import ServerOptions
@@ -104,6 +106,10 @@ class Client:
 
     def translate(self, q, **parameters):
         return self.post("/translate", q=q, **TO_CHINESE | parameters).json["translatedText"]
+
+    def deepl(self, key="any"):
+        """DeepL's own client."""
+        return deepl.DeepLClient(key, server_url=self.url, send_platform_info=False)
 
     def raw(self, data):
         """The reply to these very bytes, which need not be a whole request."""

@@ -1,6 +1,7 @@
 """`zhuyi serve`: its options."""
 
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,6 +12,7 @@ from zhuyi.server.options import ServerOptions
 from zhuyi.support.limits import MAX_FILE_BYTES, MEGABYTE
 from zhuyi.support.notices import notify
 
+_reference = partial(typer.Option, rich_help_panel="Your own words")
 _access = partial(typer.Option, rich_help_panel="Access")
 _limit = partial(typer.Option, min=1, rich_help_panel="Limits")
 
@@ -24,6 +26,21 @@ def serve(
             metavar="MODEL",
             help=f"{console.MODEL_HELP} Repeat it for more. By default, the built-in and installed models.",
         ),
+    ] = None,
+    memory: Annotated[
+        list[str] | None,
+        _reference(
+            metavar="PATH", help="Past translations, reused where they match. Repeat it; the first wins."
+        ),
+    ] = None,
+    glossary: Annotated[
+        list[str] | None,
+        _reference(
+            metavar="FILE", help="Terms and the translations they must get. Repeat it; the first wins."
+        ),
+    ] = None,
+    keep_glossaries: Annotated[
+        Path | None, _reference(metavar="FILE", help="Save here the glossaries that DeepL's clients upload.")
     ] = None,
     host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 is all.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 5000,
@@ -50,7 +67,7 @@ def serve(
     threads: console.ThreadsOption = None,
     prune: console.PruneOption = True,
 ) -> None:
-    """Serve a web page and LibreTranslate's API."""
+    """Serve a web page, and the APIs of LibreTranslate and DeepL."""
     for module in ("fastapi", "uvicorn", "python_multipart", "fastapi_swagger"):
         require_extra("serve", module, "The server")
     import socket
@@ -69,6 +86,9 @@ def serve(
             api_key=api_key,
             allowed_hosts=[*own_names, *(allow_host or ())],
             allowed_origins=allow_origin or (),
+            memories=memory or (),
+            glossaries=glossary or (),
+            kept_glossaries=keep_glossaries and keep_glossaries.expanduser(),
             char_limit=char_limit,
             file_bytes=file_limit * MEGABYTE,
             max_requests=max_requests,

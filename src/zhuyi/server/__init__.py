@@ -1,1 +1,1 @@
-"""`zhuyi serve`: LibreTranslate's API, a web page and the inspector. What is public here is the HTTP API."""
+"""`zhuyi serve`: LibreTranslate's and DeepL's APIs, a web page and the inspector. The HTTP API is public."""

@@ -13,15 +13,17 @@ from zhuyi import __version__
 from zhuyi.server.http.guard import CONTENT_POLICY, Errors, Guard
 from zhuyi.server.http.openapi import SCHEMAS
 from zhuyi.server.http.replies import Error, json_reply
+from zhuyi.server.protocols.deepl import deeplx, documents, glossaries, texts
+from zhuyi.server.protocols.deepl.schemas import Message
 from zhuyi.server.protocols.libretranslate import routes as libretranslate
 from zhuyi.server.service.service import Service
 
-PROTOCOLS = (libretranslate.router,)
+PROTOCOLS = (libretranslate.router, texts.router, documents.router, glossaries.router, deeplx.router)
 _STATIC = Path(__file__).parent / "static"
 # The Windows registry may call these plain text, and a browser then refuses them.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _DOCS_POLICY = f"{CONTENT_POLICY}; img-src 'self' data:"  # Swagger UI's style sheet holds its icons
-_SUMMARY = "LibreTranslate's API, with glossaries, warnings, word alignments and the attention inspector."
+_SUMMARY = "LibreTranslate's and DeepL's APIs, with warnings, word alignments and the attention inspector."
 
 
 def create_app(service: Service) -> FastAPI:
@@ -35,16 +37,16 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     origins = [origin.lower().rstrip("/") for origin in service.options.allowed_origins]
-    app.add_middleware(Errors)  # each later one stands outside the earlier
+    app.add_middleware(Errors, shapes=_error_shape)  # each later one stands outside the earlier
     if origins:
         app.add_middleware(
             CORSMiddleware,
             allow_origins=origins,
-            allow_methods=["GET", "POST"],
+            allow_methods=["GET", "POST", "PUT", "PATCH", "DELETE"],
             allow_headers=["*"],
             expose_headers=["Retry-After", "Content-Disposition"],
         )
-    app.add_middleware(Guard, hosts=service.options.allowed_hosts, origins=origins)
+    app.add_middleware(Guard, hosts=service.options.allowed_hosts, origins=origins, shapes=_error_shape)
     for router in PROTOCOLS:
         app.include_router(router)
 
@@ -72,6 +74,10 @@ def create_app(service: Service) -> FastAPI:
     return app
 
 
+def _error_shape(path: str) -> type[Error | Message]:
+    return Message if path.startswith(("/v1/", "/v2/", "/v3/")) else Error
+
+
 async def _no_such_route(request: Request, error: HTTPException) -> Response:
     message = f"{error.detail}. /docs lists the routes and their methods."
-    return json_reply(Error(message), error.status_code, error.headers)
+    return json_reply(_error_shape(request.scope["path"])(message), error.status_code, error.headers)

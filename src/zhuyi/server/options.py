@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.support.limits import MEGABYTE
@@ -11,6 +12,8 @@ MAX_BATCH_TEXTS = 1000
 MAX_ALTERNATIVES = 10
 MAX_GLOSSARY_TERMS = 5000
 MAX_TERM_CHARACTERS = 200
+MAX_KEPT_GLOSSARIES = 1000
+MAX_KEPT_TERMS = 200_000  # in all of them
 MAX_INSPECTED_CHARACTERS = 300
 MAX_FILE_WARNINGS = 10_000  # in one reply
 MAX_WORKER_BYTES = 2000 * MEGABYTE  # for the process that reads a document
@@ -26,6 +29,9 @@ class ServerOptions:
     api_key: str | None = field(default=None, repr=False)
     allowed_hosts: Sequence[str] = ()
     allowed_origins: Sequence[str] = ()
+    memories: Sequence[str] = ()  # for every request, the first winning
+    glossaries: Sequence[str] = ()
+    kept_glossaries: Path | None = None  # where those that clients upload outlast the server
     char_limit: int = 100_000  # for each text
     file_bytes: int = 20 * MEGABYTE
     max_requests: int = 128  # for text, being translated or waiting

@@ -7,7 +7,7 @@ from server.serving import multipart, serving, wait_until
 from support import TOY_LANGUAGES, TOY_MODEL, toy_pairs
 
 from zhuyi.server.options import MAX_FILE_WARNINGS
-from zhuyi.server.service import service
+from zhuyi.server.service import markup, service
 from zhuyi.server.service.queues import client_gone
 from zhuyi.support import limits
 
@@ -88,15 +88,15 @@ def test_long_texts_wait_for_room_and_short_ones_do_not(monkeypatch):
 def test_a_hang_up_stops_texts_that_never_reach_the_model(toy, monkeypatch):
     done = []
 
-    def hang_up_during(translator, markup):
-        done.append(markup)
+    def hang_up_during(translator, page):
+        done.append(page)
         wait_until(lambda: connections)
         connections[0].close()
         wait_until(client_gone.get().is_set)
-        return markup, []
+        return page, []
 
     connections = []
-    monkeypatch.setattr(service, "html_with_warnings", hang_up_during)
+    monkeypatch.setattr(markup, "html_with_warnings", hang_up_during)
     connections.append(toy.start_json("/translate", q=["<hr>"] * 5, format="html", **TOY_LANGUAGES))
     wait_until(lambda: done and not toy.service.texts.jobs)
     assert len(done) == 1

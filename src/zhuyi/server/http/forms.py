@@ -26,7 +26,9 @@ Fields = list[tuple[str, str | Upload]]
 def url_fields(encoded: bytes) -> Fields:
     """Not by Starlette, which reads unescaped bytes as Latin-1 and so would garble `curl -d q=你好`."""
     try:
-        return [*parse_qsl(encoded.decode(), errors="strict", max_num_fields=_MOST_FIELDS)]
+        return [
+            *parse_qsl(encoded.decode(), keep_blank_values=True, errors="strict", max_num_fields=_MOST_FIELDS)
+        ]
     except UnicodeDecodeError:
         raise ZhuyiError(_NOT_UTF_8) from None
     except ValueError:

@@ -8,7 +8,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from zhuyi.server.http.replies import Refusal, as_refusal
+from zhuyi.server.http.replies import ErrorShapes, Refusal, as_refusal
 
 CONTENT_POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'"
 _HEADERS = {
@@ -27,7 +27,10 @@ class Guard:
     (DNS rebinding), which Host gives away. An IP address cannot be rebound, so any is accepted.
     """
 
-    def __init__(self, app: ASGIApp, hosts: Sequence[str], origins: Sequence[str]) -> None:
+    def __init__(
+        self, app: ASGIApp, hosts: Sequence[str], origins: Sequence[str], shapes: ErrorShapes
+    ) -> None:
+        self._shapes = shapes
         self._app = app
         self._hosts = {"localhost", *(host.lower().rstrip(".") for host in hosts)}
         self._origins = set(origins)
@@ -41,7 +44,8 @@ class Guard:
             await send(message)
 
         objection = self._objection(Headers(scope=scope))
-        await (Refusal(403, objection).reply() if objection else self._app)(scope, receive, send_protected)
+        app = Refusal(403, objection).reply(self._shapes(scope["path"])) if objection else self._app
+        await app(scope, receive, send_protected)
 
     def _objection(self, headers: Headers) -> str | None:
         host, origin = headers.get("host", "localhost").lower(), headers.get("origin", "").lower()
@@ -63,7 +67,8 @@ class Guard:
 class Errors:
     """Answers for whatever a route raises. Left to the framework, a failure's message would be logged."""
 
-    def __init__(self, app: ASGIApp) -> None:
+    def __init__(self, app: ASGIApp, shapes: ErrorShapes) -> None:
+        self._shapes = shapes
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -71,7 +76,7 @@ class Errors:
             await self._app(scope, receive, send)
         except Exception as error:
             refusal = as_refusal(error)
-            reply = refusal.reply()
+            reply = refusal.reply(self._shapes(scope["path"]))
             if Headers(scope=scope).get("sec-fetch-dest") == "document":  # a tab, which a person reads
                 reply = PlainTextResponse(str(refusal), refusal.status, refusal.headers)
             await reply(scope, receive, send)

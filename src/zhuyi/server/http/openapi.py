@@ -22,14 +22,16 @@ def _as_json(kind: Any) -> dict[str, Any]:
     return {"application/json": {"schema": schema}}
 
 
-def described(takes: type | None, returns: Any, *, with_file: bool = False) -> dict[str, Any]:
+def described(
+    takes: type | None, returns: Any, *, with_file: bool = False, error: type = Error, status: int = 200
+) -> dict[str, Any]:
     """A route's `openapi_extra`. `returns` is a type to be sent as JSON, or else a media type."""
     content = {returns: {}} if isinstance(returns, str) else _as_json(returns)
-    responses = {"200": {"description": "Done.", "content": content}}
+    responses = {str(status): {"description": "Done.", "content": content}}
     if takes is None:
         return {"responses": responses}
-    for status, meaning in _ERRORS.items():
-        responses[status] = {"description": meaning, "content": _as_json(Error)}
+    for code, meaning in _ERRORS.items():
+        responses[code] = {"description": meaning, "content": _as_json(error)}
     bodies = _as_json(takes)
     bodies["application/x-www-form-urlencoded"] = bodies["application/json"]
     if with_file:

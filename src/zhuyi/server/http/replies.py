@@ -2,7 +2,7 @@
 
 import logging
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import msgspec
 from starlette.requests import ClientDisconnect
@@ -15,6 +15,10 @@ class Error(msgspec.Struct):
     error: str
 
 
+# From a request's path to the shape that its clients expect of an error.
+ErrorShapes = Callable[[str], Callable[[str], object]]
+
+
 class Refusal(Exception):
     """A request that gets another status than the 400 of a `ZhuyiError`."""
 
@@ -23,8 +27,8 @@ class Refusal(Exception):
         self.status = status
         self.headers = {"Retry-After": str(retry_seconds)} if retry_seconds else {}
 
-    def reply(self) -> Response:
-        return json_reply(Error(str(self)), self.status, self.headers)
+    def reply(self, shape: Callable[[str], object]) -> Response:
+        return json_reply(shape(str(self)), self.status, self.headers)
 
 
 def json_reply(content: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
@@ -32,7 +36,7 @@ def json_reply(content: object, status: int = 200, headers: Mapping[str, str] | 
 
 
 def as_refusal(error: Exception) -> Refusal:
-    """What to tell the client. A protocol whose errors have another shape catches them, and asks this."""
+    """What to tell the client."""
     if isinstance(error, Refusal):
         return error
     if isinstance(error, ZhuyiError):

@@ -6,17 +6,28 @@ memory goes back to the system.
 
 import math
 import multiprocessing
+from collections.abc import Sequence
 from contextlib import ExitStack
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
-from zhuyi.documents import DocumentTranslator, FileResult
+from zhuyi.documents import DocumentTranslator, FileWarning
 from zhuyi.errors import ZhuyiError
 from zhuyi.server.http.replies import Refusal, failure
+from zhuyi.server.service.downloads import translated_name
 from zhuyi.server.service.queues import GLANCE_SECONDS, Room, check_client
 from zhuyi.server.service.workers import work_on_document
 from zhuyi.support import limits
+from zhuyi.text.languages import Language
 from zhuyi.text.markup import plain_text
+
+
+class TranslatedDocument(NamedTuple):
+    name: str
+    content: bytes
+    target: Language
+    warnings: Sequence[FileWarning]
+    characters: int  # of the source's prose
 
 
 class Documents:
@@ -26,7 +37,9 @@ class Documents:
         self._text_room = text_room
         self.large = Room(1)
 
-    def translate(self, translator: DocumentTranslator, data: bytes, name: str) -> tuple[bytes, FileResult]:
+    def translate(
+        self, translator: DocumentTranslator, data: bytes, name: str, bilingual: bool
+    ) -> TranslatedDocument:
         context = multiprocessing.get_context("spawn")
         worker, its_end = context.Pipe()
         process = context.Process(target=work_on_document, args=(its_end,), name="document")
@@ -34,7 +47,7 @@ class Documents:
             with its_end:
                 process.start()
             try:
-                return self._converse(worker, places, translator, data, name)
+                return self._converse(worker, places, translator, data, name, bilingual)
             except (EOFError, OSError):
                 message = (
                     f"The work on {name} stopped, perhaps for lack of memory. Try again, or split it up."
@@ -45,9 +58,16 @@ class Documents:
                 process.join()
 
     def _converse(
-        self, worker: Connection, places: ExitStack, translator: DocumentTranslator, data: bytes, name: str
-    ) -> tuple[bytes, FileResult]:
-        answer: Any = data, name, translator.source, translator.target, limits.MAX_COST // 16
+        self,
+        worker: Connection,
+        places: ExitStack,
+        translator: DocumentTranslator,
+        data: bytes,
+        name: str,
+        bilingual: bool,
+    ) -> TranslatedDocument:
+        answer: Any = data, name, bilingual, translator.source, translator.target, limits.MAX_COST // 16
+        characters = 0
         while True:
             worker.send(answer)
             check_client()
@@ -58,16 +78,21 @@ class Documents:
                     translator = translator.for_text(text)
                     answer = translator.source, translator.target
                 case "segments", segments:
-                    with self._text_room.taken(sum(len(plain_text(segment)) for segment in segments)):
+                    characters += (size := sum(len(plain_text(segment)) for segment in segments))
+                    with self._text_room.taken(size):
                         answer = translator.translate_segments(segments)
                 case "lines", lines:
-                    with self._text_room.taken(sum(map(len, lines))):
+                    characters += (size := sum(map(len, lines)))
+                    with self._text_room.taken(size):
                         answer = list(translator.translate_lines(lines))
                 case "room", _:
                     places.enter_context(self.large.taken(1))
                     answer = math.inf
                 case "done", (content, result):
-                    return content, result
+                    target = translator.target or translator.for_text("").target  # it held no prose
+                    assert target
+                    name = translated_name(name, target)
+                    return TranslatedDocument(name, content, target, result.warnings, characters)
                 case "refused", message:
                     raise ZhuyiError(message)
                 case "failed", (kind, frames):

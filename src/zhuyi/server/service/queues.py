@@ -71,8 +71,8 @@ class WorkQueue:
             message = f"The server is busy: its queue for {self._name} is full. Try again in a moment."
             raise Refusal(429, message, self._retry_seconds)
 
-    async def run(self, request: Request, work: Callable[[], Result]) -> Result:
-        """The result of `work`, unless the client leaves first. The request's body must have been read."""
+    def start(self, work: Callable[[], Result]) -> asyncio.Future[Result]:
+        """To cancel the result is to stop the work."""
         self.check_room()
         gone = threading.Event()
 
@@ -83,7 +83,13 @@ class WorkQueue:
         job = self._pool.submit(for_this_client)
         self.jobs.add(job)
         job.add_done_callback(self.jobs.discard)  # abandoned work keeps its place until it has really stopped
-        result: asyncio.Future[Result] = asyncio.wrap_future(job)
+        result = asyncio.wrap_future(job)
+        result.add_done_callback(lambda _: gone.set())
+        return result
+
+    async def run(self, request: Request, work: Callable[[], Result]) -> Result:
+        """The result of `work`, unless the client leaves first. The request's body must have been read."""
+        result = self.start(work)
         leaving = asyncio.ensure_future(_until_disconnected(request))
         try:
             either: list[asyncio.Future[Any]] = [result, leaving]
@@ -92,7 +98,6 @@ class WorkQueue:
                 raise ClientDisconnect
             return result.result()
         finally:
-            gone.set()
             result.cancel()
             leaving.cancel()
 

@@ -3,7 +3,7 @@ language among these, so none can name a path or start a download."""
 
 import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import product
 from pathlib import Path
@@ -87,6 +87,10 @@ class ServedModels(Router):
             fitting,
             key=lambda offered: (offered.usual_script == asked.usual_script, offered.region == asked.region),
         )
+
+    def direct_pairs(self) -> Iterator[LanguagePair]:
+        """Those that one model translates."""
+        return ((source, target) for source, targets in self._direct.items() for target in targets)
 
     def targets(self, source: Language) -> list[Language]:
         """Directly, through English, or by changing the script of Chinese."""

@@ -1,15 +1,14 @@
 """All that a protocol may ask of the server, with the same key and limits for each."""
 
 import hmac
-import html
+import threading
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-import regex
 from starlette.requests import Request
 
-from zhuyi.documents import FileResult
-from zhuyi.documents.files import html_with_warnings
+from zhuyi.documents import DocumentTranslator
 from zhuyi.errors import ZhuyiError
 from zhuyi.server.http.bodies import Bodies
 from zhuyi.server.options import (
@@ -19,22 +18,27 @@ from zhuyi.server.options import (
     ServerOptions,
     check_lengths,
 )
-from zhuyi.server.service.detection import Detection, detection_of
-from zhuyi.server.service.documents import Documents
+from zhuyi.server.service.detection import Detection, detect, detection_of
+from zhuyi.server.service.directions import Undirected, document_direction, possible_sources
+from zhuyi.server.service.documents import Documents, TranslatedDocument
 from zhuyi.server.service.downloads import Downloads
 from zhuyi.server.service.inspector import Inspector
+from zhuyi.server.service.jobs import Jobs
+from zhuyi.server.service.kept_glossaries import KeptGlossaries
+from zhuyi.server.service.markup import Tags, translate_markup, without_markup
 from zhuyi.server.service.queues import Room, WorkQueue, check_client
+from zhuyi.server.service.references import References
 from zhuyi.server.service.same_language import SameLanguage
 from zhuyi.server.service.served_models import ServedModels
+from zhuyi.text.chinese import script_of
 from zhuyi.text.languages import Language
 from zhuyi.text.normalise import normalise
 from zhuyi.translation import Sentence, Translation, TranslationWarning, Translator
+from zhuyi.translation.checks.findings import Side, check
 from zhuyi.translation.streaming import windows
+from zhuyi.translation.terms.glossary import Glossary as Terms
 
 Glossary = Mapping[str, str]
-
-# Good enough to find a sample of the prose, and used for nothing else.
-_MARKUP = regex.compile(r"<(script|style)\b.*?(?:</\1\s*>|\Z)|<[^<>]*>", regex.DOTALL | regex.IGNORECASE)
 
 
 class TranslatedText(NamedTuple):
@@ -42,16 +46,28 @@ class TranslatedText(NamedTuple):
     warnings: Sequence[TranslationWarning]
     alternatives: Sequence[str] = ()  # each different; HTML has none, nor any sentences
     sentences: Sequence[Sentence] = ()  # only with `alignment`
+    # For each of those sentences, the warnings of each of its alternatives.
+    alternative_warnings: Sequence[Sequence[Sequence[TranslationWarning]]] = ()
 
 
 class Service:
     """Detecting, translating and inspecting block, so a route hands them to the queue for their kind."""
+
+    PROBE_WARNING = (
+        "untranslated",
+        "This server has no German. It sent the word back, as it tests a connection.",
+    )
 
     def __init__(self, models: ServedModels, options: ServerOptions) -> None:
         self.models = models
         self.options = options
         self.bodies = Bodies(options.arriving_bytes, options.stall_seconds)
         self.downloads = Downloads(options.download_seconds, options.spare_bytes)
+        self.jobs = Jobs(self.downloads, options.download_seconds)
+        self.references = References(models, options.memories, options.glossaries)
+        self.glossaries = KeptGlossaries(options.kept_glossaries)
+        self.characters = 0  # translated so far
+        self._counting = threading.Lock()
         self.inspector = Inspector(models)
         self.text_room = Room(MAX_CHARACTERS_AT_ONCE, negligible=SHORT_TEXT_CHARACTERS)
         self._details_room = Room(MAX_CHARACTERS_AT_ONCE, negligible=SHORT_TEXT_CHARACTERS)
@@ -72,17 +88,33 @@ class Service:
         """Quick, so that a route can refuse before it queues."""
         check_lengths(texts, self.options.char_limit)
 
+    def languages(self, source: str, target: str) -> tuple[Language | None, Language]:
+        """What a client means by these codes. The source is None where it is to be detected."""
+        is_auto = source.strip().lower() in ("", "auto")
+        return None if is_auto else self.models.language(source), self.models.language(target)
+
+    def is_probe(self, texts: Sequence[str], source: str, target: str) -> bool:
+        """Weblate accepts a server only if this one request succeeds, whatever languages the server lists."""
+        if (list(texts), source.lower(), target.lower()) != (["test"], "en", "de"):
+            return False
+        with suppress(ZhuyiError):
+            return not self.models.choices(*self.languages(source, target))
+        return True
+
     def detect(
-        self, texts: Sequence[str], target: Language | None = None, *, is_html: bool = False
+        self, texts: Sequence[str], target: Language | None = None, *, has_tags: bool = False
     ) -> Detection:
         """The one language of `texts`. With a `target`, only among those that can be turned into it."""
         self.check_texts(texts)
-        prose = [html.unescape(_MARKUP.sub(" ", text)) for text in texts] if is_html else texts
-        candidates = self.models.languages
-        if target:  # on a word or two, the detector is often wrong
-            same = [language for language in candidates if language.code == target.code]
-            candidates = [*self.models.sources_for(target), *same]
-        return detection_of(prose, candidates)
+        # On a word or two, the detector is often wrong.
+        candidates = possible_sources(self.models, target) if target else self.models.languages
+        return detection_of(list(map(without_markup, texts)) if has_tags else texts, candidates)
+
+    def source_of(self, text: str, named: Language | None, target: Language, *, has_tags: bool) -> Language:
+        """The language of one text, for a client that may name none, and never names a script of Chinese."""
+        if named is None:
+            return detect(without_markup(text) if has_tags else text, possible_sources(self.models, target))
+        return Language("zh", script_of(text) or named.script) if named.code == "zh" else named
 
     def translate(
         self,
@@ -91,21 +123,29 @@ class Service:
         target: Language,
         glossary: Glossary | None = None,
         *,
-        is_html: bool = False,
+        tags: Tags | None = None,
+        split_sentences: bool = True,
         alternatives: int = 0,
         alignment: bool = False,
     ) -> list[TranslatedText]:
         self.check_texts(texts)
         translator = self._translator(source, target, glossary)
-        if alternatives > 0 and not is_html and isinstance(translator, Translator):
+        if isinstance(translator, Translator) and not split_sentences:
+            translator = translator.with_options(split_sentences=False)
+        if isinstance(translator, Translator) and alternatives > 0 and not tags:
             translator = translator.with_options(n_best=min(alternatives, MAX_ALTERNATIVES) + 1)
         results: list[TranslatedText] = []
+        size = sum(map(len, texts))
         # Details and alternatives are many times the size of a text, and are held until the last is done.
-        with self._details_room.taken(sum(map(len, texts)) if alignment or alternatives > 0 else 0):
-            for some in ([text] for text in texts) if is_html else windows(texts, len(texts)):
+        with self._details_room.taken(size if alignment or alternatives > 0 else 0):
+            for some in ([text] for text in texts) if tags and tags.is_html else windows(texts, len(texts)):
                 check_client()
                 with self.text_room.taken(sum(map(len, some))):
-                    results += _translated(translator, some, is_html, alignment)
+                    results += _translated(translator, some, tags, alignment)
+            if any(sentence.alternatives for result in results for sentence in result.sentences):
+                terms = self.references.direction(source, target).terms, Terms((glossary or {}).items())
+                results = [_with_alternatives_checked(each, source, target, terms) for each in results]
+        self._count(size)
         return results
 
     def translate_document(
@@ -115,27 +155,41 @@ class Service:
         source: Language | None,
         target: Language,
         glossary: Glossary | None = None,
-    ) -> tuple[bytes, FileResult]:
-        """With no `source`, the document's text decides."""
-        # Never the target itself: a file that is half translated is sent for the sake of its other half.
-        return self.documents.translate(self._translator(source, target, glossary), data, name)
+        *,
+        bilingual: bool = False,
+        either_way: bool = False,
+    ) -> TranslatedDocument:
+        """With no `source`, its text decides. With `either_way`, one in the target language turns round."""
+
+        def for_text(sample: str) -> DocumentTranslator:
+            return self._translator(*document_direction(self.models, sample, target, either_way), glossary)
+
+        translator = self._translator(source, target, glossary) if source else Undirected(for_text)
+        document = self.documents.translate(translator, data, name, bilingual)
+        self._count(document.characters)
+        return document
 
     def close(self) -> None:
         """Waits for the work in hand."""
         for part in (self.texts, self.files, self.inspections, self.inspector, self.models):
             part.close()
 
+    def _count(self, characters: int) -> None:
+        with self._counting:
+            self.characters += characters
+
     def _translator(
-        self, source: Language | None, target: Language, glossary: Glossary | None
+        self, source: Language, target: Language, glossary: Glossary | None
     ) -> Translator | SameLanguage:
+        """A request's own terms win over the server's."""
         if glossary and not all(map(normalise, [*glossary, *glossary.values()])):
             raise ZhuyiError(
                 "Invalid request: the glossary has an empty term or translation. Give both sides."
             )
-        if source and self.models.needs_no_model(source, target):
+        if self.models.needs_no_model(source, target):
             return SameLanguage(source, target)
-        translator = self.models.translator(source, target)
-        return translator.with_options(glossary=glossary) if glossary else translator
+        translator, terms = self.references.direction(source, target)
+        return translator.with_options(glossary=[*terms.pairs, *glossary.items()]) if glossary else translator
 
 
 def service_of(request: Request) -> Service:
@@ -144,10 +198,10 @@ def service_of(request: Request) -> Service:
 
 
 def _translated(
-    translator: Translator | SameLanguage, texts: list[str], is_html: bool, alignment: bool
+    translator: Translator | SameLanguage, texts: list[str], tags: Tags | None, alignment: bool
 ) -> Iterator[TranslatedText]:
-    if is_html:
-        for page, warnings in (html_with_warnings(translator, text) for text in texts):
+    if tags:
+        for page, warnings in translate_markup(translator, texts, tags):
             yield TranslatedText(page, [TranslationWarning(each.kind, each.message) for each in warnings])
     elif isinstance(translator, SameLanguage):
         yield from map(_from_text, translator.translate_lines(texts))
@@ -155,6 +209,19 @@ def _translated(
         yield from (
             _from_text(each, alignment) for each in translator.translate_detailed(texts, alignment=alignment)
         )
+
+
+def _with_alternatives_checked(
+    result: TranslatedText, source: Language, target: Language, glossaries: Sequence[Terms]
+) -> TranslatedText:
+    """The translator checks only the best translation of a sentence, but a person may pick another."""
+    warnings = []
+    for sentence in result.sentences:
+        check_client()
+        terms = {term[:2]: term for each in glossaries for term in each.find(sentence.source, source)}
+        side = Side(sentence.source, source, sorted(terms.values()))
+        warnings.append([check(side, Side(text, target)) for text in sentence.alternatives])
+    return result._replace(alternative_warnings=warnings)
 
 
 def _from_text(translation: Translation, with_sentences: bool = False) -> TranslatedText:

@@ -52,7 +52,13 @@ def work_on_document(server: Connection) -> None:
 
 
 def _outcome(
-    server: Connection, data: bytes, name: str, source: Language | None, target: Language | None, room: float
+    server: Connection,
+    data: bytes,
+    name: str,
+    bilingual: bool,
+    source: Language | None,
+    target: Language | None,
+    room: float,
 ) -> tuple[Topic, object]:
     translator = _ServersTranslator(server, source, target)
 
@@ -64,7 +70,7 @@ def _outcome(
     limits.cost_watcher.set(stay_within_room)
     try:
         with limits.counting(name):  # plain text has no account of its own
-            content, result = translate_bytes(translator, data, name)
+            content, result = translate_bytes(translator, data, name, bilingual=bilingual)
         return "done", (content, _with_fewer_warnings(result))
     except ZhuyiError as error:
         return "refused", str(error)

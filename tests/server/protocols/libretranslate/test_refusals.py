@@ -68,7 +68,7 @@ def test_an_unreadable_body_is_explained(toy, body, headers, message):
     [
         ([], "missing file parameter"),
         ([("", b"")], "missing file parameter"),
-        ([("a.pdf", b"%PDF")], "format is not supported"),
+        ([("a.exe", b"MZ")], "format is not supported"),
         ([("a.docx", b"not a zip")], "a.docx"),
         ([("a.json", b"{")], "a.json"),
         ([("a.txt", b"a"), ("b.txt", b"b")], "one at a time"),

@@ -3,10 +3,12 @@
 import io
 import json
 import shutil
+from dataclasses import replace
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 
 import docx
+import numpy as np
 import pytest
 from libretranslatepy import LibreTranslateAPI
 from server.serving import TO_CHINESE, TO_ENGLISH, multipart, serving, wait_until
@@ -24,7 +26,7 @@ def test_libretranslatepy_works(server, builtin):
     assert client.translate(ENGLISH, "en", "zh") == builtin.translate(ENGLISH)
     assert client.translate(CHINESE, "auto", "en") == builtin.translate(CHINESE)
     assert client.detect(CHINESE)[0]["language"] == "zh-Hans"
-    assert {"code": "en", "name": "English", "targets": ["zh-Hans", "zh-Hant"]} in client.languages()
+    assert {"zh", "zh-Hans", "zh-Hant"} < set(client.languages()[0]["targets"])
     with pytest.raises(HTTPError, match="400"):
         client.translate(ENGLISH, "en", "es")
 
@@ -67,12 +69,16 @@ def test_a_form_has_its_line_ends_normalised(toy):
 
 def test_languages_answers_get_with_a_body_and_post(server):
     listed = server.get("/languages").json
+    assert server.send("GET", "/languages", b"api_key=x").json == server.form("/languages").json == listed
+
+
+def test_our_own_page_gets_each_language_once(server):
+    listed = server.get("/languages", {"Referer": f"{server.url}/"}).json
     assert {language["code"]: set(language["targets"]) for language in listed} == {
         "en": {"zh-Hans", "zh-Hant"},
         "zh-Hans": {"en", "zh-Hant"},
         "zh-Hant": {"en", "zh-Hans"},
     }
-    assert server.send("GET", "/languages", b"api_key=x").json == server.form("/languages").json == listed
 
 
 def test_health_and_settings(server):
@@ -184,6 +190,62 @@ def test_details_agree_with_the_python_api(server, builtin):
             assert dict(word["drawnFrom"]) == pytest.approx(strong, abs=1e-3)
 
 
+def test_each_alternative_carries_its_own_warnings(server, monkeypatch):
+    (model,) = server.service.models.route(*server.service.languages("en", "zh"))
+    versions = ["我有20本书。", "我有两本书。", "我有二十本书。"]
+    beam = [
+        Hypothesis(model.target_ids(text), -1.0 - rank, finished=True) for rank, text in enumerate(versions)
+    ]
+    monkeypatch.setattr(
+        server.engine,
+        "decode",
+        lambda requests, **_: [[_attending(each, asked) for each in beam] for asked in requests],
+    )
+    reply = server.post("/translate", q="I have 20 books.", alternatives=2, details=True, **TO_CHINESE).json
+    (sentence,) = reply["sentences"]
+    assert ([sentence["text"], *sentence["alternatives"]], sentence["warnings"]) == (versions, [])
+    assert [[each["kind"] for each in found] for found in sentence["alternativeWarnings"]] == [["number"], []]
+
+
+def _attending(hypothesis, request):
+    return replace(hypothesis, attention=np.full((len(hypothesis.tokens), len(request.source)), 0.1))
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "reached"),
+    [
+        ("我是學生。", "zh", "en"),
+        (CHINESE, "zh-Hant", "en"),
+        (ENGLISH, "en", "zh-Hans"),
+        (ENGLISH, "zt", "zh-Hant"),
+    ],
+)
+def test_either_way_turns_text_round_that_is_in_the_target_language(server, text, target, reached):
+    reply = server.post("/translate", q=text, source="auto", target=target, either_way=True).json
+    assert reply["target"] == reached
+    source = reply["detectedLanguage"]["language"]
+    assert reply["translatedText"] == server.translate(text, source=source, target=reached) != text
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "fields", "target", "expected"),
+    [
+        ("a.txt", CHINESE, {}, "en", "student"),
+        ("a.md", "我是一個學生。\n\n```\nprint the whole list of names\n```\n", {}, "en", "student"),
+        ("half.txt", f"{CHINESE}\n{ENGLISH}", {}, "zh-Hans", f"{CHINESE}\n我"),
+        ("a.txt", "我是一個學生。", {"either_way": "false"}, "zh-Hans", CHINESE),
+        ("a.txt", "1 2 3", {}, "zh-Hans", "1 2 3"),
+        ("a.txt", ENGLISH, {"bilingual": "true"}, "zh-Hans", f"{ENGLISH}\n我"),
+    ],
+    ids=["turned", "with code", "half translated", "not turned", "no words", "bilingual"],
+)
+def test_a_files_text_chooses_its_direction(server, name, text, fields, target, expected):
+    reply = server.upload(name, text.encode(), source="auto", target="zh", **fields).json
+    download = server.get(reply["translatedFileUrl"])
+    assert expected in download.body.decode()
+    assert (reply["target"], download.headers.get_filename()) == (target, name.replace(".", f".{target}."))
+
+
 def _word_file():
     document, file = docx.Document(), io.BytesIO()
     document.add_paragraph(ENGLISH)
@@ -260,7 +322,9 @@ def test_the_openapi_description_is_whole(server):
         for name, field in schemas["TranslateParameters"]["properties"].items()
         if "examples" in field
     }
-    reply = server.post("/translate", **asked | {"source": "auto"}, alternatives=1, details=True).json
+    reply = server.post(
+        "/translate", **asked | {"source": "auto"}, alternatives=1, details=True, either_way=True
+    ).json
     assert reply.keys() | {"warnings"} == schemas["Translated"]["properties"].keys()
 
 

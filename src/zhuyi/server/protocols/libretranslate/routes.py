@@ -6,12 +6,15 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
 from zhuyi.documents import EXTENSIONS
+from zhuyi.documents.formats.table import FORMATS
 from zhuyi.server.http.openapi import described
 from zhuyi.server.http.replies import Refusal, json_reply
 from zhuyi.server.options import MAX_INSPECTED_CHARACTERS, check_lengths
+from zhuyi.server.protocols.deepl import deeplx
 from zhuyi.server.protocols.libretranslate import answers, schemas
 from zhuyi.server.protocols.libretranslate.parameters import read_parameters, read_upload
-from zhuyi.server.service.downloads import plain_name, translated_name
+from zhuyi.server.protocols.parameters import receive
+from zhuyi.server.service.downloads import plain_name
 from zhuyi.server.service.service import service_of
 from zhuyi.text.languages import Language
 
@@ -25,7 +28,10 @@ async def translate(request: Request) -> Response:
     """Translate a text, or a list of texts, plain or in HTML."""
     service = service_of(request)
     service.texts.check_room()
-    asked = await read_parameters(request, schemas.TranslateParameters)
+    sent = await receive(request)
+    if deeplx.is_its_request(sent):
+        return await deeplx.answer(request, sent)
+    asked = await read_parameters(request, schemas.TranslateParameters, sent)
     service.check_texts(answers.listed(asked.q))
     return json_reply(await service.texts.run(request, partial(answers.translated, service, asked)))
 
@@ -42,14 +48,11 @@ async def detect(request: Request) -> Response:
 @router.post("/languages", include_in_schema=False)  # as Argos Translate asks
 @router.get("/languages", openapi_extra=described(None, list[schemas.ServedLanguage]))
 async def languages(request: Request) -> Response:
-    """List the languages, and what each can be translated into."""
-    models = service_of(request).models
-    return json_reply(
-        [
-            schemas.ServedLanguage(str(language), language.name, list(map(str, models.targets(language))))
-            for language in models.languages
-        ]
-    )
+    """List the languages, and what each can be translated into. Chinese is also listed by its other codes."""
+    # The menus of our own page want each language once.
+    referrer = request.headers.get("referer", "").partition("?")[0]
+    is_for_page = referrer.endswith(f"://{request.headers.get('host')}/")
+    return json_reply(answers.languages(service_of(request).models, with_aliases=not is_for_page))
 
 
 @router.post(
@@ -62,12 +65,21 @@ async def translate_file(request: Request) -> Response:
     service.downloads.check_room()
     asked, upload = await read_upload(request, schemas.FileParameters)
     name = plain_name(upload.name)
-    source, target = answers.languages_of(service, asked.source, asked.target)
-    work = partial(service.translate_document, upload.data, name, source, target, asked.glossary)
-    content, result = await service.files.run(request, work)
-    token = service.downloads.add(translated_name(name, target), content)
-    warnings = [schemas.Caution(found.kind, found.message, found.location) for found in result.warnings]
-    return json_reply(schemas.TranslatedFile(str(request.url_for("download_file", token=token)), warnings))
+    source, target = service.languages(asked.source, asked.target)
+    work = partial(
+        service.translate_document,
+        upload.data,
+        name,
+        source,
+        target,
+        asked.glossary,
+        bilingual=asked.bilingual,
+        either_way=asked.either_way,
+    )
+    document = await service.files.run(request, work)
+    link = request.url_for("download_file", token=service.downloads.add(document.name, document.content))
+    warnings = [schemas.Caution(found.kind, found.message, found.location) for found in document.warnings]
+    return json_reply(schemas.TranslatedFile(str(link), str(document.target), warnings))
 
 
 @router.get(
@@ -114,6 +126,7 @@ async def frontend_settings(request: Request) -> Response:
         suggestions=False,
         files_translation=True,
         supported_files_format=list(EXTENSIONS),
+        bilingual_files_format=[each for row in FORMATS if row.bilingual for each in row.extensions],
         language=schemas.DefaultLanguages(_named(source), _named(service.models.targets(source)[0])),
         file_limit=service.options.file_bytes,
         inspector_char_limit=MAX_INSPECTED_CHARACTERS if service.inspector.is_installed else 0,

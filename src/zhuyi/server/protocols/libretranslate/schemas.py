@@ -22,6 +22,9 @@ Glossary = Annotated[
         max_length=MAX_GLOSSARY_TERMS,
     ),
 ]
+EitherWay = Annotated[
+    bool, Meta(description="With source=auto, turn round if it is in the target language already.")
+]
 Span = Annotated[tuple[int, int], Meta(description="Start and end, counted in Unicode code points.")]
 
 
@@ -40,6 +43,7 @@ class TranslateParameters(Struct):
     details: Annotated[
         bool, Meta(description="Add each sentence's place, score, warnings and word alignment. Not for HTML.")
     ] = False
+    either_way: EitherWay = False
     api_key: Key = ""
 
 
@@ -52,6 +56,8 @@ class FileParameters(Struct):
     source: Source
     target: Target
     glossary: Glossary = {}
+    bilingual: Annotated[bool, Meta(description="Keep the source beside its translation.")] = False
+    either_way: EitherWay = True
     api_key: Key = ""
 
 
@@ -107,6 +113,7 @@ class SentenceDetails(Struct, rename="camel"):
     score: Annotated[float, Meta(description="The mean log-probability of its tokens; 0 is certain.")]
     warnings: list[Caution]
     alternatives: list[str]
+    alternative_warnings: Annotated[list[list[Caution]], Meta(description="A list for each alternative.")]
     source_words: list[Span]
     words: list[Word]
 
@@ -125,10 +132,12 @@ class Translated(Struct, rename="camel", omit_defaults=True):
     sentences: Annotated[
         list[SentenceDetails | list[SentenceDetails]] | None, Meta(description="Only with details.")
     ] = None
+    target: Annotated[str, Meta(description="Only with either_way: the language that it went into.")] = ""
 
 
 class TranslatedFile(Struct, rename="camel", omit_defaults=True):
     translated_file_url: Annotated[str, Meta(description="Works for half an hour, with no key.")]
+    target: Annotated[str, Meta(description="The language that it went into.")]
     warnings: Annotated[list[Caution], Meta(description="Only if there are any.")] = []
 
 
@@ -154,6 +163,7 @@ class FrontendSettings(Struct, rename="camel"):
     suggestions: bool
     files_translation: bool
     supported_files_format: list[str]
+    bilingual_files_format: list[str]
     language: DefaultLanguages
     file_limit: Annotated[int, Meta(description="In bytes.")]
     inspector_char_limit: Annotated[int, Meta(description="0 where the inspector is not installed.")]

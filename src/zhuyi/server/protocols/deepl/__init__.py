@@ -1,0 +1,1 @@
+"""DeepL's API: text, languages, usage, documents and glossaries. And DeepLX's simpler request."""
