@@ -10,6 +10,8 @@ _XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 
 # Inline elements that enclose prose. What the others hold is the original format's own code.
 PAIRED_TAGS = frozenset({"g", "mrk", "pc"})
+TRADOS_DELETION = "x-sdl-deleted"  # the type of a mark round words that a tracked change took out
+MEMOQ_MACHINE = "MachineTranslated"
 
 
 class Unit(NamedTuple):
@@ -21,10 +23,13 @@ class Unit(NamedTuple):
 
     @property
     def translatable(self) -> bool:
-        return inherited(self.element, "translate") != "no"
+        is_locked = _memoq(self.element, "locked") in ("locked", "true")
+        return inherited(self.element, "translate") != "no" and not is_locked
 
     @property
     def state(self) -> str:
+        if _memoq(self.element, "status") == "NotStarted":
+            return "new"
         return self.element.get("state") or ("" if self.target is None else self.target.get("state", ""))
 
     @property
@@ -47,6 +52,22 @@ def inherited(element: Element, attribute: str) -> str:
     """The nearest value of `attribute`, on `element` or above it."""
     values = (node.get(attribute) for node in (element, *element.iterancestors()))
     return next((value for value in values if value is not None), "")
+
+
+def _memoq(element: Element, attribute: str) -> str:
+    namespace = element.nsmap.get("mq")
+    return element.get(f"{{{namespace}}}{attribute}", "") if namespace else ""
+
+
+def trados_states(unit: Unit) -> dict[str, Element]:
+    """What Trados records of each segment, by the segment's `mid`."""
+    states = unit.element.iterfind("{*}seg-defs/{*}seg")
+    return {state.get("id", "").replace(" ", "_x0020_"): state for state in states}
+
+
+def is_trados_draft(state: Element) -> bool:
+    """Whether a machine wrote this segment, and nobody has confirmed it."""
+    return state.get("conf") == "Draft" and state.get("origin") in ("mt", "nmt")
 
 
 def is_version_2(root: Element) -> bool:
@@ -74,7 +95,7 @@ def text_of(element: Element) -> str:
     """The prose of a source or target, without its inline codes."""
     parts = [element.text or ""]
     for child in element:
-        if local_name(child) in PAIRED_TAGS:
+        if local_name(child) in PAIRED_TAGS and child.get("mtype") != TRADOS_DELETION:
             parts.append(text_of(child))
         elif child.get("ctype") == "lb":
             parts.append(" ")
@@ -83,6 +104,10 @@ def text_of(element: Element) -> str:
 
 
 def is_unreviewed_machine_output(unit: Unit) -> bool:
+    if status := _memoq(unit.element, "status"):
+        return status == MEMOQ_MACHINE
+    if begun := [state for state in trados_states(unit).values() if state.get("conf")]:
+        return all(map(is_trados_draft, begun))
     if unit.target is not None and unit.target.get("state-qualifier") == "mt-suggestion":
         return unit.target.get("state", "").startswith("needs-review")
     return unit.element.get("state") == "translated" and unit.element.get("subState", "").endswith(":mt")

@@ -46,8 +46,8 @@ def test_a_description_is_prose_in_other_files():
     ("source", "expected"),
     [
         (
-            "You have {n, plural, offset:1 =0 {no mail} other {# new {kind} letters}} today.",
-            "YOU HAVE {n, plural, offset:1 =0 {NO MAIL} other {# NEW {kind} LETTERS}} TODAY.",
+            "You have {n, plural, offset:1 =0 {no mail} one {one} other {# new {kind} letters}} today.",
+            "YOU HAVE {n, plural, offset:1 =0 {NO MAIL} one {ONE} other {# NEW {kind} LETTERS}} TODAY.",
         ),
         (
             "{g, select, male {He has {n, plural, one {a cat} other {# cats}}} other {It''s '{'odd'}'}}",
@@ -84,7 +84,9 @@ def test_unnumbered_placeholders_keep_their_order():
 
 def test_model_output_cannot_break_a_message():
     assert translated(writing("l'"), ["the {x}"]) == ["l’{x}"]
-    assert translated(writing("} # {"), ["{n, plural, other {a}}"]) == ["{n, plural, other {'}' '#' '{'}}"]
+    assert translated(writing("} # {", target="zh"), ["{n, plural, other {a}}"]) == [
+        "{n, plural, other {'}' '#' '{'}}"
+    ]
     assert translated(writing("<script>"), ["<b>a</b>"]) == ["<b>&lt;script&gt;</b>"]
     for hostile in HOSTILE:
         assert translated(writing(hostile), {"key": "text"}) == {"key": hostile}
@@ -151,3 +153,11 @@ def test_one_odd_entry_does_not_expose_the_notes_of_the_others():
 
     odd = {"odd": {"description": "note"}}
     assert translated(upper(), chrome("one") | odd) == chrome("ONE") | odd
+
+
+def test_i18next_gains_the_forms_of_the_target():
+    tree = {"cat_one": "a cat", "cat_other": "{{count}} cats", "step_one": "go", "kind_other": "other"}
+    expected = {key: text.upper().replace("COUNT", "count") for key, text in tree.items()}
+    assert translated(upper(target="zh"), tree) == expected
+    forms = dict.fromkeys(["cat_one", "cat_few", "cat_many"], "{{count}} CATS")
+    assert translated(upper(target="ru"), [tree, tree]) == [expected | forms] * 2

@@ -219,7 +219,7 @@ def test_codes_survive_any_word_order(content, seed):
 def test_the_branches_of_a_message_with_codes_are_translated(wrap, content):
     source = wrap(f"<source>{re.sub('[«»]', '', content)}</source>")
     expected = re.sub("«(.*?)»", lambda words: words[1].upper(), content)
-    assert targets(translate(upper(), source, "a.xlf")) == [expected]
+    assert targets(translate(upper(target="zh"), source, "a.xlf")) == [expected]
     assert not any(re.search("[\ufffe|]", re.sub("⟦.*?⟧", "", each)) for each in segments_of(source, "a.xlf"))
 
 
@@ -233,3 +233,78 @@ def test_a_code_moves_only_within_its_branch():
 def test_a_pair_that_leaves_its_branch_stays_well_formed():
     source = version_1('<source>So {n, select, other {a <g id="1">b}} c</g> d</source>')
     etree.fromstring(translate(Shuffler(), source, "a.xlf").encode())
+
+
+def test_an_added_plural_form_has_codes_of_its_own():
+    source = version_2('<source>{n, plural, =0 {none} other {<ph id="0" equiv="N"/> books}}</source>')
+    root = etree.fromstring(translate(upper(target="ru"), source, "a.xlf").encode())
+    codes = root.findall(".//{*}target/{*}ph")
+    assert [code.get("equiv") for code in codes] == ["N"] * 4
+    assert len({code.get("id") for code in codes}) == 4
+
+
+def trados(*segments):
+    """A paragraph, from each segment's source, target and state."""
+    sides = [
+        " ".join(f'<mrk mtype="seg" mid="{mid}">{row[side]}</mrk>' for mid, row in enumerate(segments))
+        for side in (0, 1)
+    ]
+    states = "".join(f'<sdl:seg id="{mid}"{row[2]}/>' for mid, row in enumerate(segments))
+    return version_1(
+        f"<source>{' '.join(row[0] for row in segments)}</source><seg-source>{sides[0]}</seg-source>"
+        f"<target>{sides[1]}</target><sdl:seg-defs>{states}</sdl:seg-defs>"
+    ).replace('"en"', '"en" target-language="de-DE" xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0"')
+
+
+DRAFT = ' conf="Draft" origin="mt" origin-system="Zhuyi"'
+
+
+def test_trados_segments_are_filled_one_by_one():
+    done, locked = ("One.", "Eins.", ' conf="Translated" origin="tm"'), ("Two.", "", ' locked="true"')
+    bold = 'A <g id="5">red</g> lamp.'
+    source = trados(done, locked, (bold, "", ""), ("Four.", "Four.", ' conf="Draft" origin="source"'))
+    expected = trados(done, locked, (bold, 'A <g id="5">RED</g> LAMP.', DRAFT), ("Four.", "FOUR.", DRAFT))
+    assert translate(upper(), source, "a.sdlxliff") == expected
+    assert translate(writing("never"), expected, "a.sdlxliff") == expected
+
+
+def test_a_trados_unit_with_no_target_gets_one():
+    source = re.sub("<target>.*</target>", "", trados(("One.", "", ""), ("Two.", "", "")))
+    assert translate(upper(), source, "a.sdlxliff") == trados(
+        ("One.", "ONE.", DRAFT), ("Two.", "TWO.", DRAFT)
+    )
+
+
+def test_a_rerun_keeps_what_was_confirmed_in_trados(tmp_path):
+    source, output = tmp_path / "a.sdlxliff", tmp_path / "de.sdlxliff"
+    confirmed = ("One.", "Eins.", ' conf="Translated" origin="interactive"')
+    source.write_text(trados(("One.", "", ""), ("Two.", "", "")))
+    output.write_text(trados(confirmed, ("Two.", "", "")))
+    translate_file(upper(), source, output)
+    assert output.read_text() == trados(confirmed, ("Two.", "TWO.", DRAFT))
+    comment = '<mrk mtype="x-sdl-comment" sdl:cid="c-17">Eins.</mrk>'
+    output.write_text(output.read_text().replace("Eins.", comment))
+    with pytest.raises(ZhuyiError, match="has comments"):
+        translate_file(upper(), source, output)
+
+
+def test_memoq_units_get_its_own_status(tmp_path):
+    def memoq(status, target):
+        code = '<ph id="1">&lt;mq:rxt displaytext="{n}" val="{n}" /&gt;</ph>'
+        text = version_1(
+            f'<source>Hi {code}</source><target xml:space="preserve">{target and target + code}</target>',
+            "<source>Locked</source><target/>",
+        )
+        text = text.replace("id='0'", f"id='0' mq:status='{status}'").replace("'1'", "'1' mq:locked='locked'")
+        return text.replace('"en"', '"en" target-language="de"').replace(
+            "<xliff", '<xliff xmlns:mq="MQXliff"'
+        )
+
+    source, output, translator = tmp_path / "a.mqxliff", tmp_path / "de.mqxliff", upper()
+    source.write_text(memoq("NotStarted", ""))
+    translate_file(translator, source, output)
+    assert output.read_text() == memoq("MachineTranslated", "HI ")
+    assert translator.texts == ["Hi {n}"]
+    output.write_text(memoq("ManuallyConfirmed", "Hallo "))
+    translate_file(translator, source, output)
+    assert output.read_text() == memoq("ManuallyConfirmed", "Hallo ")

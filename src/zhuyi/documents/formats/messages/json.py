@@ -2,13 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from itertools import compress
+from typing import Any, NamedTuple
 
-from zhuyi.documents.formats.messages.syntax import message
+from zhuyi.documents.formats.messages.entries import Key, Message, in_place
+from zhuyi.documents.formats.messages.escapes import as_json
+from zhuyi.documents.formats.messages.plurals import CATEGORIES, Form, mentions_count, plural_edits
+from zhuyi.documents.formats.messages.settings import choose_messages
 from zhuyi.documents.segments.draft import Draft, Writer
-from zhuyi.documents.segments.pieces import Edit, Piece, spell, splice
+from zhuyi.documents.segments.pieces import Edit, Piece, splice
 from zhuyi.documents.segments.spacing import count_lines
 from zhuyi.errors import ZhuyiError
 from zhuyi.support import limits
@@ -33,53 +37,114 @@ _NOTE_KEYS = {
 _LEAST_PLAIN_SHARE = 0.8
 _LOCALE_KEYS = {"locale", "lang", "language", "languageCode"}
 _LANGUAGE_TAG = re.compile(r"[a-z]{2}(?:[-_](?:[A-Z]{2}|[A-Z][a-z]{3}))*")
+# i18next's book_one and book_other; or one and other, in an object of their own.
+_PLURAL_KEY = re.compile(rf"(|.*_)({'|'.join(CATEGORIES)})")
+
+
+class _String(NamedTuple):
+    keys: Key  # those above it; in a list, its number
+    text: str
+    span: tuple[int, int]
+    line: int
+    key_span: tuple[int, int]
+    holder: int  # where its object or list starts
 
 
 def read(data: bytes, draft: Draft) -> Writer:
     source = decode(data, name=draft.name, encoding=draft.encoding)
     # Comments and trailing commas are blanked out, which keeps every offset.
     text = _TRAILING_COMMA.sub(_blanked, _COMMENT.sub(_blanked, source.text))
-    values = list(_string_values(text, draft.name))
+    wrapped = _wraps_messages(parse_json(text, draft.name))
+    edits: list[Edit] = []
+    strings: list[_String] = []
+    for string in _strings(text):
+        if _declares_language(string.keys, string.text):
+            edits.append((*string.span, partial(_language, string, text, draft)))
+        elif not _is_metadata(string.keys, wrapped):
+            strings.append(string)
+    values = [(string.keys, string.text, string.line) for string in strings]
+    is_catalogue = (wrapped and bool(strings)) or '"@@locale"' in text
+    chosen = choose_messages(values, draft, is_catalogue=is_catalogue)
+    plurals: dict[tuple[int, str], list[_String]] = {}
+    for string in compress(strings, chosen):
+        if string.keys and (found := _PLURAL_KEY.fullmatch(string.keys[-1])):
+            plurals.setdefault((string.holder, found[1]), []).append(string)
+        else:
+            edits.append(_translated(string, source.text, draft))
+    for (_, stem), forms in plurals.items():
+        edits += _plural(stem, forms, source.text, draft)
+    return draft.writer(source, splice(source.text, edits), "utf-8")
+
+
+def parse_json(text: str, name: str) -> Any:
+    depth = 0
+    for found in _TOKEN.finditer(text):
+        depth += {"{": 1, "[": 1, "}": -1, "]": -1}.get(found[0], 0)
+        if depth > limits.MAX_DEPTH:
+            limits.check_depth(depth, name, count_lines(text[: found.start()]) + 1)
     try:
-        tree = json.loads(text, strict=False, parse_int=str)
+        return json.loads(text, strict=False, parse_int=str)
     except json.JSONDecodeError as error:
         raise ZhuyiError(
-            f"{draft.name}, line {error.lineno}: not valid JSON ({error.msg}). Mend it, and try again."
+            f"{name}, line {error.lineno}: not valid JSON ({error.msg}). Mend it, and try again."
         ) from error
-    wrapped = _wraps_messages(tree)
-    edits: list[Edit] = []
-    for keys, found, line in values:
-        value = json.loads(found[0], strict=False)
-        if _declares_language(keys, value):
-            separator = "_" if keys == ("@@locale",) or "_" in value else "-"
-            tag = partial(draft.language_tag, value, separator)
-            edits.append((*found.span(), partial(_quote, tag, value, found[0])))
-        elif not _is_metadata(keys, wrapped):
-            edits.append((*found.span(), partial(_quote, message(value, draft, line), value, found[0])))
-    return draft.writer(source, splice(source.text, edits), "utf-8")
+
+
+def _language(string: _String, text: str, draft: Draft) -> str:
+    tag = draft.language_tag(string.text, "_" if string.keys == ("@@locale",) or "_" in string.text else "-")
+    return text[slice(*string.span)] if tag == string.text else as_json(tag)
+
+
+def _translated(string: _String, text: str, draft: Draft) -> Edit:
+    return in_place(Message(string.keys, string.text, string.line), draft, text, string.span, as_json)
+
+
+def _plural(stem: str, strings: Sequence[_String], text: str, draft: Draft) -> list[Edit]:
+    """Forms are added but never taken out, since step_one may be no plural at all."""
+
+    def translate(string: _String, label: str) -> Piece:
+        renamed = string._replace(keys=(*string.keys[:-1], stem + label))
+        edits = [(*string.key_span, f'"{stem}{label}"'), _translated(renamed, text, draft)]
+        return splice(text, edits, string.key_span[0], string.span[1])
+
+    forms = [
+        Form(each.keys[-1][len(stem) :], each.text, each.key_span[0], each.span[1], partial(translate, each))
+        for each in strings
+    ]
+    has_count = any(form.label == "other" and mentions_count(form.text) for form in forms)
+    if has_count or (stem and {form.label for form in forms} == {"one", "other"}):
+        return plural_edits(
+            text, forms, draft, comma=",", ordinal=stem.endswith("_ordinal_"), keep=CATEGORIES
+        )
+    return [_translated(string, text, draft) for string in strings]
 
 
 def _blanked(found: re.Match[str]) -> str:
     return found[1] or re.sub(r"[^\r\n]", " ", found[0])
 
 
-def _string_values(text: str, name: str) -> Iterator[tuple[tuple[str, ...], re.Match[str], int]]:
-    """Each string that is not a key, with the keys above it (empty for a list) and its line."""
+def _strings(text: str) -> Iterator[_String]:
+    """Each string that is not a key."""
     keys: list[str] = []
-    line, position = 1, 0
+    holders: list[int] = []
+    line, position, key_span = 1, 0, (0, 0)
     for found in _TOKEN.finditer(text):
         line += count_lines(text[position : found.start()])
         position = found.start()
         if found["colon"]:
-            keys[-1:] = [found["string"][1:-1]]
-        elif found["string"]:
-            limits.spend(limits.TOKENS, 2 + len(keys) // 50)
-            yield tuple(keys), found, line
-        elif found[0] in "{[":
-            keys.append("")
-            limits.check_depth(len(keys), name, line)
+            keys[-1], key_span = found["string"][1:-1], found.span("string")
+        elif found[0] in "}]":
+            del keys[-1], holders[-1]
         else:
-            del keys[-1:]
+            if holders and text[holders[-1]] == "[":
+                keys[-1] = str(int(keys[-1]) + 1)
+            if found["string"]:
+                limits.spend(limits.TOKENS, 2 + len(keys) // 50)
+                value = json.loads(found[0], strict=False)
+                yield _String(tuple(keys), value, found.span(), line, key_span, holders[-1] if holders else 0)
+            else:
+                keys.append("-1")
+                holders.append(position)
 
 
 def _declares_language(keys: tuple[str, ...], value: str) -> bool:
@@ -104,11 +169,3 @@ def _is_metadata(keys: tuple[str, ...], wrapped: bool) -> bool:
     if any(key.startswith("@") or key in ("$schema", "$id", "$ref", "$comment") for key in keys):
         return True
     return wrapped and not _NOTE_KEYS.isdisjoint(keys[1:2])
-
-
-def _quote(piece: Piece, old: str, old_spelling: str) -> str:
-    new = spell(piece)
-    if new == old:
-        return old_spelling
-    # Half a surrogate pair is legal in JSON as an escape, but can't be encoded.
-    return json.dumps(new, ensure_ascii=False).encode("utf-8", "backslashreplace").decode()

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from babel.messages.plurals import DEFAULT_PLURAL, PLURALS
 
-from zhuyi.documents.formats.messages.accelerators import split_accelerator, with_accelerator
-from zhuyi.documents.formats.messages.syntax import Syntax, message
+from zhuyi.documents.formats.messages.dialects import Syntax
+from zhuyi.documents.formats.messages.entries import Message, region_tag, translation
+from zhuyi.documents.formats.messages.plurals import omits_count
 from zhuyi.documents.segments.draft import Draft, MergeError, Writer, names_language
 from zhuyi.documents.segments.pieces import Piece, concatenate, spell
 from zhuyi.documents.segments.spacing import LINE, newline_of
@@ -124,8 +125,8 @@ class _Merger:
         if self._holds_source:
             singular, plural = entry.msgstrs[0] or singular, plural and (entry.msgstrs[-1] or plural)
         # The singular won't do where its form also serves 5; nor will "One file" where that serves 21.
-        omits_count = plural and len(re.findall("[%{]", singular)) < len(re.findall("[%{]", plural))
-        form_of, others = self._plurals.form_of, range(2, 200) if omits_count else [5]
+        others = range(2, 200) if plural and omits_count(singular, plural) else [5]
+        form_of = self._plurals.form_of
         is_singular = form == form_of(1) and form not in map(form_of, others)
         text = singular if is_singular or plural is None else plural
         formats = {flag.strip().removesuffix("-format") for flag in entry.flags}
@@ -135,12 +136,10 @@ class _Merger:
             doubled_braces=bool(formats & _BRACE_FORMATS),
             icu="java" in formats,
             doubled_apostrophes="java" in formats,
+            accelerators=True,
         )
-        label, accelerator = split_accelerator(text)
-        piece = message(label, self._draft, entry.line, syntax)
-        if not accelerator:
-            return piece
-        return lambda: text if spell(piece) == label else with_accelerator(spell(piece), accelerator)
+        key = (entry.context or "", entry.msgid, *([] if plural is None else [str(form)]))
+        return translation(Message(key, text, entry.line, syntax), self._draft)
 
     def _comments(self, entry: Entry, earlier: Entry | None, fuzzy: bool) -> list[str]:
         """The input's comments, with the notes that people added to the output and the right flags."""
@@ -197,7 +196,7 @@ class _Merger:
         charset = draft.charset_label(value_of("Content-Type").partition("charset=")[2])
         values |= {
             "Content-Type": f"text/plain; charset={charset}",
-            "Language": _gettext_tag(draft.language_tag(value_of("Language"), "_")),
+            "Language": region_tag(draft.language_tag(value_of("Language"), "_"), "_"),
             "Plural-Forms": self._plurals.header,
             "POT-Creation-Date": catalogue.header_field("POT-Creation-Date"),
         }
@@ -209,8 +208,3 @@ class _Merger:
         comments = self._flagged(entry, fuzzy=False) if entry else []
         text = "".join(line + "\n" for line in fields.values())
         return "".join([*comments, self._field("msgid", ""), self._field("msgstr", text), gap])
-
-
-def _gettext_tag(tag: str) -> str:
-    """gettext names Chinese scripts by region."""
-    return {"zh": "zh_CN", "zh_Hans": "zh_CN", "zh_Hant": "zh_TW"}.get(tag, tag)

@@ -1,20 +1,25 @@
 """A program's messages: text with placeholders, ICU choices and perhaps HTML tags in it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from html import unescape
 
+from zhuyi.documents.formats.messages.choices import CHOICE, QUOTED, Branch, find_branches
+from zhuyi.documents.formats.messages.dialects import Syntax
 from zhuyi.documents.formats.messages.forms import separators
 from zhuyi.documents.formats.messages.light_markup import Placed, light_markup, set_apart
+from zhuyi.documents.formats.messages.plurals import Form, plural_edits, unchanged_forms
 from zhuyi.documents.formats.prose.html import ELEMENTS, HtmlReader, join_kept
 from zhuyi.documents.segments.draft import Draft, Prose
-from zhuyi.documents.segments.pieces import Piece, spell, splice
+from zhuyi.documents.segments.pieces import Piece, concatenate, spell, splice
 from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_role, word, write
 from zhuyi.support import limits
 
-_PRINTF = r"%(?:\d+\$|\([^()]*\))?[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[hlLqjzt])?(?:<\w+>|[a-zA-Z@])"
+_PRINTF = (
+    r"%(?:\d+\$|\([^()]*\))?[-+#0',]*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[hlLqjzt])?(?:<\w+>|[a-zA-Z@])"
+)
 # Without a format flag to say so, only the usual directives count: "5%of" holds none.
 _USUAL_PRINTF = r"(?<!\d)%(?:\d+\$|\(\w+\))?\d*(?:\.\d+)?l{0,2}[sdifu@]"
 _PLACEHOLDER = (
@@ -31,14 +36,11 @@ _TAG = (
 # In React's message libraries these wrap words of the sentence, whatever HTML means by the names.
 _COMPONENTS = {"link", "button", "input", "address", "title", "text", "source"}
 _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}|#\d+|#x[\da-fA-F]+);")
-_CHOICE = r"\{\s*[\w.]+\s*,\s*(?P<choice>plural|selectordinal|select)\s*,(?:\s*offset:\s*\d+)?"
-_BRANCH = re.compile(r"\s*[^\s{}]+\s*\{")
-_CHOICE_END = re.compile(r"\s*\}")
-_QUOTED = r"'[{}](?:[^']|'')*+'"
-_BRACES = re.compile(r"''|'[{}](?:[^']|'')*+'|[{}]")
 _FULL_WIDTH_BRACES = str.maketrans("{}", "｛｝")
+_OUT_OF_CHOICE = str.maketrans("{}|#<≤", "｛｝¦＃＜≦")
 _UNNUMBERED = r"(?<![%\d])%(?![\dA-F]{2}|\w{3,}%)[\d.]*l{0,2}[sdifu@]|\{\}"
 _CODE = re.compile("\ufffe([0-9]+)\uffff")  # stands for one of `Syntax.codes`; XML allows neither character
+_CODED_VALUE = re.compile(r"""(?<==)(?:"[^"\ufffe]*+\ufffe[^"]*+"|'[^'\ufffe]*+\ufffe[^']*+')""")
 
 # Letters that a program reads: %b %e %Y, dd/MM/yyyy, a direction of writing.
 _STRFTIME = r"(?:%[-_0^EO]?[A-Za-z][-/.,: TZ]*+){2,}"
@@ -49,19 +51,7 @@ _FOR_A_PROGRAM = re.compile(
 _LONGEST_FORMAT = 40
 
 _SHORTEST_WRAPPED_LINE = 40  # a line end after fewer characters was not put there to fit the screen
-
-
-@dataclass(frozen=True)
-class Syntax:
-    """What a catalogue says about how a message is formatted."""
-
-    printf: bool = False  # a % starts a directive, and %% is a per cent sign
-    positional: bool = False  # %2$s is understood
-    doubled_braces: bool = False  # {{ is a brace, as in Python and C#
-    icu: bool = False  # an apostrophe quotes
-    doubled_apostrophes: bool = False  # every apostrophe does, as in Java
-    in_plural: bool = False  # a # stands for the count
-    codes: Sequence[Mark] = ()  # XLIFF's inline elements
+_DEEPEST_PLURAL = 6  # beyond it, copying plural forms would multiply them without bound
 
 
 def message(text: str, draft: Draft, line: int, syntax: Syntax | None = None, depth: int = 0) -> Piece:
@@ -71,7 +61,7 @@ def message(text: str, draft: Draft, line: int, syntax: Syntax | None = None, de
     if len(text) <= _LONGEST_FORMAT and _FOR_A_PROGRAM.fullmatch(text.strip()):
         return text
     syntax = syntax or Syntax()
-    if re.search(_CHOICE, text):
+    if re.search(CHOICE, text):
         syntax = replace(syntax, icu=True)
     limits.spend(limits.TOKENS, 4)  # the reader is kept for writing
     reader = _Message(text, draft, line, syntax, depth)
@@ -83,19 +73,25 @@ def message(text: str, draft: Draft, line: int, syntax: Syntax | None = None, de
 
 def has_parts(text: str) -> bool:
     """Whether `text` has ICU's branches or plural forms."""
-    return bool(re.search(_CHOICE, text) or separators(text)[0])
+    return bool(re.search(CHOICE, text) or separators(text)[0])
 
 
 def message_with_codes(
-    tokens: Iterable[Token], draft: Draft, line: int, escape: Callable[[str], str]
+    tokens: Iterable[Token],
+    draft: Draft,
+    line: int,
+    escape: Callable[[str], str],
+    syntax: Syntax | None = None,
 ) -> Piece:
     """A message in which the file has marks of its own. The piece is quoted for the file, by `escape`."""
     codes: list[Mark] = []
     parts: list[str] = []
     for token in tokens:
-        parts.append(f"\ufffe{len(codes)}\uffff" if isinstance(token, Mark) else token.text)
+        parts.append(
+            f"\ufffe{len(codes)}\uffff" if isinstance(token, Mark) else token.text.replace("\ufffe", "")
+        )
         codes += [token] if isinstance(token, Mark) else []
-    piece = message("".join(parts), draft, line, Syntax(codes=codes))
+    piece = message("".join(parts), draft, line, replace(syntax or Syntax(), codes=codes))
     return lambda: "".join(
         spell(codes[int(part)].raw) if index % 2 else escape(part)
         for index, part in enumerate(_CODE.split(spell(piece)))
@@ -116,16 +112,19 @@ class _Message:
         self._separators, self._look_alikes = separators(text)
         self._has_placeholders = False
         self._literal: set[str] = set()  # the characters that the source has in its words
-        self._can_renumber = syntax.positional and not re.search(r"%[^\s%a-zA-Z]*[*$]|%m", text)
+        self._can_renumber = syntax.positional and not re.search(r"%[^\s%a-zA-Z]*[*$]|%[mn]", text)
 
     def _pattern(self) -> re.Pattern[str]:
         syntax = self._syntax
         escapes = (
-            [r"%%"] * syntax.printf + [r"\{\{|\}\}"] * syntax.doubled_braces + ["''", _QUOTED] * syntax.icu
+            [r"%%"] * syntax.printf + [r"\{\{|\}\}"] * syntax.doubled_braces + ["''", QUOTED] * syntax.icu
         )
         alternatives = {
             "escape": "|".join(escapes) or "(?!)",
-            "choice_start": _CHOICE,
+            "choice_start": CHOICE,
+            "cut": syntax.cuts or "(?!)",
+            "spot": syntax.spots or "(?!)",
+            "own": syntax.placeholders or "(?!)",
             "printf": _PRINTF if syntax.printf else _USUAL_PRINTF,
             "placeholder": _PLACEHOLDER + "|#" * syntax.in_plural,
             "tag": _TAG,
@@ -180,18 +179,22 @@ class _Message:
 
     def _held_in_place(self, token: Token, start: int, end: int) -> Token:
         """What has taken in one half of a pair of the file's codes must not pass the other half."""
-        codes, raw = self._syntax.codes, self._text[start:end]
+        raw = self._text[start:end]
+        return token if _CODE.fullmatch(raw) or self._is_whole(raw) else Mark(Role.CUT, token.raw or "")
+
+    def _is_whole(self, raw: str) -> bool:
+        codes = self._syntax.codes
         roles = [codes[int(index)].role for index in _CODE.findall(raw) if codes]
-        if _CODE.fullmatch(raw) or (
-            roles.count(Role.OPEN) == roles.count(Role.CLOSE) and Role.CUT not in roles
-        ):
-            return token
-        return Mark(Role.CUT, token.raw or "")
+        return roles.count(Role.OPEN) == roles.count(Role.CLOSE) and Role.CUT not in roles
 
     def _tag(self, found: re.Match[str]) -> Token:
         raw, name = found[0], found["name"]
         if (self._has_tags or self._is_html) and name not in self._not_html:
-            return self._html.mark(raw, self._line)
+            # An attribute with one of the file's codes in it is no text for the model.
+            if re.search(r"""\s(?:alt|title|placeholder|aria-label)=["'][^"']*\ufffe""", raw):
+                self._draft.warn("untranslated", "an attribute with a variable was left as it is", self._line)
+            token = self._html.mark(_CODED_VALUE.sub('""', raw), self._line)
+            return replace(token, raw=raw) if _CODED_VALUE.search(raw) else token
         if raw.startswith("</"):
             token = Mark(Role.CLOSE, raw, name or "")
         elif (name in self._closed or None in self._closed) and not raw.endswith("/>"):
@@ -207,6 +210,10 @@ class _Message:
         raw = found[0]
         if found["escape"]:
             return Words(raw[0] if len(raw) == 2 else raw[1:-1].replace("''", "'"), raw)
+        if found["own"]:
+            return word(raw)
+        if found["spot"]:
+            return Mark(Role.SPOT, raw, pinned=True)
         if found["printf"]:
             return word(raw, pinned=_is_unnumbered(raw) and not self._can_renumber)
         if found["placeholder"]:
@@ -219,30 +226,40 @@ class _Message:
 
     def _choice(self, start: re.Match[str]) -> tuple[Token, int]:
         """A plural or select, as one word whose branches are messages of their own."""
-        branches: list[tuple[int, int]] = []
-        position = start.end()
-        while (branch := _BRANCH.match(self._text, position)) and (end := self._closing_brace(branch.end())):
-            branches.append((branch.end(), end))
-            position = end + 1
-        closing = _CHOICE_END.match(self._text, position)
-        if not closing or not branches:
+        text, kind = self._text, start["choice"]
+        if not (found := find_branches(text, start)):
             self._draft.warn(
                 "malformed", "this ICU choice is not well formed, and was left as it is", self._line
             )
-            return Mark(Role.CUT, self._text[start.start() :]), len(self._text)
-        syntax = replace(self._syntax, in_plural=self._syntax.in_plural or start["choice"] != "select")
-        inner = partial(message, draft=self._draft, line=self._line, syntax=syntax, depth=self._depth + 2)
-        edits = [(first, last, inner(self._text[first:last])) for first, last in branches]
-        choice = splice(self._text, edits, start.start(), closing.end())
-        return Mark(Role.WORD, choice, text=start[0].split(",")[0] + "}"), closing.end()
+            return Mark(Role.CUT, text[start.start() :]), len(text)
+        (branches, end), is_plural = found, kind in ("plural", "selectordinal")
+        syntax = replace(self._syntax, in_plural=self._syntax.in_plural or is_plural)
+        if kind == "choice":
+            syntax = replace(syntax, in_choice=True, doubled_apostrophes=True)
 
-    def _closing_brace(self, position: int) -> int | None:
-        depth = 1
-        for found in _BRACES.finditer(self._text, position):
-            depth += {"{": 1, "}": -1}.get(found[0], 0)
-            if not depth:
-                return found.start()
-        return None
+        def translate(branch: Branch, label: str) -> Piece:
+            opening = text[branch.start + len(branch.label) : branch.text_start]
+            words = text[branch.text_start : branch.text_end]
+            inner = message(words, self._draft, self._line, syntax, self._depth + 2)
+            return concatenate([label, opening, inner, text[branch.text_end]])
+
+        forms = [
+            Form(
+                each.label,
+                text[each.text_start : each.text_end],
+                each.start,
+                each.text_end + 1,
+                partial(translate, each),
+            )
+            for each in branches
+        ]
+        if is_plural and self._depth <= _DEEPEST_PLURAL and all(self._is_whole(form.text) for form in forms):
+            edits = plural_edits(text, forms, self._draft, ordinal=kind == "selectordinal")
+        else:
+            edits = unchanged_forms(forms)
+        return Mark(
+            Role.WORD, splice(text, edits, start.start(), end), text=start[0].split(",")[0] + "}"
+        ), end
 
     def write(self, prose: Prose, source: list[Token]) -> str:
         tokens = prose.tokens
@@ -264,6 +281,10 @@ class _Message:
             text = text if sign in self._literal else text.replace(sign, look_alike)
         if syntax.printf:
             text = text.replace("%", "%%")
+        elif syntax.placeholders:  # Qt, for one, has no way to quote a %1
+            text = re.sub(f"(?={syntax.placeholders})%", "％", text)
+        if syntax.in_choice:
+            text = text.translate(_OUT_OF_CHOICE)
         if syntax.doubled_braces:
             return text.replace("{", "{{").replace("}", "}}")
         if syntax.icu:
