@@ -20,11 +20,12 @@ plain_key="%1$@ «has» %2$lld%% «of» %#@books@";
 """
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_only_the_values_of_a_strings_file_change(encoding):
-    source = re.sub("[«»]", "", STRINGS)
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-16", "\r\n"), ("utf-8", "\r")])
+def test_only_the_values_of_a_strings_file_change(encoding, newline):
+    marked = STRINGS.replace("\n", newline)
+    source = re.sub("[«»]", "", marked)
     output, result = translate_bytes(upper(), source.encode(encoding), "a.strings")
-    assert output == re.sub("«(.*?)»", lambda words: words[1].upper(), STRINGS).encode(encoding)
+    assert output == re.sub("«(.*?)»", lambda words: words[1].upper(), marked).encode(encoding)
     assert [(warning.kind, warning.line) for warning in result.warnings] == [("untranslated", 6)]
     assert segments_of(source, "a.strings")[:2] == ['Say "hi"', "now"]
 

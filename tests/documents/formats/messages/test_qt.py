@@ -1,4 +1,3 @@
-
 import pytest
 from babel import localedata
 from documents.app_support import awkward_texts, numbered, run

@@ -15,6 +15,7 @@ SETTINGS = {
     "gradle.properties": "org.gradle.jvmargs=-Xmx2g\nandroid.useAndroidX=true\n",
     "db.properties": "user=admin\ndriver=org.h2.Driver\nname=Shop\n",
     "theme.json": '{"name": "Dark", "font": "serif", "cursor": "block"}',
+    "flags.json": '[{"name": "WarningLevel", "flags": ["UserValue"]}]',
     "index.ts": "export {};",
     "layout.xml": "<LinearLayout/>",
     "mail.ftl": "<#if a>Hello</#if>",

@@ -66,6 +66,7 @@ def test_a_translation_adds_no_form():
         "«It is» [i]«very»[/i] [url=https://a.example]«cold»[/url] «in» [code]the code[/code]«.»",
         "«It is» {b}«very»{/b} {color=#f00}«cold»{/color} «here.»",
         "«Read» <0>«Tom's Q & A»</0> «now.»",
+        "«Go» <!-- a remark --> «home»",
         "«Fish & chips» <b>«now»</b> «<3»",
     ],
 )

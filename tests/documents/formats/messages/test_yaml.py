@@ -46,6 +46,7 @@ def test_only_the_prose_and_the_language_change(newline):
     expected = re.sub("«(.*?)»", lambda words: words[1].upper(), marked).replace("\nen:", "\nde:")
     assert translate(upper(), source, "a.yml") == expected
     assert segments_of(source, "a.yml")[:2] == ["Save", "It's ⟦%{name}⟧"]
+    assert "⟦%B %-d⟧ at ⟦%H:%M⟧" in segments_of(source, "a.yml")
     assert yaml.safe_load(expected)["de"]["page"]["again"] == "SAVE"
 
 

@@ -46,7 +46,7 @@ def _entries(text: str, name: str) -> Iterator[tuple[Message, re.Match[str]]]:
             )
         value = _unquote(found["value"] or found["key"])
         # A comment on the line of the last entry is that entry's.
-        note = gap[0].partition("\n")[2] if position else gap[0]
+        note = "\n".join(gap[0].splitlines()[bool(position) :])
         yield Message((_unquote(found["key"]),), value, line, with_printf(value, APPLE), note), found
         position = found.end()
 

@@ -19,7 +19,7 @@ Key = tuple[str, ...]  # what names a message in its file, from the outside in
 
 # Of the whole message. "Do not translate the word Zhuyi" is about a part.
 _DO_NOT_TRANSLATE = re.compile(
-    r"(?im)\{Locked\}|^[\s/*#!]*+(?:LOCALIZATION NOTE[^:\n]*:\s*)?"
+    r"(?im)\{Locked\}|^[ \t/*#!]*+(?:LOCALIZATION NOTE[^:\n]*:\s*)?"
     r"(?:do[ _]not|don[’'_]?t)[ _](?:translate|locali[sz]e)(?: this(?: string| message)?)? *(?:[.!*]|\r?$)"
 )
 

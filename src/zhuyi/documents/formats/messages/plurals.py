@@ -107,6 +107,7 @@ def plural_edits(
     kept = [form for form in forms if form.label in sources]
     added = [label for label in CATEGORIES if label in sources and label not in by_label]
     between = r"\s*,?\s*" if comma else r"\s*"
+    have_own_lines = not comma and all(_before(r"[\r\n][ \t]*", text, form.start) for form in forms)
     edits: list[Edit] = []
     for form in forms:
         if form.label in sources:
@@ -118,7 +119,7 @@ def plural_edits(
                 each for label in labels for each in (separator, by_label[sources[label]].translate(label))
             ]
             edits.append((form.start, form.end, concatenate(pieces[1:])))
-        elif form.start < kept[-1].start:
+        elif form.start < kept[-1].start and not have_own_lines:
             after = re.compile(between).match(text, form.end)
             edits.append((form.start, after.end() if after else form.end, ""))
         else:

@@ -43,7 +43,7 @@ def read(data: bytes, draft: Draft) -> Writer:
     ):
         if is_chosen:
             syntax = _MESSAGE_FORMAT if _ARGUMENT.search(value) else with_printf(value, _PLAIN)
-            note = re.split(r"\n\s*\n", found["note"])[-1]
+            note = re.split(r"\n\s*\n", "\n".join(found["note"].splitlines()) + "\n")[-1]
             edits.append(
                 in_place(Message(key, value, line, syntax, note), draft, text, found.span("value"), quote)
             )

@@ -49,7 +49,11 @@ def read(data: bytes, draft: Draft) -> Writer:
     is_other = draft.is_other_language(language)
     # In the source language's own file, such as app_en.ts, the translations are the text to translate.
     holds_source = is_other and names_language(language, draft.translator.source)
-    edits = [edit for each in messages for edit in _message(each, file, draft, language, holds_source)]
+    contexts = {each: each.findtext("name", "") for each in file.root.iter("context")}
+    edits: list[Edit] = []
+    for each in messages:
+        context = next((contexts[parent] for parent in each.iterancestors("context")), "")
+        edits += _message(each, context, file, draft, holds_source)
     if is_other and draft.kept:
         draft.warn("language", f"the translations already here are in {language}, and were kept")
 
@@ -69,7 +73,7 @@ def form_count(language: Language | None) -> int:
 
 
 def _message(
-    message: Element, file: XmlSource, draft: Draft, language: str, holds_source: bool
+    message: Element, context: str, file: XmlSource, draft: Draft, holds_source: bool
 ) -> Iterator[Edit]:
     source, old = message.findall("source")[0], message.find("translation")
     is_plural = message.get("numerus") == "yes"
@@ -84,12 +88,11 @@ def _message(
         count = len(slots)
     elif not written and not file.content(source).strip():
         return
-    elif len(slots) > 1 and names_language(language, target):
+    elif len(slots) > 1 and names_language(file.root.get("language"), target):
         count = len(slots)  # as lupdate made them
     singular, plural = (written[0], written[-1]) if written and holds_source else (source, source)
     if count == 1 or omits_count(file.content(singular), file.content(plural)):
         singular = plural
-    context = str(message.xpath("string(../name)"))
     key = (
         (message.get("id", ""),)
         if message.get("id")

@@ -34,8 +34,11 @@ _TECHNICAL_KEY = re.compile(
 )
 _SHORTCUT_KEY = re.compile(r"(?i).*(key|mnemonic|shortcut|accelerator)")
 _IDENTIFIER = re.compile(r"[a-z\d#/.][!-~]*")
-_PROSE = regex.compile(r"(?:[\W\d]|<[^<>]*>|\{[^{}]*\}|%[\d$]*\w)*+(?:\p{Lu}[\p{Ll} '’]|[^\P{L}\x00-\x7f])")
-_SENTENCE = re.compile(r"[a-z']+,?(?: [A-Za-z']+,?){3}|.* .*[a-z][.?!]\Z")
+_PROSE = regex.compile(  # it starts with a capitalised word, which CamelCase is not, or beyond ASCII
+    r"(?:<[^<>]*>|\{[^{}]*\}|%[\d$]*\w|[\W\d])*+"
+    r"(?:\p{Lu}(?:[ '’]|\p{Ll}++(?![\p{Lu}\d_]))|[^\P{L}\x00-\x7f])"
+)
+_SENTENCE = re.compile(r"[a-z']+,?(?: [A-Za-z']+,?){3}|(?=.* )(?>.*?(?:[a-z][.?!]\Z|(?<![${])\{\w+[,}]))")
 _MOST_NAMED = 5
 
 

@@ -195,7 +195,9 @@ class _Message:
                 self._draft.warn("untranslated", "an attribute with a variable was left as it is", self._line)
             token = self._html.mark(_CODED_VALUE.sub('""', raw), self._line)
             return replace(token, raw=raw) if _CODED_VALUE.search(raw) else token
-        if raw.startswith("</"):
+        if raw.startswith("<!--"):
+            token = Mark(Role.SPOT, raw)
+        elif raw.startswith("</"):
             token = Mark(Role.CLOSE, raw, name or "")
         elif (name in self._closed or None in self._closed) and not raw.endswith("/>"):
             pair = name if name in self._closed else ""  # </> closes any tag

@@ -149,7 +149,7 @@ class _Filler:
 
 def _is_translated(old: Tree, source: Tree) -> bool:
     """Xcode may start a translation as a copy of the source, in the state `new`."""
-    is_new = old.get("stringUnit", old.get("stringSet", {})).get("state") == "new"
+    is_new = any(old.get(name, {}).get("state") == "new" for name in ("stringUnit", "stringSet"))
     return any(_texts(old)) and not (is_new and list(_texts(old)) == list(_texts(source)))
 
 

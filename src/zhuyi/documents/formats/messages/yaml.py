@@ -8,7 +8,8 @@ from pathlib import PurePath
 from typing import Any
 
 from babel import localedata
-from ruamel.yaml import YAML, YAMLError, events
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import YAMLError
 
 from zhuyi.documents.formats.messages import yaml_scalars
 from zhuyi.documents.formats.messages.dialects import Syntax
@@ -28,8 +29,9 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.support import limits
 from zhuyi.text.encoding import decode
 
+_DATE_FIELD = r"%(?:[-_^][A-Za-z]|[A-Zabcehklmnprtwxyz]|d(?=[-/.,: ]++%[-A-Zabemy]))(?![a-z])"
 _SYNTAX = Syntax(
-    placeholders=r"%<\w+>[-+\d.]*[a-z]|(?<!\d)%(?:[-_^][A-Za-z]|[A-Zabcehklmnprtwxyz])(?![a-z])",  # Ruby's
+    placeholders=rf"%<\w+>[-+\d.]*[a-z]|(?<!\d){_DATE_FIELD}(?:[-/.,: ]*+(?:{_DATE_FIELD}|%d))*",  # Ruby's
     cuts=r"\{\{-?\s*(?:if|else|end|range|with)\b[^{}]*\}\}",  # Go's templates
 )
 _PROPERTIES = re.compile(r"(?:[&!]\S*(?:\s|#[^\r\n]*)++)*+")  # an anchor and a tag, before a value
