@@ -1,20 +1,19 @@
-"""The paragraphs of a Word document, as tokens and back.
-
-Word splits text into runs wherever it was once edited or spell-checked, even inside a word. Here runs
-that look alike are one; the commonest look is the paragraph's own, and every other is a pair of marks.
-"""
+"""The paragraphs of a Word document: their runs, links and fields."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
 
-from zhuyi.documents.formats.xml_source import XmlSource, escape_xml, prefix_of
-from zhuyi.documents.segments.draft import Draft, Prose
+from zhuyi.documents.formats.office.docx_bilingual import Doubler
+from zhuyi.documents.formats.office.docx_runs import run, translated_run
+from zhuyi.documents.formats.office.labels import attribute_of, quoted, translated_attributes
+from zhuyi.documents.formats.office.references import Bookmarks
+from zhuyi.documents.formats.office.runs import Item, Paragraph, Text, items_of
+from zhuyi.documents.formats.xml_source import XmlSource, prefix_of
+from zhuyi.documents.segments.draft import Draft
 from zhuyi.documents.segments.pieces import Edit, Piece, concatenate, spell, splice
-from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_role, text_of
+from zhuyi.documents.segments.tokens import Mark, Role, has_letters
 from zhuyi.parsers.xml import Element, local_name
 
 _CONTAINERS = {"hyperlink", "ins", "moveTo", "smartTag", "customXml", "dir", "bdo", "sdt"}
@@ -22,24 +21,14 @@ _LEFT_BY_EDITING = {"proofErr", "lastRenderedPageBreak", "softHyphen"}
 _INVISIBLE_PROPERTIES = {"lang", "noProof"}
 _BREAKS = {"br": Role.BREAK, "cr": Role.BREAK, "tab": Role.CUT, "ptab": Role.CUT}
 _WORDS = {"fldSimple", "oMath", "oMathPara", "sym"}
-_CODE_STYLE = re.compile(r'rStyle [^>]*"(?:Verbatim ?Char|HTMLCode|SourceText|Code(?:Char)?|InlineCode)"')
-_ICON_FONT = re.compile(r'rFonts [^>]*ascii="(?:Material (?:Icons|Symbols)|Font ?Awesome|Wingdings|Webdings)')
+_DESCRIPTIONS = {"docPr": ("descr", "title"), "textpath": ("string",)}  # the second is a watermark
+# These fields repeat text from elsewhere in the document, unless a switch asks for its number.
+_CITING_FIELD = re.compile(r"(?is)(?!.*\\[rnw]\b)\s*(?:REF\s+(\S+)|STYLEREF\b)")
+_PAGE_FIELD = re.compile(r"(?i)\s*(?:PAGE|PAGEREF|NUMPAGES|SECTIONPAGES)\b")
 # Word also writes ruby as a field: EQ \* jc2 \o\ad(\s\up 9(reading),base)
 _RUBY_FIELD = re.compile(
     r"\s*EQ\b.*\\o\s*(?:\\a\w\s*)?\(\\s\s*\\(?:up|do)\s*\d+\s*\([^()]*\)[,;]([^()]+)\)\s*"
 )
-_SCRIPTS = {  # LibreOffice may give a position where Word names the script
-    "sup": re.compile(r'"superscript"|position \w+:val="[1-9]'),
-    "sub": re.compile(r'"subscript"|position \w+:val="-[1-9]'),
-}
-_LOOK = "look "  # starts the name of a pair that stands for run properties
-
-
-@dataclass(frozen=True)
-class _Text:
-    text: str
-    look: str  # the properties that show
-    properties: str  # the run's own rPr element
 
 
 @dataclass(frozen=True)
@@ -48,39 +37,76 @@ class _FieldPart:
 
     kind: str
     raw: str
-    instruction: _Text | None = None
+    instruction: Text | None = None
 
 
-_Item = _Text | _FieldPart | Mark
+_Item = Item | _FieldPart
 
 
 class PartReader:
-    def __init__(self, part: XmlSource, draft: Draft, name: str) -> None:
+    def __init__(
+        self, part: XmlSource, draft: Draft, name: str, bookmarks: Bookmarks, doubler: Doubler | None
+    ) -> None:
         self._part, self._draft, self._name = part, draft, name
+        self._bookmarks, self._doubler = bookmarks, doubler
         self._namespace = part.root.tag.partition("}")[0] + "}"
-        self._w = prefix_of(part.root)
+        self._run = partial(run, prefix_of(part.root))
+        self._translated_run = partial(translated_run, draft, prefix_of(part.root))
         self._count = 0
         self._warned_of_changes = False
+        self._cited: dict[str, str] = {}  # the names of bookmarks, by their ids
+        self._inner: list[Edit] = []  # in the text boxes of the paragraph being read
+        self._echoes: dict[Mark, Piece] = {}  # all that a translation repeats, when it follows its source
 
     def edits(self, element: Element) -> Iterator[Edit]:
         """One for each paragraph under `element`. A paragraph sees to those in its own text boxes."""
         for child in element.findall("*"):
+            name = local_name(child)
             if child.tag == self._namespace + "p":
                 span = self._part.spans[child]
-                yield span.content_start, span.content_end, self._paragraph(child)
-            else:
-                yield from self.edits(child)
+                yield span.start, span.end, self._paragraph(child)
+                continue
+            if name == "altChunk":
+                self._warn(
+                    "text inserted from another file was left as it is; save the document in Word first"
+                )
+            elif name == "sdt":
+                self._warn_if_bound(child)
+            elif name in _DESCRIPTIONS and not self._doubler:
+                yield from translated_attributes(
+                    self._draft, self._part, child, self._name, *_DESCRIPTIONS[name]
+                )
+            yield from self.edits(child)
 
-    def _paragraph(self, paragraph: Element) -> Piece:
+    def _warn(self, message: str) -> None:
+        self._draft.warn("untranslated", message, self._count, self._name)
+
+    def _warn_if_bound(self, control: Element) -> None:
+        shown = "".join(text.text or "" for text in control.iter("{*}t"))
+        if control.find("{*}sdtPr/{*}dataBinding") is not None and has_letters(shown):
+            self._warn(f"Word fills in {quoted([shown])} from the document's properties; translate it there")
+
+    def _paragraph(self, element: Element) -> Piece:
         self._count += 1
-        number, since = self._count, len(self._draft.passages)
-        items = _with_whole_words(self._with_fields_resolved(list(self._items(paragraph))))
-        texts = [item for item in items if isinstance(item, _Text)]
-        properties = {text.look: text.properties for text in reversed(texts)}
-        own_look = _own_look(items)
-        prose = self._draft.prose(_tokens(items, own_look), number, self._name)
-        piece = partial(self._write, prose, properties, own_look)
-        return self._draft.unless_untouched(self._part.content(paragraph), piece, since=since)
+        part, number, since = self._part, self._count, len(self._draft.passages)
+        outer, self._inner = self._inner, []
+        items = self._with_fields_resolved(list(self._items(element)))
+        inner, self._inner = self._inner, outer
+        paragraph = Paragraph(self._draft, items, number, self._name)
+        self._bookmarks.note(paragraph.prose)
+        if not self._doubler:
+            content = partial(paragraph.write, self._translated_run)
+            piece = concatenate([part.start_tag(element), content, part.end_tag(element)])
+            return self._draft.unless_untouched(part.whole(element), piece, since=since)
+        echo = partial(paragraph.write, self._translated_run, lambda mark: spell(self._echoes.get(mark, "")))
+        doubled = self._doubler.doubled(part, element, inner, echo)
+        single = splice(part.text, inner, part.spans[element].start, part.spans[element].end)
+        return lambda: spell(doubled if paragraph.prose.changed else single)
+
+    def _echoed(self, mark: Mark, echo: Piece | None = None) -> Mark:
+        if self._doubler:
+            self._echoes[mark] = mark.raw if echo is None else echo
+        return mark
 
     def _items(self, parent: Element) -> Iterator[_Item]:
         part = self._part
@@ -93,9 +119,23 @@ class PartReader:
                 inner = [each for each in content.findall("*") if not local_name(each).endswith("Pr")]
                 start, end = part.spans[inner[0]].start, part.spans[inner[-1]].end
                 outer = part.spans[child]
-                yield Mark(Role.OPEN, part.text[outer.start : start], name, standalone=name == "hyperlink")
+                is_link = name == "hyperlink"
+                opening = Mark(Role.OPEN, part.text[outer.start : start], name, standalone=is_link)
+                closing = Mark(Role.CLOSE, part.text[end : outer.end], name)
+                yield self._echoed(opening, None if is_link else "")
                 yield from self._items(content)
-                yield Mark(Role.CLOSE, part.text[end : outer.end], name)
+                yield self._echoed(closing, None if is_link else "")
+            elif name == "fldSimple" and child.find("{*}r") is not None:
+                instruction = Text(attribute_of(child, "instr"), "", "")
+                yield _FieldPart("begin", part.start_tag(child), instruction)
+                yield _FieldPart("separate", "")
+                yield from self._items(child)
+                yield _FieldPart("end", part.end_tag(child))
+            elif name == "bookmarkStart" and self._bookmarks.is_cited(cited := attribute_of(child, "name")):
+                self._cited[attribute_of(child, "id")] = cited
+                yield self._bookmarks.mark(Role.OPEN, part.whole(child), cited)
+            elif name == "bookmarkEnd" and (cited := self._cited.pop(attribute_of(child, "id"), "")):
+                yield self._bookmarks.mark(Role.CLOSE, part.whole(child), cited)
             elif name == "pPr":
                 yield Mark(Role.CUT, part.whole(child))
             elif name not in _LEFT_BY_EDITING and not name.endswith("Pr"):
@@ -109,35 +149,29 @@ class PartReader:
         )
         return not is_generated and next(container.iter("{*}r"), None) is not None
 
-    def _run_items(self, run: Element) -> Iterator[_Item]:
-        element = run.find("{*}rPr")
+    def _run_items(self, parent: Element) -> Iterator[_Item]:
+        w, element = prefix_of(parent), parent.find("{*}rPr")
         properties = "" if element is None else self._part.whole(element)
         look = "" if element is None else self._look(element)
-        for child in run.findall("*"):
+        for child in parent.findall("*"):
             name = local_name(child)
             if name == "rPr" or name in _LEFT_BY_EDITING:
                 continue
             if name in ("t", "noBreakHyphen"):
-                text = _Text(child.text or "" if name == "t" else "\u2011", look, properties)
-                yield self._text_or_mark(text)
+                text = Text(child.text or "" if name == "t" else "\u2011", look, properties)
+                for item in items_of(text, self._run):
+                    yield self._echoed(item) if isinstance(item, Mark) else item
                 continue
             if name == "ruby":  # the readings are the source's, and go when its words do
                 yield from (item for base in child.findall("{*}rubyBase") for item in self._items(base))
                 continue
-            raw = concatenate([f"<{self._w}r>{properties}", self._with_text_boxes(child), f"</{self._w}r>"])
+            raw = concatenate([f"<{w}r>{properties}", self._with_text_boxes(child), f"</{w}r>"])
             if name == "fldChar":
                 yield _FieldPart(child.get(self._namespace + "fldCharType", ""), spell(raw))
             elif name == "instrText":
-                yield _FieldPart("instruction", spell(raw), _Text(child.text or "", look, properties))
+                yield _FieldPart("instruction", spell(raw), Text(child.text or "", look, properties))
             else:
                 yield self._mark(child, raw)
-
-    def _text_or_mark(self, text: _Text) -> _Text | Mark:
-        if _ICON_FONT.search(text.look) and text.text.isascii():  # other scripts take another of its fonts
-            return Mark(Role.SPOT, self._run(text.text, text.properties))
-        if _CODE_STYLE.search(text.look):
-            return Mark(Role.WORD, self._run(text.text, text.properties), text=text.text)
-        return text
 
     def _look(self, properties: Element) -> str:
         shown = (each for each in properties.findall("*") if local_name(each) not in _INVISIBLE_PROPERTIES)
@@ -153,18 +187,21 @@ class PartReader:
             self._draft.warn("tracked-changes", message, self._count, self._name)
         if name in _BREAKS:
             is_page_break = element.get(self._namespace + "type") in ("page", "column")
-            return Mark(Role.CUT if is_page_break else _BREAKS[name], raw)
+            return Mark(Role.CUT, raw) if is_page_break else self._echoed(Mark(_BREAKS[name], raw))
         if name in _WORDS or name == "sdt":
+            self._warn_if_bound(element)
             shown = "".join(text.text or "" for text in element.iter("{*}t"))
-            return Mark(Role.WORD, raw, text=shown.strip() or "#")
+            echo = self._run(shown, "") if name in ("sdt", "fldSimple") else None
+            return self._echoed(Mark(Role.WORD, raw, text=shown.strip() or "#"), echo)
         return Mark(Role.SPOT, raw, pinned=name.endswith(("Start", "End", "Reference")))
 
     def _with_text_boxes(self, element: Element) -> Piece:
-        span = self._part.spans[element]
-        return splice(self._part.text, self.edits(element), span.start, span.end)
+        span, edits = self._part.spans[element], list(self.edits(element))
+        self._inner += edits
+        return splice(self._part.text, edits, span.start, span.end)
 
-    def _with_fields_resolved(self, items: list[_Item]) -> list[_Text | Mark]:
-        """A link's text is prose. Any other field is one word, for Word will compute it again."""
+    def _with_fields_resolved(self, items: list[_Item]) -> list[Item]:
+        """The text of a link or of the contents is prose. Any other field is one word."""
         starts: list[int] = []
         resolved: list[_Item] = []
         for item in items:
@@ -184,76 +221,25 @@ class PartReader:
         if ruby := _RUBY_FIELD.fullmatch(instruction):
             return [replace(runs[-1], text=ruby[1])]
         pieces = [
-            self._run(item.text, item.properties) if isinstance(item, _Text) else item.raw for item in items
+            self._run(item.text, item.properties) if isinstance(item, Text) else item.raw for item in items
         ]
-        if instruction.strip().upper().startswith("HYPERLINK") and "separate" in kinds:
-            shown = kinds.index("separate") + 1
-            opening = Mark(Role.OPEN, concatenate(pieces[:shown]), "field", standalone=True)
-            return [opening, *items[shown:-1], Mark(Role.CLOSE, pieces[-1], "field")]
-        text = "".join(item.text for item in items if not isinstance(item, _FieldPart)).strip()
-        return [Mark(Role.WORD if text else Role.SPOT, concatenate(pieces), text=text)]
-
-    def _run(self, text: str, properties: str) -> str:
-        w = self._w
-        content = escape_xml(text).replace("\u2011", f'</{w}t><{w}noBreakHyphen/><{w}t xml:space="preserve">')
-        return f'<{w}r>{properties}<{w}t xml:space="preserve">{content}</{w}t></{w}r>' if text else ""
-
-    def _write(self, prose: Prose, properties: dict[str, str], own_look: str) -> str:
-        parts: list[str] = []
-        looks = [own_look]
-        for is_words, tokens in groupby(prose.tokens, lambda token: isinstance(token, Words)):
-            if is_words:
-                parts.append(self._run(text_of(tokens), properties.get(looks[-1], "")))
-                continue
-            for mark in tokens:
-                if isinstance(mark, Mark) and mark.name.startswith(_LOOK):
-                    looks = [*looks, mark.name.removeprefix(_LOOK)] if mark.role is Role.OPEN else looks[:-1]
-                parts.append(spell(mark.raw or ""))
-        return "".join(parts)
-
-
-def _with_whole_words(items: list[_Text | Mark]) -> list[_Text | Mark]:
-    """Move a bookmark that Word left inside a word to the end of it, and join runs that look alike."""
-    joined: list[_Text | Mark] = []
-    end = 0  # of what has been joined, without the spots after it
-    for item in items:
-        before = joined[end - 1] if end else None
-        if isinstance(item, _Text) and isinstance(before, _Text) and before.look == item.look:
-            rest = re.match(r"[a-z\u00df-\u024f\u0430-\u045f]*", item.text)
-            if end == len(joined):
-                taken = item.text
-            else:
-                taken = rest[0] if rest and before.text[-1:].isalpha() else ""
-            joined[end - 1] = replace(before, text=before.text + taken)
-            item = replace(item, text=item.text.removeprefix(taken))
-        if isinstance(item, Mark) or item.text:
-            joined.append(item)
-            end = end if has_role(item, Role.SPOT) else len(joined)
-    return joined
-
-
-def _own_look(items: list[_Text | Mark]) -> str:
-    """The commonest look, preferring text outside links, since new words may land anywhere outside them."""
-    lengths: dict[bool, Counter[str]] = {True: Counter(), False: Counter()}
-    depth = 0
-    for item in items:
-        depth += has_role(item, Role.OPEN) - has_role(item, Role.CLOSE)
-        if isinstance(item, _Text):
-            lengths[depth == 0][item.look] += len(item.text)
-    commonest = (lengths[True] or lengths[False]).most_common(1)
-    return commonest[0][0] if commonest else ""
-
-
-def _tokens(items: list[_Text | Mark], own_look: str) -> Iterator[Token]:
-    for item in items:
-        if isinstance(item, Mark):
-            yield item
-        elif item.look == own_look:
-            yield Words(item.text)
-        else:
-            script = next((name for name, sign in _SCRIPTS.items() if sign.search(item.look)), "")
-            yield from (
-                Mark(Role.OPEN, "", _LOOK + item.look, script=script),
-                Words(item.text),
-                Mark(Role.CLOSE, "", _LOOK + item.look),
-            )
+        start = kinds.index("separate") + 1 if "separate" in kinds else len(items) - 1
+        shown, keyword = items[start:-1], instruction.strip().upper()
+        before, after = concatenate(pieces[:start]), pieces[-1]
+        if shown and keyword.startswith("HYPERLINK"):
+            opening = self._echoed(Mark(Role.OPEN, before, "field", standalone=True))
+            return [opening, *shown, self._echoed(Mark(Role.CLOSE, after, "field"))]
+        if shown and keyword.startswith("TOC"):
+            return [Mark(Role.CUT, before), *shown, Mark(Role.CUT, after)]
+        text = "".join(item.text for item in shown if not isinstance(item, _FieldPart))
+        properties = next((item.properties for item in shown if isinstance(item, Text)), "")
+        raw = concatenate(pieces)
+        echo = raw if _PAGE_FIELD.match(instruction) else self._run(text, properties)
+        if (citing := _CITING_FIELD.match(instruction)) and has_letters(text):
+            citation = self._bookmarks.citation(citing[1] or "", text, self._count, self._name)
+            echo = partial(lambda: self._translated_run(citation(), properties))
+            original, translated = raw, concatenate([before, echo, after])
+            if not self._doubler:
+                raw = partial(lambda: spell(original if citation() == text else translated))
+        role = Role.WORD if text.strip() else Role.SPOT
+        return [self._echoed(Mark(role, raw, text=text.strip()), echo)]
