@@ -41,6 +41,7 @@ def run(text, name="a.csv", translator=None, **options):
         ("a.csv", {"quoting": csv.QUOTE_ALL}),
         ("a.csv", {"delimiter": "\t"}),
         ("a.tsv", {"delimiter": "\t"}),
+        ("a.tsv", {}),
     ],
 )
 def test_the_columns_of_prose_are_chosen_and_named(name, dialect, encoding):
@@ -65,6 +66,11 @@ def test_a_first_row_that_is_data_is_translated_or_warned_of():
     assert run("1,Good day.\n2,Go on.\n") == "1,GOOD DAY.\n2,GO ON.\n"
     _, result = translate_bytes(upper(), b"Lamp,Red\nDesk,Brown\n", "a.csv")
     assert [warning.location for warning in result.warnings] == ["line 1"]
+
+
+def test_dates_and_a_stray_word_among_numbers_are_not_prose():
+    text = "when,price,text\n2 Jan 2024,about 3,Go\n3 Jan 2024,4,Go\n4 Jan 2024,5,Go\n"
+    assert run(text) == text.replace("Go", "GO")
 
 
 def test_the_columns_of_other_languages_stay():

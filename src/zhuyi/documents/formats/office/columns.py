@@ -26,8 +26,9 @@ _TEXT_HEADING = re.compile(
     r"|status|type|question|answer|english|chinese|en|zh)s?\b.*)"
     r"|.*(?:名称|标题|描述|内容|备注|说明|原文|中文|英文)"
 )
-_IDENTIFIER = re.compile(
+_DATUM = re.compile(  # a constant, an identifier or a date
     r"(?i:true|false|null|nan|n/a)|[A-Z]{1,3}|(?=[!-~]+\Z).*(?:[0-9_]|[a-z][A-Z]|\w[./:@]\w).*"
+    r"|(?:[0-9]{1,2} \w{3,9}|\w{3,9} [0-9]{1,2}),? [0-9]{4}[ 0-9:APM]*"
 )
 
 
@@ -121,9 +122,9 @@ def _is_heading(text: str) -> bool:
 
 
 def _is_prose(texts: list[str]) -> bool:
-    lettered = [text for text in texts if has_letters(text) and not text.startswith("=")]
-    prose = sum(not _IDENTIFIER.fullmatch(text[:200]) and has_prose(text) for text in lettered)
-    return 2 * prose >= len(lettered) > 0 and 10 * prose >= len(texts)
+    values = [text for text in texts if any(map(str.isalnum, text)) and not text.startswith("=")]
+    prose = sum(not _DATUM.fullmatch(text[:200]) and has_prose(text) for text in values)
+    return 2 * prose >= len(values) > 0
 
 
 def named_columns(tables: Sequence[Table], draft: Draft) -> list[set[int]]:

@@ -86,10 +86,10 @@ def _choose(table: Table, draft: Draft) -> set[int]:
 def _rows(text: str, separator: str, position: int = 0) -> Iterator[tuple[int, list[_Field]]]:
     """Each row, with the line that it starts on."""
     mark = re.escape(separator)
-    # Many a TSV file knows no quoting, so there a quotation mark can't join cells.
-    inside = r'[^"\t]' if separator == "\t" else '[^"]'
+    # Many a TSV file knows no quoting, so there a quotation mark can't join both cells and lines.
+    inside = r'(?:[^"\t]++|"")*+"|(?:[^"\r\n]++|"")*+"' if separator == "\t" else '(?:[^"]++|"")*+"'
     pattern = re.compile(
-        rf'(?: *+(?P<quoted>"(?:{inside}++|"")*+") *+|(?P<bare>[^{mark}\r\n]*+))(?P<end>{mark}|\r*\n|\r|\Z)'
+        rf'(?: *+(?P<quoted>"(?:{inside})) *+|(?P<bare>[^{mark}\r\n]*+))(?P<end>{mark}|\r{{0,2}}\n|\r|\Z)'
     )
     line = start = 1 + bool(position)
     fields: list[_Field] = []
@@ -115,9 +115,12 @@ def _find_separator(text: str, name: str) -> str:
         widths = Counter(len(row) for row in rows if len(row) > 1 and not any(map(_is_broken, row)))
         return max(widths.values(), default=0) / max(len(rows), 1)
 
-    if name.lower().endswith(".tsv"):
+    is_tsv = name.lower().endswith(".tsv")
+    if is_tsv and "\t" in text:
         return "\t"
     best = max(_SEPARATORS, key=share_of_like_rows)
+    if is_tsv:  # one column of sentences, unless it is a CSV file by another name
+        return best if share_of_like_rows(best) == 1 else "\t"
     return best if share_of_like_rows(best) > 0.5 else ","
 
 

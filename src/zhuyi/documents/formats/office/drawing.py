@@ -61,7 +61,7 @@ def cache_edits(
         known = cells(reference) if reference and cells else {}
         for value in cache.iter("{*}v", "{*}pt"):
             text = "" if len(value) else value.text or ""
-            if text and (translation := known.get(text) or (other and other(text))):
+            if text and (translation := known.get(text) or (other(text) if other else None)):
                 yield text_edit(source, value, translation)
 
 
@@ -125,7 +125,7 @@ class DrawingReader:
 
     def _look(self, properties: Element) -> str:
         shown = (
-            f'{name}="{value}"' for name, value in properties.items() if name not in _INVISIBLE_PROPERTIES
+            f'{name!s}="{value!s}"' for name, value in properties.items() if name not in _INVISIBLE_PROPERTIES
         )
         return " ".join(sorted(shown)) + self._source.content(properties).strip()
 

@@ -99,14 +99,14 @@ class _Call:
 def parse(text: str, sheet: str) -> Formula:
     """`text` is in Excel's notation. What is not understood is passed over."""
     formula, calls, before = Formula(), [_Call("")], ""
+    limits.spend(limits.TOKENS, 2)
     for token in _TOKEN.finditer(text):
-        limits.spend(limits.SIGNS)
+        limits.spend(limits.SIGNS, 2)
         if token["string"]:
             formula.strings.append(token[0][1:-1].replace('""', '"'))
             calls[-1].arguments[-1].append(formula.strings[-1])
         elif token["function"] is not None:
             calls.append(_Call(token["function"].upper().rpartition(".")[2]))
-            limits.spend(limits.NESTING, len(calls) * len(text) // 1000)
         elif operand := _operand(token, sheet):
             formula.operands.append(operand)
             calls[-1].arguments[-1].append(operand)
@@ -114,6 +114,7 @@ def parse(text: str, sheet: str) -> Formula:
             calls[-1].arguments.append([])
         elif token[0] in ")}" and len(calls) > 1:
             call = calls.pop()
+            limits.spend(limits.BYTES, 10 * sum(map(len, call.arguments)))  # stands for time
             _note(call, formula)
             calls[-1].arguments[-1] += _flat(call.arguments) or [Name(call.name.casefold())]
         elif token[0] == "&" and not re.fullmatch('"[<>=]+"', before):
@@ -168,7 +169,7 @@ def _note(call: _Call, formula: Formula) -> None:
         formula.fragments += (fragment_of(each) for each in words if re.search("[*?]", each))
         if call.joins or any(re.match("(?!<>)[<>]", each) for each in words):
             spelled = _flat(arguments)
-        exact = ([], [Name("0")], [Name("false")])
+        exact: tuple[list[Name], ...] = ([], [Name("0")], [Name("false")])
         if name in _WANTS_ORDER and not any(each in exact for each in arguments[_WANTS_ORDER[name] :][:1]):
             formula.ordered += ((each, name) for each in _flat(arguments[1:2]) if not isinstance(each, str))
     formula.spelled += (each for each in spelled if not isinstance(each, str))

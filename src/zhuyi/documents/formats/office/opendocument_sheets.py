@@ -122,7 +122,7 @@ class SheetsReader:
             sheets.define(attribute_of(name, "name"), formula)
         for rule in self._body.iter("{*}content-validation"):
             judged = self._validated.get(attribute_of(rule, "name"), [])
-            sheet = next((area.sheet for area in (*areas(rule, "base-cell-address"), *judged)), "")
+            sheet = judged[0].sheet if judged else ""
             sheets.add_rule(_formula(attribute_of(rule, "condition"), sheet), sheet, judged)
         for holder in self._body.iter("{*}conditional-format"):
             for rule in holder.iterfind("{*}condition") if (judged := areas(holder)) else ():

@@ -23,9 +23,10 @@ class Package:
         self.draft, self.name, self._data = draft, name or draft.name, data
         if not is_zip(data):
             extension = self.name.rpartition(".")[2].lower()
+            article = "an" if extension.startswith(("o", "x")) else "a"
             raise ZhuyiError(
-                f"{self.name} is not a {extension.upper()} file: it may be in an older format, or protected "
-                f"by a password. Open it in the program that made it, and save it as .{extension}."
+                f"{self.name} is not {article} {extension.upper()} file: it may be in an older format, or "
+                f"protected by a password. Open it in the program that made it, and save it as .{extension}."
             )
         self._archive = ZipArchive(data, name=self.name)
         self.members = {member: self._archive.read(member) for member in self._archive.names}

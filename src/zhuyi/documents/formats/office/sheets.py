@@ -148,12 +148,12 @@ class Sheets:
         for formula, _ in formulas:
             for string in map(str.casefold, formula.strings):
                 self._strings |= {string, string.lstrip("<>=")}
-        if any(formula.roams for formula, _ in formulas):
-            self._note_roaming([each for formula, _ in formulas for each in formula.keywords])
         for cell in self._reached(self.compared, self._uncompared):
             cell.is_key = True
             if cell.formula and cell.formula.joins:  # what it makes may be compared with a typed text
                 self.spelled += self.areas(cell.formula.operands, cell.offset)
+        if any(formula.roams for formula, _ in formulas):
+            self._note_roaming([each for formula, _ in formulas for each in formula.keywords])
         self._keep(self._reached(self.spelled, self._unspelled), "a formula depends on the spelling")
         keys = [cell for cell in self._cells if cell.is_key and not cell.formula]
         sought = re.compile("|".join(map(re.escape, filter(has_letters, fragments))) or "(?!)")
@@ -186,7 +186,8 @@ class Sheets:
 
     def _note_roaming(self, keywords: list[str]) -> None:
         """Any cell may then be read, and a cell's text may be taken for a name."""
-        self.compared += (Area(name.casefold()) for name in self.names)
+        for cell in self._cells:
+            cell.is_key = True
         names = {*map(str.casefold, self.names), *self.definitions, *self.tables}
         self._strings |= names | {name.replace("_", " ") for name in names}
         for keyword in keywords:
@@ -216,8 +217,11 @@ class Sheets:
 
     def _warn_of_the_rest(self, formulas: Iterable[tuple[Formula, str]]) -> None:
         by_sheet: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        spellings = {name.casefold(): name for name in self.names}
         for formula, sheet in formulas:
-            by_sheet[sheet] |= dict.fromkeys(each for each in formula.strings if each not in formula.keywords)
+            by_sheet[spellings.get(sheet, sheet)] |= dict.fromkeys(
+                each for each in formula.strings if each not in formula.keywords
+            )
         for sheet, strings in by_sheet.items():
             if shown := list(filter(has_prose, strings)):
                 message = f"text inside formulas, rules and lists is left untranslated: {quoted(shown)}"
