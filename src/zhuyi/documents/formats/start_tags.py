@@ -1,12 +1,18 @@
 """Reading and editing the attributes of an HTML or XML start tag in place."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from html import escape, unescape
 from typing import NamedTuple
 
 from zhuyi.support import limits
+from zhuyi.text.languages import Language
 
+HTML_TAG = (
+    r"<(?P<slash>/?)(?P<name>[a-zA-Z][^\s/>]*+)"
+    r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*+(?:>|\Z)"""
+)
+_RIGHT_TO_LEFT_SCRIPTS = ("Arab", "Hebr", "Nkoo", "Syrc", "Thaa")
 _NAME = re.compile(r"<[^\s/>]+")
 _ATTRIBUTE = re.compile(r"""([^\s/>=]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s>]*))?""")
 
@@ -55,3 +61,15 @@ def with_attribute(tag: str, name: str, value: str) -> str:
         end = attribute.end
     end = end or len(re.split(r"[\s/>]", tag)[0])
     return f'{tag[:end]} {name}="{escape(value)}"{tag[end:]}'
+
+
+def without_attributes(tag: str, names: Container[str]) -> str:
+    for attribute in reversed(list(iter_attributes(tag))):
+        if attribute.name.lower() in names:
+            tag = tag[: tag.rindex(attribute.name, 0, attribute.start)].rstrip() + tag[attribute.end :]
+    return tag
+
+
+def direction_of(language: Language) -> str:
+    """The value of `dir` for text in this language."""
+    return "rtl" if language.usual_script in _RIGHT_TO_LEFT_SCRIPTS else "ltr"

@@ -3,12 +3,19 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from html import escape, unescape
 from itertools import groupby
 from typing import NamedTuple
 
-from zhuyi.documents.formats.prose import maths, templates
-from zhuyi.documents.formats.start_tags import Attribute, iter_attributes, with_attribute
+from zhuyi.documents.formats.prose import html_bilingual, maths, templates
+from zhuyi.documents.formats.start_tags import (
+    HTML_TAG,
+    Attribute,
+    direction_of,
+    iter_attributes,
+    with_attribute,
+)
 from zhuyi.documents.segments.draft import Draft, Writer, names_language
 from zhuyi.documents.segments.pieces import Piece, concatenate, spell, splice
 from zhuyi.documents.segments.spacing import count_lines, unwrap
@@ -26,16 +33,19 @@ from zhuyi.documents.segments.tokens import (
 )
 from zhuyi.text.encoding import decode
 
-_MARKUP = re.compile(
-    r"<(?P<slash>/?)(?P<name>[a-zA-Z][^\s/>]*+)"
-    r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))*+(?:>|\Z)"""
-    r"|(?P<comment><!--(?:-?>|.*?(?:--!?>|\Z)))"
+_SYNTAX = (
+    rf"{HTML_TAG}|(?P<comment><!--(?:-?>|.*?(?:--!?>|\Z)))"
     r"|<!\[CDATA\[.*?(?:\]\]>|\Z)|<\?(?:php|=).*?(?:\?>|\Z)|<%.*?(?:%>|\Z)|<[!?][^>]*+>?"
-    rf"|{templates.STATEMENT}|\{{[#/:][a-z][^{{}}]{{0,500}}\}}"  # and Svelte's {#if}
+)
+_MARKUP = re.compile(
+    rf"{_SYNTAX}|{templates.STATEMENT}|\{{[#/:][a-z][^{{}}]{{0,500}}\}}"  # and Svelte's {#if}
     rf"|(?P<variable>{templates.VARIABLE})|(?P<maths>{maths.OPENING})",
     re.DOTALL,
 )
+# A book is no template, so its {{ may be in one listing and its }} in the next.
+_BOOK_MARKUP = re.compile(rf"{_SYNTAX}|(?P<variable>(?!))|(?P<maths>{maths.OPENING})", re.DOTALL)
 _OPTION_TEXT = re.compile(r"[^<{]++(?=</?(?:option|optgroup|select)\b)", re.IGNORECASE)
+_END_TAG = re.compile(r"\s*+</(\w+)\s*>")
 _CHARSET = r"""(?:<meta\s[^>]{0,200}?charset|<\?xml\s[^>]{0,200}?encoding)\s*=\s*["']?([\w.:-]+)"""
 
 
@@ -44,7 +54,7 @@ def _names(names: str) -> frozenset[str]:
 
 
 _VOID = _names("area base br col embed hr img input link meta param source track wbr")
-_CODE = _names("code kbd samp var tt math mjx-container")
+_CODE = _names("code kbd samp var tt math m:math mml:math mjx-container")
 _VERBATIM = _CODE | _names("pre listing")
 _RAW_TEXT = _names("script style textarea xmp iframe noembed noframes")
 _BLOCK = _RAW_TEXT | _names(
@@ -94,7 +104,7 @@ _PROSE_ATTRIBUTES = _names("alt title placeholder aria-label aria-description ar
 _PROSE_META = _names(
     "description keywords og:title og:description og:image:alt twitter:title twitter:description"
 )
-_RIGHT_TO_LEFT_SCRIPTS = _names("Arab Hebr Nkoo Syrc Thaa")
+_PAGE_NUMBERS = _names("pagebreak page-list doc-pagebreak doc-pagelist")  # of a book's printed edition
 
 _KEPT = "kept as it is"  # names the marks inside an element that is not translated
 
@@ -110,8 +120,9 @@ class _Element(NamedTuple):
 class HtmlReader:
     """Remembers the open elements, so that the scraps of HTML in a Markdown file read as one page."""
 
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
+    def __init__(self, draft: Draft, *, bilingual: bool = False, in_book: bool = False) -> None:
+        self._draft, self._bilingual = draft, bilingual
+        self._markup = _BOOK_MARKUP if in_book else _MARKUP
         self._open = [_Element("", translate=True, verbatim=False)]
         self._open_names: Counter[str] = Counter()
 
@@ -120,7 +131,11 @@ class HtmlReader:
         return self._open[-1].translate and not self._open[-1].verbatim
 
     def read(self, markup: str, line: int = 1) -> Piece:
-        return self._draft.prose(join_kept(list(self._tokens(markup, line))), line).piece(escape_text)
+        prose = self._draft.prose(join_kept(list(self._tokens(markup, line))), line)
+        if self._bilingual:
+            is_xml = "http://www.w3.org/1999/xhtml" in markup
+            return html_bilingual.with_source(prose, self._draft, escape_text, is_xml=is_xml)
+        return prose.piece(escape_text)
 
     def _tokens(self, markup: str, line: int) -> Iterator[Token]:
         position = 0
@@ -135,6 +150,9 @@ class HtmlReader:
             position = maths_end or found.end()
             name = (found["name"] or "").lower()
             mark = _formula(markup[found.start() : position]) if maths_end else self._mark(found, line)
+            if name in _VOID and (end_tag := _END_TAG.match(markup, position)) and end_tag[1] == name:
+                assert isinstance(mark, Mark)  # XML may write <img></img>, and the two can't be parted
+                mark, position = replace(mark, raw=concatenate([mark.raw, end_tag[0]])), end_tag.end()
             yield self._with_its_value(mark, found) if name == "option" and not found["slash"] else mark
             if name in _RAW_TEXT and not found["slash"] and not found[0].endswith("/>"):
                 end = re.compile(rf"</{name}[\s/>]|\Z", re.IGNORECASE).search(markup, position)
@@ -144,7 +162,7 @@ class HtmlReader:
 
     def _next_markup(self, markup: str, position: int) -> tuple[re.Match[str] | None, int | None]:
         """If it opens a formula, with the end of that."""
-        while (found := _MARKUP.search(markup, position)) and found["maths"]:
+        while (found := self._markup.search(markup, position)) and found["maths"]:
             if self.translating and (end := maths.end_of_maths(markup, found.start(), len(markup))):
                 return found, end
             position = found.end()
@@ -217,13 +235,18 @@ class HtmlReader:
                 break
             self._close(parent)
         outer = self._open[-1]
-        classes, style = (attributes[key].value if key in attributes else "" for key in ("class", "style"))
+        classes, style, *roles = (
+            attributes[key].value if key in attributes else ""
+            for key in ("class", "style", "role", "epub:type")
+        )
         translate = outer.translate
         if "translate" in attributes:
             translate = attributes["translate"].value.lower() != "no"
         elif "notranslate" in classes.split():
             translate = False
         icon = outer.icon or _is_icon(name, classes, style, tag)
+        if not _PAGE_NUMBERS.isdisjoint(" ".join(roles).split()):
+            translate, icon = False, True  # like an icon, it is no word of its sentence
         verbatim = (
             outer.verbatim or icon or name in _VERBATIM or not _MATHS_CLASSES.isdisjoint(classes.split())
         )
@@ -258,7 +281,7 @@ class HtmlReader:
             if key in prose and not re.search(r"\{%|<[?%]", attribute.spelling)
         ]
         piece = splice(tag, edits) if edits else tag
-        if name == "html" or "lang" in values or "xml:lang" in values:
+        if not self._bilingual and (name == "html" or "lang" in values or "xml:lang" in values):
             return lambda: self._with_language(spell(piece), name == "html", attributes)
         return piece
 
@@ -269,8 +292,11 @@ class HtmlReader:
         def escape_value(text: str) -> str:
             return templates.escape_templates(attribute.escape(text))
 
+        source = write(prose.tokens, escape_value) + html_bilingual.SEPARATOR if self._bilingual else ""
         return lambda: (
-            quote + write(prose.tokens, escape_value) + quote if prose.changed else attribute.spelling
+            quote + source + write(prose.tokens, escape_value) + quote
+            if prose.changed
+            else attribute.spelling
         )
 
     def _with_language(self, tag: str, is_root: bool, attributes: dict[str, Attribute]) -> str:
@@ -281,7 +307,7 @@ class HtmlReader:
             old = attributes[key].value if key in attributes else ""
             if names_language(old, source) or (is_root and "{" not in old and (old or key == "lang")):
                 tag = with_attribute(tag, key, self._draft.language_tag(old))
-        direction = "rtl" if target.usual_script in _RIGHT_TO_LEFT_SCRIPTS else "ltr"
+        direction = direction_of(target)
         old_direction = attributes["dir"].value.lower() if "dir" in attributes else "ltr"
         if is_root and old_direction in ("ltr", "rtl") and old_direction != direction:
             tag = with_attribute(tag, "dir", direction)
@@ -321,10 +347,14 @@ def escape_text(text: str) -> str:
 
 
 def read(data: bytes, draft: Draft) -> Writer:
+    return read_page(data, draft, draft.name)
+
+
+def read_page(data: bytes, draft: Draft, name: str, *, in_book: bool = False) -> Writer:
     declared = re.search(_CHARSET.encode(), data, re.IGNORECASE)
     label = declared[1].decode() if declared else "utf-8"
-    source = decode(data, name=draft.name, encoding=draft.encoding, declared=label)
-    page = HtmlReader(draft).read(source.text)
+    source = decode(data, name=name, encoding=draft.encoding, declared=label)
+    page = HtmlReader(draft, bilingual=draft.layout.bilingual, in_book=in_book).read(source.text)
 
     def with_charset() -> str:
         markup, count = re.subn(
@@ -333,7 +363,7 @@ def read(data: bytes, draft: Draft) -> Writer:
             spell(page),
             flags=re.IGNORECASE,
         )
-        if count or not draft.changed or source.bom or markup.isascii():
+        if count or in_book or not draft.changed or source.bom or markup.isascii():
             return markup
         # Without a declaration, a browser would read the translation as Windows-1252.
         for start in (r"<head(?:\s[^<>]*)?>", r"<html(?:\s[^<>]*)?>", r"<!doctype html[^<>]*>"):
