@@ -167,7 +167,11 @@ def test_a_word_broken_at_the_end_of_a_line(end, start, expected):
 
 def test_the_rows_of_a_long_table_are_no_running_heads():
     pages = [
-        [text(f"{name} {page}{row}", x, 60 + 24 * row) for row in range(32) for name, x in (("Lot", 72), ("Box", 300))]
+        [
+            text(f"{name} {page}{row}", x, 60 + 24 * row)
+            for row in range(32)
+            for name, x in (("Lot", 72), ("Box", 300))
+        ]
         for page in range(1, 4)
     ]
     assert "".join(found(*pages)).count("| Lot") == 96
@@ -269,6 +273,7 @@ def test_what_is_left_out_gets_a_warning():
     ("data", "message"),
     [
         (pdf([PICTURE], []), "scanned.*OCR"),
+        (pdf([PICTURE, text("Scanned with a phone", y=800)]), "scanned.*OCR"),
         (pdf([]), "no text in it. Check"),
         (pdf([text("\x01\x02\x03\x04\x05")]), "don't say which letters"),
         (b"", "could not be read as a PDF"),

@@ -4,6 +4,7 @@ A PDF says only where each letter is drawn. The stages that find the document ag
 pages.py, margins.py, columns.py, tables.py, paragraphs.py and structure.py. Then writing.py writes it.
 """
 
+from collections.abc import Callable
 from pathlib import PurePath
 
 from zhuyi.documents.formats.books.pdf.margins import remove_running_heads
@@ -16,6 +17,16 @@ from zhuyi.documents.segments.draft import Draft, Writer
 from zhuyi.errors import ZhuyiError
 
 _OCR = "Run it through a text recognition (OCR) program first, such as OCRmyPDF."
+_LOSSES: dict[str, Callable[[Page], bool]] = {
+    f"scanned, or only a picture, and so left out. {_OCR}": lambda page: page.is_scanned,
+    f"left out, as the fonts don't say which letters they draw. {_OCR}": lambda page: page.is_garbled,
+    "pictures were left out, with any words in them": lambda page: page.pictures > 0 and not page.is_scanned,
+    "formulas are only roughly copied: read them in the PDF": lambda page: page.has_formulas,
+    "slanting or sideways text was left out": lambda page: page.has_turned_text,
+    "unreadable characters are shown as \ufffd": lambda page: any(
+        "\ufffd" in line.text for line in page.lines
+    ),
+}
 
 
 def read(data: bytes, draft: Draft) -> Writer:
@@ -35,26 +46,13 @@ def read(data: bytes, draft: Draft) -> Writer:
 
 
 def _report_what_is_left_out(pages: list[Page], draft: Draft) -> None:
-    if not any(page.lines for page in pages):
+    if not any(page.lines and not page.is_scanned for page in pages):
         if any(page.is_garbled for page in pages):
             raise ZhuyiError(f"{draft.name} has fonts that don't say which letters they draw. {_OCR}")
         if any(page.is_scanned for page in pages):
-            raise ZhuyiError(f"{draft.name} has no text in it, only pictures: it seems to be scanned. {_OCR}")
+            raise ZhuyiError(f"{draft.name} seems to be scanned: its pages are pictures, not text. {_OCR}")
         raise ZhuyiError(f"{draft.name} has no text in it. Check that this is the right file.")
-    for message, is_affected in (
-        (f"scanned, or only a picture, and so left out. {_OCR}", lambda page: page.is_scanned),
-        (f"left out, as the fonts don't say which letters they draw. {_OCR}", lambda page: page.is_garbled),
-        (
-            "pictures were left out, with any words in them",
-            lambda page: page.pictures and not page.is_scanned,
-        ),
-        ("formulas are only roughly copied: read them in the PDF", lambda page: page.has_formulas),
-        ("slanting or sideways text was left out", lambda page: page.has_turned_text),
-        (
-            "some characters could not be read, and are shown as \ufffd",
-            lambda page: any("\ufffd" in line.text for line in page.lines),
-        ),
-    ):
+    for message, is_affected in _LOSSES.items():
         if numbers := [page.number for page in pages if is_affected(page)]:
             draft.warn("untranslated", message, part=_page_list(numbers))
 
