@@ -143,7 +143,7 @@ def _markdown(version: Version) -> str:
         else:
             tokens.append(Words(text))
     text = "".join("[^" if run.style == "note" else run.text for run in version.runs)
-    return next(islice(spellings(tokens), bool(_MAY_LINK.search(text)), None))[1]
+    return next(islice(spellings(tokens, ""), bool(_MAY_LINK.search(text)), None))[1]
 
 
 def as_html(document: Document) -> str:
