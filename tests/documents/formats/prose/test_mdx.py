@@ -19,6 +19,7 @@ from documents.stand_ins import (
 from zhuyi.documents import translate_bytes
 
 PAGES = [
+    "export const Sad = () => <i>:(</i>\n\n«Text»",
     "---\ntitle: «My dog»\nslug: dog\n---\nimport A from './a'\nimport {\n  B,\n\n  C } from 'b'\n\n# «Dogs»",
     "export const meta = {\n  title: 'A dog }',\n\n  size: `${1 + {a: 2}.a} m`,\n}\n\n«Text»",
     "export const list = [\n  'one thing',\n\n  'another thing',\n]\n\n«Text»",
@@ -95,7 +96,7 @@ def test_the_compiler_reads_bilingual_pages_and_the_models_text():
     both = [translate_bytes(upper(), source, "a.mdx", bilingual=True)[0].decode() for source in sources]
     pages = compiled([*(translate(writing(attack), "Text", "a.mdx") for attack in ATTACKS), *both])
     assert [page["text"] for page in pages[: len(ATTACKS)]] == ATTACKS
-    assert pages[len(ATTACKS) + 4] == {"code": ["Tab", "Tab", "Tabs"], "text": "One. / ONE.\nTwo. / TWO."}
+    assert pages[len(ATTACKS) + 5] == {"code": ["Tab", "Tab", "Tabs"], "text": "One. / ONE.\nTwo. / TWO."}
 
 
 @pytest.mark.parametrize("attack", ATTACKS)

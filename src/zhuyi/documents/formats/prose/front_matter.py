@@ -50,7 +50,9 @@ def front_matter(text: str, draft: Draft) -> tuple[int, list[Edit]]:
 
 
 def _yaml_values(settings: str, draft: Draft) -> Iterator[_Value]:
-    from ruamel.yaml import YAML, MappingNode, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+    from ruamel.yaml.nodes import MappingNode
 
     try:
         root = YAML(typ="safe", pure=True).compose(settings)

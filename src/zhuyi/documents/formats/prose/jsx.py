@@ -17,7 +17,7 @@ from zhuyi.support import limits
 _IN_CODE = re.compile(
     r"""(?<!\w)'(?:\\.|[^'\\\n])*+'|"(?:\\.|[^"\\\n])*+"|/\*.*?\*/|(?<!:)//[^\n]*"""
     r"|(?<=[(,=])\s?/(?![>*])(?:\\.|\[[^\]\n]*+\]|[^/\\\n])++/(?=[a-z]*\s*[,.;)\n])"  # a regular expression
-    r"|[{}`]|\n(?=[ \t]*\n)",
+    r"|[{}`()\[\]]|\n(?=[ \t]*\n)",
     re.DOTALL,
 )
 _IN_TEMPLATE = re.compile(r"\\.|\$\{|`", re.DOTALL)
@@ -38,7 +38,7 @@ _WORDS_IN_AN_ELEMENT = re.compile(r"(?<![=\s])>\s*+[^\W\d_][^<>{}();=]*+</")
 def end_of_markup(text: str, start: int, stop: int) -> int | None:
     """Where the tag or expression that opens at `start` ends, if one does so before `stop`."""
     if text.startswith("{", start):
-        return _end_of_code(text, start, stop, "}")
+        return _end_of_expression(text, start, stop)
     if comment := _COMMENT.match(text, start, stop):
         return comment.end()
     name = _NAME.match(text, start, stop)
@@ -48,12 +48,25 @@ def end_of_markup(text: str, start: int, stop: int) -> int | None:
 
 def end_of_statements(text: str, start: int) -> int:
     """Imports and exports run to the first blank line outside their brackets."""
-    return _end_of_code(text, start, len(text), "\n") or len(text.rstrip("\n"))
+    brackets, ends = 0, []
+    for sign, position in _outer_signs(text, start, len(text)):
+        brackets += (sign in "([") - (sign in ")]")
+        limits.check_depth(brackets, "An export")
+        if sign == "\n":
+            ends.append(position - 1)
+            if brackets <= 0 or text.endswith(");", start, ends[-1]):
+                return ends[-1]
+    # A bracket that never closes was an element's text.
+    return ends[0] if ends and brackets > 0 else len(text.rstrip("\n"))
 
 
-def _end_of_code(text: str, position: int, stop: int, last: str) -> int | None:
+def _end_of_expression(text: str, start: int, stop: int) -> int | None:
+    return next((position for sign, position in _outer_signs(text, start, stop) if sign == "}"), None)
+
+
+def _outer_signs(text: str, position: int, stop: int) -> Iterator[tuple[str, int]]:
+    """The brackets and blank lines that no braces or strings enclose, each with where it ends."""
     still_open: list[str] = []
-    start = position
     while found := (_IN_TEMPLATE if still_open[-1:] == ["`"] else _IN_CODE).search(text, position, stop):
         position, sign = found.end(), found[0]
         if sign == "}" or (sign == "`" and still_open[-1:] == ["`"]):
@@ -61,18 +74,8 @@ def _end_of_code(text: str, position: int, stop: int, last: str) -> int | None:
         elif sign in ("{", "${", "`"):
             still_open.append(sign)
             limits.check_depth(len(still_open), "An expression")
-        if sign == last == "}" and not still_open:
-            return position
-        # Round and square brackets may be an element's text, so only what seems unfinished goes on.
-        if sign == last == "\n" and not still_open and not _is_unfinished(text[start:position]):
-            return found.start()
-    return None
-
-
-def _is_unfinished(code: str) -> bool:
-    code = _IN_CODE.sub("", code).rstrip()
-    is_open = code.count("(") > code.count(")") or code.count("[") > code.count("]")
-    return is_open and not code.endswith(");") and len(code) < limits.MAX_PASSAGE_CHARACTERS
+        if not still_open and len(sign) == 1:
+            yield sign, position
 
 
 def _attributes(text: str, position: int, stop: int) -> Iterator[re.Match[str]]:
@@ -80,7 +83,7 @@ def _attributes(text: str, position: int, stop: int) -> Iterator[re.Match[str]]:
     while found := _ATTRIBUTE.match(text, position, stop):
         yield found
         is_code = text.startswith("{", found.end()) and not found["end"]
-        end = _end_of_code(text, found.end(), stop, "}") if is_code else found.end()
+        end = _end_of_expression(text, found.end(), stop) if is_code else found.end()
         if found["end"] or end is None:
             return
         position = end

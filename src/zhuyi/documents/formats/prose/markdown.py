@@ -69,7 +69,7 @@ class _Reader:
     def __init__(self, text: str, draft: Draft, dialect: Dialect) -> None:
         self._text, self._draft, self._dialect = text, draft, dialect
         lines = LINE.findall(text)
-        self._lines = [line.rstrip("\r\n") for line in lines]
+        self._lines: list[str] = [line.rstrip("\r\n") for line in lines]
         self._offsets = [0, *accumulate(map(len, lines))]
         self._newline = newline_of(text)
         self._references: dict[str, Any] = {}
@@ -169,8 +169,8 @@ class _Reader:
             text = spell(piece)
             kept = source if text.startswith(source) else ""
             top, *others = text.removeprefix(kept).split("\n")
-            top = self._text[start:end] + top if kept else top
-            return self._newline.join([top, *(margin + line if line else margin.rstrip() for line in others)])
+            below = "".join(self._newline + (margin + line if line else margin.rstrip()) for line in others)
+            return (self._text[start:end] if kept else "") + top + below
 
         return start, end, self._draft.unless_untouched(self._text[start:end], indented, since=since)
 

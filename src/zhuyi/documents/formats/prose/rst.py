@@ -128,7 +128,7 @@ class _Reader:
             DirectiveReader(self).read(lines, marker)
 
     def _title(self, lines: list[Line], index: int) -> int | None:
-        first, second, third, *_ = [*lines[index : index + 3], *[Line(0, 0, 0, "")] * 2]
+        first, second, third = (lines[index : index + 3] + [Line(0, 0, 0, "")] * 2)[:3]
         if syntax.RULE.fullmatch(first.text) and second.text and third.text == first.text:
             title, rule, inset = second, third, second.indent - first.indent
         elif syntax.RULE.fullmatch(second.text) and second.indent == first.indent:
@@ -160,7 +160,7 @@ class _Reader:
         while end < len(lines) and lines[end].text and lines[end].indent == first.indent:
             end += 1
         if end == index + 1 < len(lines) and lines[end].text:  # a term, with its definition under it
-            self.inline([first._replace(text=re.split(" +: +", first.text)[0])])
+            self.inline([first._replace(text=first.text.partition(" : ")[0].rstrip())])
             return end
         paragraph = lines[index:end]
         if self._depth > 1 and index and (dash := syntax.ATTRIBUTION.match(first.text)):

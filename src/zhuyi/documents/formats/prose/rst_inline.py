@@ -17,10 +17,11 @@ from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_letter
 # Markup is seen only between spaces or punctuation, even in Chinese.
 MAY_PRECEDE = r"""[\s\-:/'"<(\[{]|(?![\x00-\x7f])[\p{Ps}\p{Pi}\p{Pf}\p{Pd}\p{Po}]"""
 MAY_FOLLOW = r"""[\s\-.,:;!?\\/'")\]}>]|(?![\x00-\x7f])[\p{Pe}\p{Pi}\p{Pf}\p{Pd}\p{Po}]"""
-_INSIDE = r"(?!\s)(?P<text>(?:\\.|[^\\]){1,2000}?)(?<![^\\]\s)"
-_QUOTED = "|".join(
-    rf"(?<={regex.escape(left)})(?:\*\*?|``?|\|){regex.escape(right)}"
-    for left, right in ("''", '""', "()", "[]", "{}", "<>", "“”", "‘’", "（）", "「」")
+_INSIDE = r"(?!\s)(?P<text>(?:[^\\*`|]++|\\.|[*`|]){1,80}?)(?<![^\\]\s)"
+_QUOTATION_MARK = r"[\p{Pi}\p{Pf}‚„]"
+_QUOTED = "|".join(  # as in (*), which opens nothing
+    rf"(?<={left})(?:\*\*?|``?|\|){right}"
+    for left, right in ("''", '""', "<>", (r"\p{Ps}", r"\p{Pe}"), (_QUOTATION_MARK, _QUOTATION_MARK))
 )
 _ADDRESS = r"[-\w.!~*'()\[\];/:@&=+$,%?#]"
 _MARKUP = regex.compile(

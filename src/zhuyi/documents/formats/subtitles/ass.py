@@ -19,9 +19,9 @@ _KEY = re.compile(r"\s*(format|dialogue)\s*:", re.IGNORECASE)
 _TIME = re.compile(r"\s*(\d{1,4}):(\d{1,2}):(\d{1,2})(?:[.:](\d{1,3}))?\s*")
 
 _BLOCK = r"\{[^{}]*+\}"  # of override tags, or a comment
-_DRAWING = r"\{[^{}]*?\\p0*[1-9][^{}]*+\}.*?(?:\{[^{}]*?\\p0(?!\d)[^{}]*+\}|\Z)"
+_DRAWING = rf"(?=\{{[^{{}}]*?\\p0*[1-9]){_BLOCK}.*?(?:(?=\{{[^{{}}]*?\\p0(?!\d)){_BLOCK}|\Z)"
 _MARKUP = re.compile(
-    rf"(?P<drawing>{_DRAWING})|(?P<block>{_BLOCK})|(?P<line_end> *+(?:\\[Nn] *+)++)|(?P<space>\\h)"
+    rf"(?P<drawing>{_DRAWING})|(?P<block>{_BLOCK})|(?P<line_end>(?<! ) *+(?:\\[Nn] *+)++)|(?P<space>\\h)"
     r"|(?P<brace>\\[{}])|[♪♫]+"
 )
 _TAG_NAME = re.compile(r"\\(fn|r|\d?[A-Za-z]+)")  # the names of a font and a style follow with no gap
@@ -90,7 +90,7 @@ def _turns_of_cue(
     track = f"{fields.get('layer', '').strip()} {fields.get('style', '').strip()}"
     for (_, start), (end, _) in pairwise([(0, 0), *cuts, (len(text), 0)]):
         raw = text[start:end]
-        inner = re.findall(_BLOCK, re.sub(rf"\A(?:{_BLOCK})+|(?:{_BLOCK})+\Z", "", raw))
+        inner = re.findall(_BLOCK, re.sub(rf"\A(?:{_BLOCK})++|(?<!\}})(?:{_BLOCK})++\Z", "", raw))
         # A tag holds only until the cue ends, so one with no plain partner can't move to the next.
         is_fixed = is_placed or len(inner) % 2 == 1 or not all(map(_EMPHASIS.fullmatch, inner))
         yield Turn(raw, offset + start, line, line, times, bool(_SPEAKER.match(raw)), voice, track, is_fixed)
@@ -116,7 +116,7 @@ def _tokens(raw: str, with_times: bool) -> Iterator[Token]:
         yield Words(raw[position : found.start()], raw[position : found.start()])
         position = found.end()
         if found["line_end"]:
-            yield Words(joint(raw[: found.start()][-1:], raw[position : position + 1]), found[0])
+            yield Words(joint(raw[found.start() - 1 : found.start()], raw[position : position + 1]), found[0])
         elif found["space"]:
             yield Words(" ", found[0])
         elif found["brace"]:
