@@ -26,3 +26,8 @@ def test_the_translation_is_added_under_its_source(page, name, newline):
     assert translate_bytes(Rewriter(), source, name, bilingual=True)[0] == source
     output = translate_bytes(upper(), source, name, bilingual=True)[0].decode()
     assert output == page.replace("«", "").replace("»", "")
+
+
+def test_a_block_of_html_keeps_its_source_too():
+    output = translate_bytes(upper(), b"<p>Dog</p>\n", "a.md", bilingual=True)[0]
+    assert output == b'<p>Dog</p><p lang="de">DOG</p>\n'

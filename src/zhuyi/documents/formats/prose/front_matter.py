@@ -6,13 +6,12 @@ import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 
+from zhuyi.documents.formats.prose.html_bilingual import SEPARATOR
 from zhuyi.documents.formats.prose.templates import template_tokens
 from zhuyi.documents.segments.draft import Draft
 from zhuyi.documents.segments.pieces import Edit, Piece
 from zhuyi.documents.segments.spacing import count_lines, unwrap
 from zhuyi.documents.segments.tokens import Words, write
-
-SIDE_BY_SIDE = " / "  # between a source and its translation, where both must fit on one line
 
 _FRONT_MATTER = re.compile(
     r"\s*(?:---[ \t\r]*\n(?=\s*(?:[\w\"'][^\n]*:|#|\{)|---)(?P<yaml>(?:.*?\n)??)(?:---|\.\.\.)"
@@ -84,7 +83,7 @@ def _translated(spelling: str, value: str, line: int, draft: Draft) -> Piece:
             return spelling
         tokens = prose.tokens
         if draft.layout.bilingual:
-            tokens = [Words(unwrap(value.strip()) + SIDE_BY_SIDE), *tokens]
+            tokens = [Words(unwrap(value.strip()) + SEPARATOR), *tokens]
         text = write(tokens, str)
         is_plain = spelling[0] not in "\"'" and _PLAIN.fullmatch(text)
         return text if is_plain else json.dumps(text, ensure_ascii=False)  # YAML and TOML read JSON's strings

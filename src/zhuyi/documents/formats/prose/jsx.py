@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from html import escape, unescape
 
-from zhuyi.documents.formats.prose.front_matter import SIDE_BY_SIDE
 from zhuyi.documents.formats.prose.html import HtmlReader
+from zhuyi.documents.formats.prose.html_bilingual import SEPARATOR
 from zhuyi.documents.segments.draft import Draft
 from zhuyi.documents.segments.pieces import Edit, Piece, concatenate, splice
 from zhuyi.documents.segments.spacing import count_lines, unwrap
@@ -92,8 +92,8 @@ def _attributes(text: str, position: int, stop: int) -> Iterator[re.Match[str]]:
 class JsxReader:
     """Each tag is shown to an `HtmlReader` as the plain element that it acts like."""
 
-    def __init__(self, draft: Draft) -> None:
-        self._draft, self._html = draft, HtmlReader(draft)
+    def __init__(self, draft: Draft, *, bilingual: bool = False) -> None:
+        self._draft, self._bilingual, self._html = draft, bilingual, HtmlReader(draft)
 
     @property
     def translating(self) -> bool:
@@ -167,7 +167,7 @@ class JsxReader:
         prose = self._draft.prose([Words(source)], line)
 
         def piece() -> str:
-            text = (source + SIDE_BY_SIDE) * self._draft.layout.bilingual + write(prose.tokens, str)
+            text = (source + SEPARATOR) * self._bilingual + write(prose.tokens, str)
             text = escape(text, quote=False).replace(quote, f"&#{ord(quote)};")
             return quote + text + quote if prose.changed else spelling
 

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from markdown_it.token import Token as Parsed
 
-from zhuyi.documents.formats.prose.front_matter import SIDE_BY_SIDE, front_matter
+from zhuyi.documents.formats.prose.front_matter import front_matter
+from zhuyi.documents.formats.prose.html_bilingual import SEPARATOR
 from zhuyi.documents.formats.prose.markdown_anchors import Anchors
 from zhuyi.documents.formats.prose.markdown_bilingual import Bilingual
 from zhuyi.documents.formats.prose.markdown_inline import InlineReader, with_intended_bold
@@ -56,7 +57,7 @@ class _Place(NamedTuple):
 
     opening: str = "# "  # makes a block of one line in which, as in a table's cell, no other block can start
     reserved: str = ""  # the characters that would end the text
-    beside: str = SIDE_BY_SIDE  # comes between a source and its translation
+    beside: str = SEPARATOR  # comes between a source and its translation
     below: str = ""  # does so instead, where the translation can have lines of its own
 
 
@@ -73,7 +74,7 @@ class _Reader:
         self._offsets = [0, *accumulate(map(len, lines))]
         self._newline = newline_of(text)
         self._references: dict[str, Any] = {}
-        self._html = dialect.tag_reader(draft)
+        self._html = dialect.tag_reader(draft, bilingual=draft.layout.bilingual)
         self._anchors = Anchors(text, keeps_all=draft.layout.in_folder)
         self._cell_end = (0, 0)
 
@@ -179,9 +180,8 @@ class _Reader:
         if len(lines) > 1 and not (self._draft.layout.bilingual and lines[0].column):
             return self._lines[lines[1].number][: lines[1].column]
         markers = self._lines[lines[0].number][: lines[0].column]
-        markers = re.sub(
-            r"\[\^[^\]]*\]:\s*", "    ", re.sub(r"#+\s+\Z", "", markers)
-        )  # a footnote, a heading
+        markers = re.sub(r"#+\s+\Z", "", markers)
+        markers = re.sub(r"\[\^[^\]]*\]:\s*", "    ", markers)  # a footnote's, however long its label
         return re.sub(r"[^>\t]", " ", markers)
 
     def _cell(self, text: str, line: int) -> Piece:
@@ -210,7 +210,7 @@ class _Reader:
         bilingual = Bilingual(prose)
 
         def both() -> str:
-            if not prose.changed:
+            if not prose.changed:  # a picture's description may have, but a picture is shown once
                 return source
             if not place.below or bilingual.is_enclosed:
                 return self._write(bilingual.side_by_side(place.beside), line, place) or source

@@ -45,7 +45,7 @@ def _opens_autolink(parsed: Parsed) -> bool:
 class InlineReader:
     def __init__(self, draft: Draft, dialect: Dialect, references: dict[str, Any]) -> None:
         self._draft, self._dialect, self._references = draft, dialect, references
-        self._html = dialect.tag_reader(draft)
+        self._html = dialect.tag_reader(draft, bilingual=draft.layout.bilingual)
 
     def tokens(self, text: str, line: int) -> list[Token]:
         limits.spend(limits.TOKENS, 2 * sum(map(text.count, "*_~`[<&\\${:\n")))  # each, and the text after it

@@ -63,6 +63,7 @@ _URL_AFTER_SCHEME = re.compile(
 class TagReader(Protocol):
     """Reads the tags in a page, as `HtmlReader` does."""
 
+    def __init__(self, draft: Draft, *, bilingual: bool = False) -> None: ...
     @property
     def translating(self) -> bool: ...
     def read(self, markup: str, line: int, /) -> Piece: ...
@@ -73,7 +74,7 @@ class TagReader(Protocol):
 class Dialect(NamedTuple):
     block_parser: Callable[[], MarkdownIt]
     inline_parser: Callable[[], MarkdownIt]
-    tag_reader: Callable[[Draft], TagReader]
+    tag_reader: type[TagReader]
     reserved: str = ""  # characters that are markup wherever they stand
 
 
