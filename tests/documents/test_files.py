@@ -91,7 +91,7 @@ def test_a_two_way_model_is_directed_once_by_the_prose(name):
     ],
 )
 def test_a_refusal_changes_nothing(tmp_path, source, output, overwrite, message):
-    files = {"a.md": "text", "old.md": "edited", "a.yaml": "a: b", "bad.json": "{", "old.json": "{}"}
+    files = {"a.md": "text", "old.md": "edited", "a.toml": "a = 1", "bad.json": "{", "old.json": "{}"}
     files["a.srt"] = SAMPLES["a.srt"]
     write_tree(tmp_path, files)
     with pytest.raises(ZhuyiError, match=message):
