@@ -23,6 +23,7 @@ _INPUT_AND_OUTPUT = (
     "resume",
     "as_json",
     "strict",
+    "strict_doubts",
     "encoding",
     "bilingual",
     "columns",
@@ -56,7 +57,10 @@ def translate(
     glossary: console.GlossaryOption = None,
     memory: console.MemoryOption = None,
     protect: console.ProtectOption = True,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if there is a warning.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if a check fails.")] = False,
+    strict_doubts: Annotated[
+        bool, typer.Option("--strict-doubts", help="Exit with 1 on any warning, doubts and omissions too.")
+    ] = False,
     beam: console.BeamOption = None,
     length_penalty: console.LengthPenaltyOption = None,
     n_best: Annotated[int, typer.Option("--n-best", help="Give this many translations of each line.")] = 1,
@@ -77,6 +81,7 @@ def translate(
     """Translate text, standard input, a file or a folder."""
     options = console.keywords(locals(), but=_INPUT_AND_OUTPUT)
     from zhuyi.cli.translate_io import Session
+    from zhuyi.translation.results import ESTIMATES
 
     if texts and input_path:
         raise ZhuyiError("Give either TEXT or -i, not both.")
@@ -107,7 +112,8 @@ def translate(
         console.leave_quietly()
     if memory:
         notify(f"Reused from the memory: {translator.memory_matches:,}.")
-    raise typer.Exit(2 if session.failures else 1 if strict and session.warnings else 0)
+    fails = session.warned if strict_doubts else strict and session.warned.difference(ESTIMATES)
+    raise typer.Exit(2 if session.failures else 1 if fails else 0)
 
 
 def _output_path(

@@ -6,7 +6,7 @@ import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -17,10 +17,10 @@ from zhuyi.support.files import atomic_file
 from zhuyi.support.notices import notify, warn
 from zhuyi.text.encoding import iter_lines, open_binary, read_whole
 from zhuyi.translation import Translation, Translator
-from zhuyi.translation.results import Line
+from zhuyi.translation.results import Line, TranslationWarning
 
 if TYPE_CHECKING:
-    from zhuyi.documents import FileResult
+    from zhuyi.documents import FileResult, FileWarning
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Session:
     resume: bool
     bilingual: bool
     columns: tuple[str, ...]
-    warnings: int = 0
+    warned: set[str] = field(default_factory=set)  # the kinds so far
     failures: int = 0
 
     def translate_arguments(self, texts: list[str]) -> None:
@@ -149,7 +149,7 @@ class Session:
 
     def _report(self, result: "FileResult") -> None:
         for warning in result.warnings:
-            self._warn(", ".join(filter(None, [str(result.source), warning.location])), [warning.message])
+            self._warn(", ".join(filter(None, [str(result.source), warning.location])), [warning])
         if result.kept:
             notify(f"{result.source}: {result.translated:,} new translations, {result.kept:,} kept.")
 
@@ -177,6 +177,7 @@ class Session:
                 "source": bare(translation.source),
                 "text": bare(translation.text),
                 "score": round(translation.score, 4),
+                "confidence": round(translation.confidence, 3),
                 "warnings": list(map(asdict, translation.warnings)),
                 "alternatives": list(map(bare, translation.alternatives)),
                 "alternative_scores": [round(score, 4) for score in translation.alternative_scores],
@@ -193,10 +194,10 @@ class Session:
         versions = [translation.text, *translation.alternatives, *[""] * self.n_best][: self.n_best]
         return "".join(bare(version) + "\n" for version in versions)
 
-    def _warn(self, where: str, warnings: Iterable[object]) -> None:
+    def _warn(self, where: str, warnings: Iterable["TranslationWarning | FileWarning"]) -> None:
         for warning in warnings:
-            self.warnings += 1
-            warn(f"{where}: {warning}")
+            self.warned.add(warning.kind)
+            warn(f"{where}: {warning.message}")
 
     @contextmanager
     def _writer(self) -> Iterator[Callable[[str], object]]:

@@ -13,6 +13,8 @@ import msgspec
 from safetensors import SafetensorError, safe_open
 
 from zhuyi.errors import ZhuyiError
+from zhuyi.models.calibration import CALIBRATION_FILE, Calibrations
+from zhuyi.models.lexicon_file import LEXICON_FILE, LexiconFile
 from zhuyi.models.settings import FORMAT, ModelSettings, TokenizerFiles
 from zhuyi.models.shapes import expected_shapes, is_users_own
 from zhuyi.models.weights import (
@@ -97,6 +99,18 @@ class ModelFolder:
             kind = WordPiece if files.kind == "wordpiece" else Tokenizer
             return kind(model, pieces, files.unknown_id, files.control_ids)
 
+    @cached_property
+    def lexicon(self) -> LexiconFile | None:
+        with _reading(self.path / LEXICON_FILE) as file:
+            return LexiconFile(file.read_bytes()) if file.exists() else None
+
+    @cached_property
+    def calibrations(self) -> Calibrations:
+        with _reading(self.path / CALIBRATION_FILE) as file:
+            return msgspec.json.decode(
+                file.read_text("utf-8-sig") if file.exists() else "{}", type=Calibrations
+            )
+
     def weights_hash(self) -> str:
         """Identifies the weights, from the file's header alone unless another program wrote the file."""
         with _reading(self.path / WEIGHTS_FILE) as file:
@@ -147,4 +161,8 @@ def write_model(
 
 
 def write_settings(path: Path, settings: ModelSettings) -> None:
-    write_atomically(path / SETTINGS_FILE, msgspec.json.format(msgspec.json.encode(settings)) + b"\n")
+    write_record(path / SETTINGS_FILE, settings)
+
+
+def write_record(file: Path, record: msgspec.Struct) -> None:
+    write_atomically(file, msgspec.json.format(msgspec.json.encode(record)) + b"\n")

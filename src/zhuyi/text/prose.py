@@ -32,6 +32,7 @@ _PROSE = lazy_pattern(
     r"[/&]?"
 )
 _SENTENCE_MARKS = frozenset("()[]\"'.,;!?")
+_WIDE = lazy_pattern(r"[\p{Han}\p{Hira}\p{Kana}\p{Hang}]")
 
 
 def unusual_runs(text: str) -> Iterator[tuple[int, int]]:
@@ -59,3 +60,8 @@ def _without_punctuation(text: str, first: int, last: int) -> tuple[int, int]:
         elif unclosed and opener in text[first:start]:
             start = text.rindex(opener, first, start)
     return (start, end) if start < end else (first, last)
+
+
+def prose_size(text: str) -> int:
+    """About how much a text says, in Latin letters; a Chinese character says as much as three."""
+    return sum(map(str.isalpha, text)) + (0 if text.isascii() else 2 * len(_WIDE.findall(text)))

@@ -24,6 +24,7 @@ class Candidate:
     finished: bool = True
     alignment: Alignment | None = None
     warnings: tuple[TranslationWarning, ...] = ()
+    confidence: float = 1  # until it has been judged
 
     def edited(self, change: Edited) -> "Candidate":
         alignment = self.alignment and self.alignment.with_target(change.forward)

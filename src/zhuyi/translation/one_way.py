@@ -14,6 +14,7 @@ from zhuyi.models.exporters.ctranslate2_format import MAX_POSITIONS
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.settings import Direction
 from zhuyi.models.shapes import parameter_count
+from zhuyi.models.store.lookup import BUILTIN
 from zhuyi.support.lazy import np
 from zhuyi.text.chinese import full_width_punctuation, to_script
 from zhuyi.text.edits import Edited
@@ -23,6 +24,8 @@ from zhuyi.text.tokenizer import WORD_START, Tokenizer
 from zhuyi.translation.alignment.attention import Alignment
 from zhuyi.translation.alignment.likeness import Likeness
 from zhuyi.translation.batching import Candidate, Question, ScoreQuestion
+from zhuyi.translation.confidence.judge import Judge
+from zhuyi.translation.confidence.support import EmbeddingWitness, LexiconWitness, Witness
 from zhuyi.translation.results import TranslationWarning
 
 _REMEMBERED_TEXTS = 4000
@@ -78,6 +81,26 @@ class OneWayModel:
         # Long training draws together all the words of one kind, such as the articles.
         return Likeness(self.model, chance=0.1 if self.is_home_grown else 0.25)
 
+    @property
+    def name_of_direction(self) -> str:
+        return f"{self.source.code}-{self.target.code}"
+
+    @cached_property
+    def witness(self) -> Witness | None:
+        """Its own lexicon, or else the built-in model's, or else its embeddings."""
+        if not self.reads_letters:
+            return None
+        lexicon = self.model.lexicon
+        if lexicon is None and {self.source.code, self.target.code} == {"en", "zh"}:
+            lexicon = ModelFolder(BUILTIN).lexicon
+        if lexicon and lexicon.has(self.name_of_direction):
+            return LexiconWitness(lexicon, self.source.code, self.target.code)
+        return self.likeness and EmbeddingWitness(self.likeness)
+
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.witness, self.model.calibrations.directions.get(self.name_of_direction))
+
     def readable(self, text: str) -> str:
         """`text` as the model's training data was written."""
         return _in_script(self._script_read, text)
@@ -112,7 +135,7 @@ class OneWayModel:
     def _search(self, group: list[Question]) -> dict[Question, list[Candidate]]:
         options, aligned = group[0].options, group[0].aligned
         found = self.engine.decode(list(map(self._request, group)), options, attention=aligned)
-        own = partial(_own_part, forced=self.settings.forced_length, alpha=options.length_penalty)
+        own = partial(own_part, forced=self.settings.forced_length, alpha=options.length_penalty)
         return {
             question: [self.candidate(question.text, own(each)) for each in hypotheses]
             for question, hypotheses in zip(group, found, strict=True)
@@ -172,7 +195,7 @@ def _side_by_side(calls: Sequence[Callable[[], Any]]) -> list[Any]:
         return [*(other.result() for other in others), last]
 
 
-def _own_part(hypothesis: Hypothesis, forced: int, alpha: float) -> Hypothesis:
+def own_part(hypothesis: Hypothesis, forced: int, alpha: float) -> Hypothesis:
     """Without the `forced` tag, and scored by log P / length, not the search's log P / length^alpha."""
     if alpha == 1 and not forced:
         return hypothesis

@@ -135,6 +135,7 @@ class PassageTranslator:
             span=span,
             score=found.score,
             warnings=found.warnings,
+            confidence=found.confidence,
             from_memory=source in self.memory,
             alignment=found.alignment.by_words(source, found.text)
             if self.aligns and found.alignment
@@ -173,4 +174,10 @@ def _with_alternatives(best: Translation, *others: Translation) -> Translation:
 def _chained(first: Candidate, second: Candidate) -> Candidate:
     alignment = first.alignment and second.alignment and first.alignment.followed_by(second.alignment)
     warnings = tuple(dict.fromkeys((*first.warnings, *second.warnings)))
-    return replace(second, score=(first.score + second.score) / 2, alignment=alignment, warnings=warnings)
+    return replace(
+        second,
+        score=(first.score + second.score) / 2,
+        alignment=alignment,
+        warnings=warnings,
+        confidence=first.confidence * second.confidence,
+    )

@@ -7,6 +7,9 @@ from zhuyi.text.languages import Language
 from zhuyi.text.markup import Segment
 from zhuyi.translation.alignment.attention import Alignment
 
+# These kinds are estimates, which good translations get too now and then.
+ESTIMATES = ("doubtful", "omitted")
+
 
 @dataclass(frozen=True)
 class TranslationWarning:
@@ -31,6 +34,7 @@ class Sentence:
     alternative_scores: tuple[float, ...] = ()
     from_memory: bool = False
     alignment: Alignment | None = field(default=None, repr=False, compare=False)  # where asked for
+    confidence: float = 1  # from 0 to 1; 1 for what no model wrote
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,11 @@ class Translation:
     score: float = 0
 
     @property
+    def confidence(self) -> float:
+        """Of its least confident sentence."""
+        return min((sentence.confidence for sentence in self.sentences), default=1)
+
+    @property
     def warnings(self) -> tuple[TranslationWarning, ...]:
         return tuple(warning for sentence in self.sentences for warning in sentence.warnings)
 
@@ -53,6 +62,7 @@ class Translation:
 class SegmentTranslation:
     content: Segment
     warnings: tuple[TranslationWarning, ...] = ()
+    confidence: float = 1
 
 
 class Line(NamedTuple):

@@ -17,6 +17,7 @@ from zhuyi.translation.alignment.attention import Alignment
 from zhuyi.translation.assembly.clauses import translate_halves
 from zhuyi.translation.batching import Candidate, Question, Task, Translating, ask
 from zhuyi.translation.checks.findings import Side, check, number_check
+from zhuyi.translation.confidence.judge import Verdict
 from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.protection.spans import maskings, protected_spans
 from zhuyi.translation.protection.stand_ins import translate_masked
@@ -27,10 +28,11 @@ _WORD = regex.compile(r"\p{L}+")
 _ALWAYS_SHORT = 10  # tokens
 _MOST_SPANS = 6  # more stand-ins than this in one sentence are seldom all copied
 _CHARACTERS_PER_TOKEN_AT_MOST = 32
-# As shares of the longest sentence that the model learned from. Near that length it often skips a clause, so
-# a sentence that must be split anyway is split well below it, and one of some length is checked.
+# Of the longest sentence that the model learned from. Near that length it often skips a clause, so a
+# sentence that must be split anyway is split well below it.
 _LONGEST_PART = 0.35
-_LONGEST_UNCHECKED = 0.25
+_FAULTS = ("number", "symbol", "loop", "length_limit", "short", "long", "unwritable")
+_TRUST_AFTER_FAULT = 0.8
 _SPLIT = "The sentence is longer than those the model learned from, so it was translated in parts."
 
 
@@ -50,13 +52,28 @@ class SentenceTranslator:
         prose = blanked(prose, self._terms(prose), "\0")
         cased = Edited(plain.text, sentence_case(prose, self.model.source_tokenizer, self.model.source))
         candidates = yield from self.translate(cased.text)
-        if cased.text == text:
-            return candidates
-        if candidates[0].text == cased.text:  # a name, or a sentence that was left as it is
-            return [
-                replace(candidates[0], text=text, alignment=Alignment.identity(text) if self.aligns else None)
-            ]
-        return [candidate.for_source(cased).for_source(plain) for candidate in candidates]
+        if cased.text != text and candidates[0].text == cased.text:  # a name, or left as it is
+            alignment = Alignment.identity(text) if self.aligns else None
+            candidates = [replace(candidates[0], text=text, alignment=alignment)]
+        elif cased.text != text:
+            candidates = [candidate.for_source(cased).for_source(plain) for candidate in candidates]
+        return [self._judged(text, candidates[0]), *candidates[1:]]
+
+    def _judged(self, text: str, candidate: Candidate) -> Candidate:
+        if candidate.has_warning("untranslated"):
+            return replace(candidate, confidence=0)
+        if candidate.score == 0 and candidate.text == text:  # the model was never asked
+            return candidate
+        verdict = self._verdict(text, candidate)
+        confidence = verdict.confidence * _TRUST_AFTER_FAULT ** candidate.has_warning(*_FAULTS)
+        return replace(candidate, warnings=candidate.warnings + verdict.warnings, confidence=confidence)
+
+    def _verdict(self, text: str, candidate: Candidate) -> Verdict:
+        """The model may know nothing of a glossary's terms, and they need no judging."""
+        translation = candidate.text
+        for term in (terms := self._terms(text)):
+            translation = translation.replace(term.translation, " ", 1)
+        return self.model.judge.verdict(blanked(text, terms, " "), translation, candidate.score)
 
     def translate(self, text: str, *, is_part: bool = False) -> Translating:
         """The best translation, with its warnings, and then the alternatives."""
@@ -76,8 +93,8 @@ class SentenceTranslator:
             is_better = retried and len(retried[0].warnings) < len(candidates[0].warnings)
             if is_better and not _spoils_a_number(retried[0], candidates[0]):
                 candidates = retried
-        if self.protects and not self.options.sample and self.model.is_home_grown:
-            candidates = yield from self._with_every_clause(text, spans, candidates)
+        if self.protects and not self.options.sample:
+            candidates = yield from self._with_every_clause(text, candidates)
         distinct = {candidate.text: candidate for candidate in reversed(candidates)}
         return [distinct[text] for text in dict.fromkeys(c.text for c in candidates)][: self.options.n_best]
 
@@ -172,17 +189,13 @@ class SentenceTranslator:
             found = passed([each.for_source(edited) for each in retried]) or found
         return found
 
-    def _with_every_clause(self, text: str, spans: Sequence[Span], whole: list[Candidate]) -> Translating:
-        """A model may skip a clause and still write most of a sentence. The halves then say more, and
-        the model is surer of them."""
-        if not self._is_longer(blanked(text, spans, " "), spans, _LONGEST_UNCHECKED):
-            return whole
-        length = len(self.model.target_ids(whole[0].text))
-        expected = self.model.direction.length_ratio * self.model.token_count(text)
-        if length >= expected or not (halves := halve(text, only_at_punctuation=True)):
+    def _with_every_clause(self, text: str, whole: list[Candidate]) -> Translating:
+        """A model may skip a clause and still write most of a sentence. The halves then say more."""
+        verdict = self._verdict(text, whole[0])
+        if not (verdict.omits and (halves := halve(text, only_at_punctuation=True))):
             return whole
         joined = yield from self._in_halves(text, halves)
-        says_more = len(self.model.target_ids(joined.text)) >= 1.1 * length and joined.score > whole[0].score
+        says_more = self._verdict(text, joined).signs.lacking < verdict.signs.lacking
         is_sound = len(joined.warnings) <= len(whole[0].warnings) and not _spoils_a_number(joined, whole[0])
         return [joined, *whole] if says_more and is_sound else whole
 

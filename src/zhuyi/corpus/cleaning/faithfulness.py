@@ -13,10 +13,10 @@ from functools import lru_cache
 from itertools import islice, pairwise
 
 import numpy as np
-import regex
 
 from zhuyi.corpus.lexicon import Lexicon, Links, Numbers, TokenPair, blocks_of_links, tokens_of
 from zhuyi.corpus.pairs import USUAL_FAITHFULNESS, Pair
+from zhuyi.text.stems import MOST_STEMS, STEM
 
 FEWEST_PAIRS = 5000
 
@@ -28,11 +28,6 @@ _MOST_EVIDENCE = 2  # so that a shared name cannot vouch for a whole sentence
 _KNOWN_AFTER = 5  # occurrences, at which a word's lack of a translation counts half
 _BENEFIT_OF_DOUBT = 2  # imaginary words of a usual pair, because one or two real ones prove little
 
-# A Chinese character, a number, or the first letters of a word, which most of its forms share.
-_WORD = regex.compile(
-    r"(?V1)(\p{Han}|[[\p{L}\p{M}]--\p{Han}]{1,6}|\d+)(?:(?<!\p{Han})[[\p{L}\p{M}]--\p{Han}]*)?"
-)
-_MOST_WORDS = 300
 _WORD_IDS = 1 << 20
 
 
@@ -67,7 +62,7 @@ def _word_id(word: str) -> int:
 
 
 def _words(pair: Pair) -> TokenPair:
-    source, target = (list(map(_word_id, _WORD.findall(text.lower())[:_MOST_WORDS])) for text in pair[:2])
+    source, target = (list(map(_word_id, STEM.findall(text.lower())[:MOST_STEMS])) for text in pair[:2])
     return source, target
 
 

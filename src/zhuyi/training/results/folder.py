@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from torch import Tensor
 
 from zhuyi.errors import ZhuyiError
+from zhuyi.models.calibration import CALIBRATION_FILE
 from zhuyi.models.folder import (
     CARD_FILE,
     INCOMING,
@@ -20,6 +21,7 @@ from zhuyi.models.folder import (
     holds_model,
     write_model,
 )
+from zhuyi.models.lexicon_file import LEXICON_FILE
 from zhuyi.models.weights import as_stored
 from zhuyi.support.files import atomic_file, rename, write_atomically, writing
 from zhuyi.support.notices import notify
@@ -38,6 +40,8 @@ _OWN_FILES = (
     CHECKPOINT_FILE,
     INITIAL_WEIGHTS,
     CARD_FILE,
+    LEXICON_FILE,
+    CALIBRATION_FILE,
     METRICS_FILE,
     REPORT_FILE,
     "vocabulary.json",

@@ -1,5 +1,6 @@
 """Scoring the saved model as `zhuyi evaluate` would: through the whole translator, on the default engine."""
 
+import random
 import time
 from collections.abc import Iterable
 
@@ -7,7 +8,9 @@ from msgspec.structs import replace
 
 from zhuyi.corpus.pairs import Pair, counted
 from zhuyi.evaluation.scores import corpus_scores
-from zhuyi.models.folder import WEIGHTS_FILE, write_settings
+from zhuyi.models.calibration import CALIBRATION_FILE, Calibrations
+from zhuyi.models.folder import WEIGHTS_FILE, write_record, write_settings
+from zhuyi.models.lexicon_file import LEXICON_FILE
 from zhuyi.models.shapes import parameter_count
 from zhuyi.support.files import PathLike, write_atomically
 from zhuyi.support.notices import notify, warn
@@ -18,12 +21,16 @@ from zhuyi.training.events import Score
 from zhuyi.training.options import Options
 from zhuyi.training.planning.speed import training_flops
 from zhuyi.training.ranks import Ranks
+from zhuyi.training.results import lexicon
+from zhuyi.training.results.calibration import calibrated
 from zhuyi.training.results.folder import INITIAL_WEIGHTS, OutputFolder
-from zhuyi.training.results.search_tuning import FEWEST_PAIRS, tune_search
+from zhuyi.training.results.search_tuning import FEWEST_PAIRS, LENGTH_PENALTIES, tune_search
 from zhuyi.training.state import State
 from zhuyi.translation import Translator, load
 
 _LEAST_BLEU = 1  # of a model that has learned anything
+_TOKENS_PER_COUNTED_PAIR = 30  # of those trained on
+_LEXICON_SHARE, _MOST_LEXICON_SECONDS = 0.02, 300  # what counting then takes of the budget
 
 
 class Scorer:
@@ -32,9 +39,7 @@ class Scorer:
         validation = data.validation_sample(plan.validation_pairs)
         scores_validation = plan.fine_tuning or (plan.distilling and not data.scored)
         self._sets = ({"validation": validation} if scores_validation else {}) | data.scored
-        # The search is left alone where the user has chosen it, or where there is no beam to choose from.
-        is_open = "length_penalty" not in plan.choices.settings and folder.model.settings.decoding.beam > 1
-        self._tuning_pairs = validation if is_open and len(validation) >= FEWEST_PAIRS else []
+        self._tuning_pairs = validation if len(validation) >= FEWEST_PAIRS else []
         self._ways = range(len(plan.directions))
 
     def expected_seconds(self, state: State) -> float:
@@ -46,9 +51,9 @@ class Scorer:
         operations = tokens * 8 * parameter_count(self._folder.model.settings.architecture)
         flops = training_flops(self._ranks.device)  # scoring gains nothing from cpu_bfloat16
         guess = 1 + len(self._ways) * (1 + operations / flops) if tokens else 0
-        return min(
-            guess, (0.3 if scored else 0.1) * (self._folder.plan.budget.seconds or 0)
-        )  # it may be far off
+        seconds = self._folder.plan.budget.seconds or 0
+        guess = min(guess, (0.3 if scored else 0.1) * seconds)  # it may be far off
+        return guess + min(_LEXICON_SHARE * seconds, _MOST_LEXICON_SECONDS)
 
     def score_before(self, state: State) -> State:
         """Score the model that fine-tuning begins with, and keep its weights in case it stays the best."""
@@ -60,8 +65,9 @@ class Scorer:
         return replace(state, scores_before=scores, scoring_seconds=clock.seconds)
 
     def finish(self, state: State, clock: Clock, options: Options) -> State:
-        """Tune the search, score, and write the records."""
-        self._tune_search()
+        """Count the lexicon, tune, score, and write the records."""
+        self._write_lexicon(state)
+        self._tune()
         state = replace(self._scored(state), seconds=clock.seconds)
         if (teacher := options.model.teacher) is not None:  # on the same sentences, by the same engine
             if options.data.validation is None and not self._data.scored:
@@ -97,8 +103,20 @@ class Scorer:
             )
         return replace(state, scores=scores)
 
-    def _tune_search(self) -> None:
-        """Make the search that suits the saved weights the model's default."""
+    def _write_lexicon(self, state: State) -> None:
+        """From as many pairs as take a small share of the run. A few new pairs make no lexicon for a model
+        that has seen many."""
+        data, plan = self._data, self._folder.plan
+        tokens = state.step * plan.recipe.batch_tokens * plan.recipe.accumulate
+        count = min(tokens // _TOKENS_PER_COUNTED_PAIR, len(data.training), lexicon.MOST_PAIRS)
+        if count >= lexicon.FEWEST_PAIRS and not plan.fine_tuning and data.source.code != data.target.code:
+            pairs = data.training.take(data.training.sample(count, weights=data.weights))
+            random.Random(0).shuffle(pairs)
+            content = lexicon.counted_lexicon(pairs, data.source.code, data.target.code)
+            write_atomically(self._folder.path / LEXICON_FILE, content)
+
+    def _tune(self) -> None:
+        """Store the search, and the weights for confidence, that suit the saved model."""
         if not self._tuning_pairs:
             return
         path, settings = self._folder.path, self._folder.model.settings
@@ -106,13 +124,22 @@ class Scorer:
             (self._translator(path, way).route("")[0], [oriented(pair, way) for pair in self._tuning_pairs])
             for way in self._ways
         ]
-        decoding, bleu, bleu_before = tune_search(ways, usual := settings.decoding)
-        write_settings(path, settings.updated({"decoding": decoding}))
-        change = "" if decoding == usual else f", against {bleu_before:.1f} with {usual.length_penalty:g}"
-        notify(
-            f"Search: beam {decoding.beam} with length penalty {decoding.length_penalty:g} gives "
-            f"BLEU {bleu:.1f} on the validation pairs{change}."
-        )
+        # The search is left alone where the user has chosen it, or where there is no beam to choose from.
+        usual = settings.decoding
+        is_open = "length_penalty" not in self._folder.plan.choices.settings and usual.beam > 1
+        decoding, bleu, bleu_before, translations = tune_search(ways, usual, LENGTH_PENALTIES * is_open)
+        calibrations = {
+            model.name_of_direction: calibrated(model, texts, found)
+            for (model, texts), found in zip(ways, translations, strict=True)
+        }
+        write_record(path / CALIBRATION_FILE, Calibrations(directions=calibrations))
+        if is_open:
+            write_settings(path, settings.updated({"decoding": decoding}))
+            change = "" if decoding == usual else f", against {bleu_before:.1f} with {usual.length_penalty:g}"
+            notify(
+                f"Search: beam {decoding.beam} with length penalty {decoding.length_penalty:g} gives "
+                f"BLEU {bleu:.1f} on the validation pairs{change}."
+            )
 
     def _scores(self, model: PathLike, ways: Iterable[int], role: str) -> tuple[Score, ...]:
         translators = ((way, self._translator(model, way)) for way in ways if self._sets)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from zhuyi.config import Decoding
 from zhuyi.engines.protocol import Hypothesis, request_for
 from zhuyi.evaluation.scores import bleu_scorer
-from zhuyi.translation.one_way import OneWayModel
+from zhuyi.translation.batching import Candidate
+from zhuyi.translation.one_way import OneWayModel, own_part
 
 LENGTH_PENALTIES = (0.6, 1.0, 1.4, 1.8, 2.2, 2.6)
 FEWEST_PAIRS = 100  # the best on fewer is mostly luck
@@ -18,6 +19,7 @@ class Tuning(NamedTuple):
     decoding: Decoding
     bleu: float
     bleu_before: float
+    translations: list[list[Candidate]]  # of each direction's pairs, under `decoding`
 
 
 def best_under(hypotheses: Sequence[Hypothesis], searched_with: float, alpha: float) -> Hypothesis:
@@ -25,27 +27,37 @@ def best_under(hypotheses: Sequence[Hypothesis], searched_with: float, alpha: fl
     return max(hypotheses, key=lambda h: h.score * (len(h.tokens) + h.finished) ** (searched_with - alpha))
 
 
-def _bleu_by_penalty(
-    model: OneWayModel, texts: Sequence[tuple[str, str]], usual: Decoding
-) -> dict[float, float]:
-    """The penalty only ranks the hypotheses that a beam ends with, so one search nearly serves for all."""
+def _by_penalty(
+    model: OneWayModel, texts: Sequence[tuple[str, str]], usual: Decoding, penalties: Sequence[float]
+) -> dict[float, tuple[float, list[Candidate]]]:
+    """The BLEU and the translations. The penalty only ranks the hypotheses that a beam ends with, so one
+    search nearly serves for all."""
     sources, references = zip(*texts, strict=True)
     requests = [request_for(ids, model.direction) for ids in map(model.source_ids, sources)]
     beams = model.engine.decode(requests, usual.updated({"n_best": usual.beam}))
-    bleu, scores = bleu_scorer(references, model.target), {}
-    for alpha in {usual.length_penalty, *LENGTH_PENALTIES}:
-        chosen = [best_under(beam, usual.length_penalty, alpha) for beam in beams]
-        scores[alpha] = bleu([model.candidate(*pair).text for pair in zip(sources, chosen, strict=True)])
-    return scores
+    bleu, results = bleu_scorer(references, model.target), {}
+    for alpha in {usual.length_penalty, *penalties}:
+        chosen = (best_under(beam, usual.length_penalty, alpha) for beam in beams)
+        found = [
+            model.candidate(source, own_part(each, model.settings.forced_length, usual.length_penalty))
+            for source, each in zip(sources, chosen, strict=True)
+        ]
+        results[alpha] = bleu([candidate.text for candidate in found]), found
+    return results
 
 
-def tune_search(ways: Sequence[tuple[OneWayModel, Sequence[tuple[str, str]]]], usual: Decoding) -> Tuning:
+def tune_search(
+    ways: Sequence[tuple[OneWayModel, Sequence[tuple[str, str]]]],
+    usual: Decoding,
+    penalties: Sequence[float] = LENGTH_PENALTIES,
+) -> Tuning:
     """The length penalty with the best BLEU on these pairs, as a mean over the model's directions."""
-    each = [_bleu_by_penalty(model, texts, usual) for model, texts in ways]
-    scores = {alpha: statistics.fmean(way[alpha] for way in each) for alpha in each[0]}
+    each = [_by_penalty(model, texts, usual, penalties) for model, texts in ways]
+    scores = {alpha: statistics.fmean(way[alpha][0] for way in each) for alpha in each[0]}
     # Of those that are about as good as the best, the one that changes least.
     good = [alpha for alpha, score in scores.items() if score >= max(scores.values()) - _LEAST_GAIN]
     alpha = min(good, key=lambda alpha: abs(alpha - usual.length_penalty))
     if scores[alpha] < scores[usual.length_penalty] + _LEAST_GAIN:
         alpha = usual.length_penalty
-    return Tuning(usual.updated({"length_penalty": alpha}), scores[alpha], scores[usual.length_penalty])
+    decoding, before = usual.updated({"length_penalty": alpha}), scores[usual.length_penalty]
+    return Tuning(decoding, scores[alpha], before, [way[alpha][1] for way in each])

@@ -64,7 +64,9 @@ class MarkedText:
 
     def marked_up(self, translation: Translation, likeness: Likeness | None) -> SegmentTranslation:
         if not self.has_markup:
-            return SegmentTranslation((translation.text,) if translation.text else (), translation.warnings)
+            return SegmentTranslation(
+                (translation.text,) if translation.text else (), translation.warnings, translation.confidence
+            )
         placer = _Placer(translation, _blocks(translation, likeness), self.atoms)
         content: list[Inline] = []
         for part in filter(None, placer.fill(self._root, 0, len(translation.text))):
@@ -72,7 +74,9 @@ class MarkedText:
                 content[-1] += part
             else:
                 content.append(part)
-        return SegmentTranslation(tuple(content), translation.warnings + (GUESSED,) * placer.guessed)
+        return SegmentTranslation(
+            tuple(content), translation.warnings + (GUESSED,) * placer.guessed, translation.confidence
+        )
 
 
 @dataclass(frozen=True)

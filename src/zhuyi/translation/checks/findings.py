@@ -11,6 +11,7 @@ import regex
 from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.detection import words_in_script
 from zhuyi.text.languages import Language
+from zhuyi.text.prose import prose_size
 from zhuyi.text.spans import blanked, find_spans
 from zhuyi.translation.checks.numbers import NumberCheck
 from zhuyi.translation.checks.symbols import lost_symbols, new_symbols, quoted
@@ -23,7 +24,6 @@ _LOOP = lazy_pattern(
 )
 _REPEAT = lazy_pattern(r"(?<!\w)(\w+)\W+\1(?!\w)|(\p{L})\2{2}|(\p{Han}{2,})\W?\3", regex.I)
 _LETTERS = lazy_pattern(r"\p{L}+")
-_WIDE = lazy_pattern(r"[\p{Han}\p{Hira}\p{Kana}\p{Hang}]")
 
 Findings = Iterator[TranslationWarning]
 
@@ -66,7 +66,7 @@ def symbols(source: Side, translation: Side) -> Findings:
 def prose(source: Side, translation: Side) -> Findings:
     """Outside the protected spans, a translation says about as much as its source, in other words."""
     before, after = (blanked(side.text, find_spans(side.text), " ") for side in (source, translation))
-    source_size, size = _size(before), _size(after)
+    source_size, size = prose_size(before), prose_size(after)
     if size < 0.45 * source_size - 4 or size == 0:
         yield TranslationWarning(
             "short", "The translation is far shorter than its source; something may be missing."
@@ -86,11 +86,6 @@ def check(source: Side, translation: Side) -> tuple[TranslationWarning, ...]:
 
 def number_check(source: Side, translation: Side) -> NumberCheck:
     return NumberCheck(source.text, translation.text, (source.language, translation.language), source.terms)
-
-
-def _size(text: str) -> float:
-    """About how much a text says, in Latin letters; a Chinese character says as much as three."""
-    return sum(map(str.isalpha, text)) + (0 if text.isascii() else 2 * len(_WIDE.findall(text)))
 
 
 def _is_copy(source: str, translation: str, language: Language) -> bool:

@@ -1,0 +1,72 @@
+"""From the signs of a translation to its confidence, and the warnings `doubtful` and `omitted`.
+
+    confidence = sigmoid(weights . signs)
+
+The weights are fitted so that this is the chrF to be expected, as a share of what a good translation gets.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+from zhuyi.models.calibration import Calibration
+from zhuyi.text.sentences import Range
+from zhuyi.text.spans import blanked, find_spans
+from zhuyi.translation.confidence.signs import Signs, measure, widest_gap
+from zhuyi.translation.confidence.support import Witness, Word
+from zhuyi.translation.results import TranslationWarning
+
+# For a model that was never calibrated, and as the starting point for one that is.
+USUAL = Calibration(
+    confidence={
+        "constant": 1.2,
+        "score": 1.0,
+        "lacking": -0.8,
+        "invented": -0.8,
+        "excess": -0.8,
+        "rarity": -0.5,
+    },
+    least_confidence=0.35,
+    omission={"constant": -4.0, "gap": 3.0, "lacking": 3.0, "invented": -3.0, "growth": -6.0},
+)
+_LEAST_GAP = 0.3  # less is one word at most, and no clause
+_LONGEST_QUOTE = 80
+_REMEMBERED = 4000
+
+
+class Verdict(NamedTuple):
+    signs: Signs
+    confidence: float
+    warnings: tuple[TranslationWarning, ...]
+
+    @property
+    def omits(self) -> bool:
+        return any(warning.kind == "omitted" for warning in self.warnings)
+
+
+class Judge:
+    def __init__(self, witness: Witness | None, calibration: Calibration | None) -> None:
+        self._witness, self._calibration = witness, calibration or USUAL
+        self.verdict = lru_cache(_REMEMBERED)(self._verdict)  # a sentence is judged for a retry, and at last
+
+    def _verdict(self, source: str, translation: str, score: float) -> Verdict:
+        prose = [blanked(text, find_spans(text), " ") for text in (source, translation)]
+        read: list[Word] = []
+        read, written = self._witness(*prose) if self._witness else (read, read)
+        signs, calibration = measure(prose[0], prose[1], score, read, written), self._calibration
+        confidence = 1 / (1 + math.exp(-signs.weighed(calibration.confidence)))
+        warnings = []
+        if confidence < calibration.least_confidence:
+            message = f"The translation may be wrong: its confidence is only {confidence:.2f}."
+            warnings.append(TranslationWarning("doubtful", message))
+        evidence, gap = widest_gap(read)
+        if signs.weighed(calibration.omission) > 0 and evidence >= _LEAST_GAP:
+            message = f"The translation seems to leave out “{_quoted(source, gap)}”."
+            warnings.append(TranslationWarning("omitted", message))
+        return Verdict(signs, confidence, tuple(warnings))
+
+
+def _quoted(source: str, gap: Range) -> str:
+    words = "".join(character if character.isprintable() else "…" for character in source[slice(*gap)])
+    half = _LONGEST_QUOTE // 2
+    return words if len(words) <= _LONGEST_QUOTE else f"{words[:half]}…{words[-half:]}"

@@ -1,0 +1,64 @@
+"""What can be measured of a translation without a reference, and without asking the model again."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from zhuyi.text.prose import prose_size
+from zhuyi.text.sentences import Range
+from zhuyi.translation.confidence.support import Word
+
+_LOWEST_SCORE = -3.0  # below it, all are alike
+_LETTERS_OF_DOUBT = 15  # added to both lengths, since short texts vary most
+_WEIGHT_OF_DOUBT = 0.5  # likewise to the words' weights
+_GAP_LEVEL = 0.4  # a word extends a gap if its support is under this share of the way from chance to usual
+
+
+class Signs(NamedTuple):
+    score: float  # the mean log-probability of its tokens
+    lacking: float  # how far the source's words fall short of their usual support: 0 not at all, 1 wholly
+    invented: float  # the same for the translation's words
+    gap: float  # the worst run of source words without a counterpart
+    matched: float  # the mean support of the translation's words
+    rarity: float  # the share of the source that is unlike what the model learned from
+    growth: float  # log(length of the translation / length of the source)
+    excess: float  # the part of that above 0
+    size: float  # log(length of the source)
+    constant: float = 1
+
+    def weighed(self, weights: Mapping[str, float]) -> float:
+        return sum(weights.get(name, 0) * value for name, value in zip(self._fields, self, strict=True))
+
+
+def measure(source: str, translation: str, score: float, read: list[Word], written: list[Word]) -> Signs:
+    source_size, size = (prose_size(text) + _LETTERS_OF_DOUBT for text in (source, translation))
+    growth = math.log(size / source_size)
+    return Signs(
+        score=max(_LOWEST_SCORE, score),
+        lacking=_shortfall(read),
+        invented=_shortfall(written),
+        gap=math.log1p(widest_gap(read)[0]),
+        matched=(sum(word.found for word in written) + 0.6) / (len(written) + 1),
+        rarity=sum(word.rarity for word in read) / (len(read) + 1),
+        growth=growth,
+        excess=max(0, growth),
+        size=math.log(source_size / 100),
+    )
+
+
+def _shortfall(words: list[Word]) -> float:
+    """The least-squares x in: found = usual - x * (usual - chance)."""
+    fall = sum(word.weight * (word.usual - word.found) for word in words)
+    return fall / (sum(word.weight**2 for word in words) + _WEIGHT_OF_DOUBT)
+
+
+def widest_gap(words: list[Word]) -> tuple[float, Range]:
+    """The run of words with the most evidence of being left out, by Kadane's algorithm."""
+    best, total, start = (0.0, (0, 0)), 0.0, 0
+    for word in words:
+        if total <= 0:
+            total, start = 0, word.span[0]
+        total += word.weight * (word.chance + _GAP_LEVEL * word.weight - word.found)
+        if total > best[0]:
+            best = total, (start, word.span[1])
+    return best
