@@ -281,7 +281,16 @@ def _spans(text: str) -> tuple[Sequence[Span], Sequence[Span]]:
 def _scan(text: str) -> tuple[Sequence[Span], Sequence[Span]]:
     known = tuple(_matches(text))
     runs = unusual_runs(blanked(text, known, "\0")) if _compiled(_SIGNS).search(text) else ()
-    return known, merged([*known, *(Span(*run, "unknown") for run in runs)])
+    spans = merged([*known, *(Span(*run, "unknown") for run in runs)])
+    return known, merged(_with_its_closer(text, span) for span in spans)
+
+
+def _with_its_closer(text: str, span: Span) -> Span:
+    """In door[X14X], the run opens a bracket round a known code, and must close it too."""
+    inside, closer = text[span.start : span.end], text[span.end : span.end + 1]
+    opener = {")": "(", "]": "["}.get(closer)
+    is_open = opener and span.kind == "unknown" and inside.count(opener) > inside.count(closer)
+    return span._replace(end=span.end + 1) if is_open else span
 
 
 def _matches(text: str) -> Iterator[Span]:

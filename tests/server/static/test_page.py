@@ -207,7 +207,7 @@ def test_a_dropped_file_comes_back(visit, toy):
     dropped = page.evaluate_handle(
         """(text) => {
             const transfer = new DataTransfer();
-            for (const name of ["notes.md", "scan.pdf"]) transfer.items.add(new File([text], name));
+            for (const name of ["notes.md", "scan.exe"]) transfer.items.add(new File([text], name));
             return transfer;
         }""",
         f"# {TOY}\n",

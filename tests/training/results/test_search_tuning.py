@@ -9,6 +9,7 @@ from zhuyi.evaluation.scores import corpus_scores
 from zhuyi.models.folder import ModelFolder
 from zhuyi.training.results import search_tuning
 from zhuyi.training.results.search_tuning import LENGTH_PENALTIES, best_under
+from zhuyi.translation.batching import Candidate
 
 
 def test_ranking_one_search_anew_equals_searching_with_that_penalty():
@@ -37,7 +38,11 @@ def test_ranking_one_search_anew_equals_searching_with_that_penalty():
     ],
 )
 def test_a_run_keeps_the_best_length_penalty_unless_one_is_set(tmp_path, monkeypatch, settings, scores, kept):
-    monkeypatch.setattr(search_tuning, "_bleu_by_penalty", lambda *_: scores)
+    def by_penalty(model, texts, usual, penalties):
+        found = [Candidate(reference, -1) for _, reference in texts]
+        return {alpha: (scores[alpha], found) for alpha in scores.keys() & {usual.length_penalty, *penalties}}
+
+    monkeypatch.setattr(search_tuning, "_by_penalty", by_penalty)
     pairs = toy_pairs(720)
     data, valid = write_pairs(tmp_path / "toy.tsv", pairs[120:]), write_pairs(tmp_path / "v.tsv", pairs[:120])
     result, events = train(data, tmp_path / "model", steps=2, valid=valid, settings=settings)

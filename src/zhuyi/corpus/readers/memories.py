@@ -101,7 +101,11 @@ def _sentences(unit: xliff.Unit) -> Iterator[_Unit]:
         targets = {mark.get("mid"): mark for mark in unit.target.findall("." + path)}
         if not sources or sources.keys() != targets.keys():
             sources, targets = {"": unit.source}, {"": unit.target}
+        states = xliff.trados_states(unit)
         for mid, element in sources.items():
+            if mid in states and xliff.is_trados_draft(states[mid]):
+                yield "fuzzy"
+                continue
             source, target = xliff.text_of(element), xliff.text_of(targets[mid])
             if not unit.keeps_space:
                 source, target = (re.sub(r"[ \t\r\n]+", " ", text).strip() for text in (source, target))

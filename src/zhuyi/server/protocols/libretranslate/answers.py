@@ -128,6 +128,7 @@ def _details(sentence: Sentence, checked: Sequence[Sequence[TranslationWarning]]
         source_span=sentence.source_span,
         span=sentence.span,
         score=round(float(sentence.score), 4),
+        confidence=round(sentence.confidence, 3),
         warnings=_cautions(sentence.warnings),
         alternatives=list(others),
         alternative_warnings=list(map(_cautions, others.values())),

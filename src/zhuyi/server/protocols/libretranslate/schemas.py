@@ -111,6 +111,7 @@ class SentenceDetails(Struct, rename="camel"):
     source_span: Span
     span: Span
     score: Annotated[float, Meta(description="The mean log-probability of its tokens; 0 is certain.")]
+    confidence: Annotated[float, Meta(description="How far to trust it, from 0 to 1.")]
     warnings: list[Caution]
     alternatives: list[str]
     alternative_warnings: Annotated[list[list[Caution]], Meta(description="A list for each alternative.")]

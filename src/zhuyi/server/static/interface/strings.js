@@ -60,6 +60,8 @@ export const STRINGS = {
 
 // By a warning's kind. The server's own message, which is in English, is shown after these.
 export const CHINESE_WARNINGS = {
+  doubtful: "译文可能有误",
+  omitted: "译文似有遗漏",
   length_limit: "译文达到长度上限，没有译完。",
   long: "译文比原文长得多。",
   loop: "译文有重复。",
