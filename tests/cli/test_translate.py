@@ -107,7 +107,9 @@ def test_a_folder_is_mirrored_past_a_bad_file_and_nothing_is_overwritten(tmp_pat
     result = run_zhuyi(*TOY, "-i", "in", "-o", "out", cwd=tmp_path)
     assert result.returncode == 2
     assert "bad.json" in result.stderr
-    assert (tmp_path / "out" / "deep" / "a.md").read_text() == "# ika kite **kati** ruba\n"
+    assert (
+        tmp_path / "out" / "deep" / "a.md"
+    ).read_text() == '# <a id="red-cat-sees-fish"></a>ika kite **kati** ruba\n'
     assert (tmp_path / "out" / "z.txt").read_text() == TARGET
 
     assert "--overwrite" in run_zhuyi(*TOY, "old dog.", "-o", "out/z.txt", cwd=tmp_path).stderr

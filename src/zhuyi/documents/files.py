@@ -1,5 +1,6 @@
 """Translating a file, or a document held in memory."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from io import BytesIO
@@ -182,11 +183,16 @@ def _merge(
     return _translate(Draft(draft.name, draft.translator, draft.encoding, draft.layout), data, progress)
 
 
+def _place(warning: FileWarning) -> tuple[str, int]:
+    """So that page 2 comes before page 10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(9), warning.part), warning.line
+
+
 def _translate(draft: Draft, data: bytes, progress: Progress | None) -> tuple[bytes, FileResult]:
     write = format_of(draft.name).read(data, draft)
     draft.translate(progress)
     content = write()
-    warnings = sorted(dict.fromkeys(draft.warnings), key=lambda warning: (warning.part, warning.line))
+    warnings = sorted(dict.fromkeys(draft.warnings), key=_place)
     return content, FileResult(
         Path(draft.name), None, len(draft.passages), draft.kept, draft.output_encoding, tuple(warnings)
     )

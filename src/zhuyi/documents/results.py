@@ -8,7 +8,7 @@ from pathlib import Path
 class FileWarning:
     """`line` is in the source file, or 0 for the file as a whole.
 
-    A Word document has no lines: there `line` counts the paragraphs of `part`, such as `footnotes`.
+    Where a format has no lines, `line` counts the paragraphs of `part`, such as `footnotes` or `slide 2`.
     """
 
     kind: str
@@ -32,7 +32,7 @@ class FileResult:
     output: Path | None
     translated: int  # paragraphs, cells, messages or lines sent to the translator
     kept: int  # translations that a PO or XLIFF file already had
-    encoding: str  # of the output; empty for a Word document
+    encoding: str  # of the output; empty for one that is not text
     warnings: tuple[FileWarning, ...]
 
 

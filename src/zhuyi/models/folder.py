@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -130,6 +130,17 @@ class ModelFolder:
         with _reading(self.path / WEIGHTS_FILE) as file, safe_open(file, framework="np") as tensors:
             parts = {name, name + SCALES}.intersection(tensors.keys())
             return as_float32({part: tensors.get_tensor(part) for part in parts})[name]
+
+    def rows(self, name: str, indices: Sequence[int]) -> NDArray[np.float32]:
+        """Some rows of a matrix, without reading the rest."""
+        with _reading(self.path / WEIGHTS_FILE) as file, safe_open(file, framework="np") as tensors:
+            parts = {
+                part: tensors.get_slice(part) for part in {name, name + SCALES}.intersection(tensors.keys())
+            }
+            stored = {
+                part: np.concatenate([rows[at : at + 1] for at in indices]) for part, rows in parts.items()
+            }
+            return as_float32(stored)[name]
 
     def _check_header(self, file: Path) -> str | None:
         shapes, stored_hash = read_header(file)

@@ -95,7 +95,7 @@ class OneWayModel:
             lexicon = ModelFolder(BUILTIN).lexicon
         if lexicon and lexicon.has(self.name_of_direction):
             return LexiconWitness(lexicon, self.source.code, self.target.code)
-        return self.likeness and EmbeddingWitness(self.likeness)
+        return self.likeness and EmbeddingWitness(self.likeness, self._text_ids)
 
     @cached_property
     def judge(self) -> Judge:

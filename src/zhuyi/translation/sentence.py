@@ -33,6 +33,7 @@ _CHARACTERS_PER_TOKEN_AT_MOST = 32
 _LONGEST_PART = 0.35
 _FAULTS = ("number", "symbol", "loop", "length_limit", "short", "long", "unwritable")
 _TRUST_AFTER_FAULT = 0.8
+_LOWEST_SCORE_WITH_TERMS = -0.6
 _SPLIT = "The sentence is longer than those the model learned from, so it was translated in parts."
 
 
@@ -73,7 +74,8 @@ class SentenceTranslator:
         translation = candidate.text
         for term in (terms := self._terms(text)):
             translation = translation.replace(term.translation, " ", 1)
-        return self.model.judge.verdict(blanked(text, terms, " "), translation, candidate.score)
+        score = max(candidate.score, _LOWEST_SCORE_WITH_TERMS) if terms else candidate.score
+        return self.model.judge.verdict(blanked(text, terms, " "), translation, score)
 
     def translate(self, text: str, *, is_part: bool = False) -> Translating:
         """The best translation, with its warnings, and then the alternatives."""

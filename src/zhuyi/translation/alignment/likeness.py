@@ -16,6 +16,7 @@ from zhuyi.text.tokenizer import Tokenizer
 from zhuyi.translation.alignment.attention import Alignment, Matrix
 
 _Pieces = Callable[[str], list[int]]
+_ROWS_FOR_MEAN = 4000
 
 
 class Likeness:
@@ -23,18 +24,23 @@ class Likeness:
         self._chance = chance  # the cosine that words reach without meaning the same
         self._source_pieces = lru_cache(20_000)(partial(_telling_pieces, model.source_tokenizer))
         self._target_pieces = lru_cache(20_000)(partial(_telling_pieces, model.target_tokenizer))
-        table = model.tensor("embedding.weight").astype(np.float32)  # [V, D]
-        table -= table.mean(0)  # trained embeddings all lean one way
-        table /= np.linalg.norm(table, axis=1, keepdims=True) + 1e-9
-        self._table = table.astype(np.float16)
+        # A multilingual model's table takes a gigabyte, and a text needs little of it.
+        self._rows = partial(model.rows, "embedding.weight")
+        size = model.settings.architecture.target_vocab_size
+        self._mean = self._rows(range(0, size, 1 + size // _ROWS_FOR_MEAN)).mean(0)  # they all lean one way
+        self._units = {-1: np.zeros_like(self._mean, np.float16)}  # by id; -1 is a word with no telling piece
 
     def between(self, source: str, target: str, words: Alignment) -> Matrix:
-        """[target words, source words]: how far the cosine of their likest pieces is above chance."""
-        columns, column_starts = self._vectors(self._source_pieces, source, words.source)
-        rows, row_starts = self._vectors(self._target_pieces, target, words.target)
+        """[target words, source words]: how far their cosine is above chance."""
+        return np.maximum(self.cosines(source, words.source, target, words.target) - self._chance, 0)
+
+    def cosines(self, source: str, read: Sequence[Range], target: str, written: Sequence[Range]) -> Matrix:
+        """[target words, source words], each by their likest pieces."""
+        columns, column_starts = self._vectors(self._source_pieces, source, read)
+        rows, row_starts = self._vectors(self._target_pieces, target, written)
         by_row = np.maximum.reduceat(rows @ columns.T, row_starts, axis=0)
-        likeness: Matrix = np.maximum(np.maximum.reduceat(by_row, column_starts, axis=1) - self._chance, 0)
-        return likeness
+        cosines: Matrix = np.maximum.reduceat(by_row, column_starts, axis=1)
+        return cosines
 
     def _vectors(self, pieces: _Pieces, text: str, words: Sequence[Range]) -> tuple[Matrix, list[int]]:
         """The vectors of all the words' pieces, and where each word's begin."""
@@ -47,9 +53,11 @@ class Likeness:
                 spellings += [text[max(0, start - 1) : end], text[start : end + 1]]
             found = [index for spelling in spellings for index in pieces(spelling)]
             ids += found or [-1]
-        vectors = self._table[ids].astype(np.float32)
-        vectors[np.array(ids) < 0] = 0
-        return vectors, starts
+        if new := [index for index in set(ids) if index not in self._units]:
+            rows = self._rows(new) - self._mean
+            rows /= np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9
+            self._units.update(zip(new, rows.astype(np.float16), strict=True))
+        return np.array([self._units[index] for index in ids], np.float32), starts
 
 
 def _telling_pieces(tokenizer: Tokenizer, word: str) -> list[int]:

@@ -19,14 +19,14 @@ from zhuyi.translation.results import TranslationWarning
 # For a model that was never calibrated, and as the starting point for one that is.
 USUAL = Calibration(
     confidence={
-        "constant": 1.2,
-        "score": 1.0,
+        "constant": 1.4,
+        "score": 1.3,
         "lacking": -0.8,
         "invented": -0.8,
         "excess": -0.8,
-        "rarity": -0.5,
+        "rarity": -1,
     },
-    least_confidence=0.35,
+    least_confidence=0.45,
     omission={"constant": -4.0, "gap": 3.0, "lacking": 3.0, "invented": -3.0, "growth": -6.0},
 )
 _LEAST_GAP = 0.3  # less is one word at most, and no clause

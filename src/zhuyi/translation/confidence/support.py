@@ -1,21 +1,21 @@
 """How well each word of a text is borne out by another text, which claims to mean the same."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple, Protocol
 
 from zhuyi.models.lexicon_file import LexiconFile
-from zhuyi.support.lazy import np
 from zhuyi.text.chinese import to_script
 from zhuyi.text.sentences import Range
 from zhuyi.text.stems import MOST_STEMS, STEM
-from zhuyi.translation.alignment.attention import Alignment
 from zhuyi.translation.alignment.likeness import Likeness
 
 _FAMILIAR_AFTER = 30  # occurrences, at which a word is half familiar
-_SURE_LIKENESS = 0.15
-_USUAL_BY_LIKENESS, _CHANCE_BY_LIKENESS = 0.75, 0.2
+_COSINES = 0.1, 0.25  # what unrelated words reach, and what leaves no doubt
+_SUPPORT_BY_LIKENESS = 0.8, 0.3  # usual, and by chance
 _LONGEST_FUNCTION_WORD = 3  # letters; their embeddings say little
+
+_Stem = tuple[Range, str]
 
 
 class Word(NamedTuple):
@@ -45,7 +45,7 @@ def support_of(word: str, partners: Mapping[str, float], others: Collection[str]
     return math.sqrt(min(1, sum(strength for partner, strength in partners.items() if partner in others)))
 
 
-def _located_stems(text: str) -> list[tuple[Range, str]]:
+def _located_stems(text: str) -> list[_Stem]:
     return [(found.span(), found[1].lower()) for found in STEM.finditer(text)][:MOST_STEMS]
 
 
@@ -60,9 +60,7 @@ class LexiconWitness:
         forwards, backwards = self._directions
         return self._words(forwards, sides[0], sides[1]), self._words(backwards, sides[1], sides[0])
 
-    def _words(
-        self, direction: str, own: list[tuple[Range, str]], other: list[tuple[Range, str]]
-    ) -> list[Word]:
+    def _words(self, direction: str, own: list[_Stem], other: list[_Stem]) -> list[Word]:
         others = {stem for _, stem in other}
         words = []
         for span, stem in own:
@@ -88,26 +86,29 @@ def simplified(text: str) -> str:
 class EmbeddingWitness:
     """For a model that came with no lexicon, but whose languages share a table of embeddings."""
 
-    def __init__(self, likeness: Likeness) -> None:
-        self._likeness = likeness
+    def __init__(self, likeness: Likeness, pieces: Callable[[str], list[int]]) -> None:
+        self._likeness, self._pieces = likeness, pieces
 
     def __call__(self, source: str, translation: str, /) -> tuple[list[Word], list[Word]]:
-        sides = [_located_stems(text) for text in (source, translation)]
-        if not all(sides):
+        read, written = _located_stems(source), _located_stems(translation)
+        if not (read and written):
             return [], []
-        spans = [[span for span, _ in side] for side in sides]
-        alike = self._likeness.between(
-            source, translation, Alignment(spans[0], spans[1], np.zeros(0, np.float32))
+        cosines = self._likeness.cosines(
+            source, [span for span, _ in read], translation, [span for span, _ in written]
         )
+        words = self._words(read, cosines.max(0).tolist(), written)
+        rarities = (self._rarity(source[slice(*word.span)]) for word in words)
+        words = [word._replace(rarity=rarity) for word, rarity in zip(words, rarities, strict=True)]
+        return words, self._words(written, cosines.max(1).tolist(), read)
 
-        def words(side: int, text: str) -> list[Word]:
-            others = {stem for _, stem in sides[1 - side]}
-            found = np.sqrt((alike.max(side) / _SURE_LIKENESS).clip(max=1)).tolist()
-            return [
-                Word(span, 1 if stem in others else support, _USUAL_BY_LIKENESS, _CHANCE_BY_LIKENESS)
-                if len(stem.encode()) > _LONGEST_FUNCTION_WORD or not stem.isascii()
-                else Word(span, support)
-                for (span, stem), support in zip(sides[side], found, strict=True)
-            ]
+    def _words(self, own: list[_Stem], cosines: list[float], other: list[_Stem]) -> list[Word]:
+        others, (least, sure), words = {stem for _, stem in other}, _COSINES, []
+        for (span, stem), cosine in zip(own, cosines, strict=True):
+            found = 1 if stem in others else math.sqrt(min(1, max(0, cosine - least) / (sure - least)))
+            tells = len(stem) > _LONGEST_FUNCTION_WORD or not stem.isascii()
+            words.append(Word(span, found, *_SUPPORT_BY_LIKENESS) if tells else Word(span, found))
+        return words
 
-        return words(0, source), words(1, translation)
+    def _rarity(self, word: str) -> float:
+        """A vocabulary spells what is common in one or two pieces."""
+        return float(len(word) > 1 and not word.isdigit() and len(self._pieces(word)) > 2)
