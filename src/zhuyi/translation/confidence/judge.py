@@ -6,7 +6,6 @@ The weights are fitted so that this is the chrF to be expected, as a share of wh
 """
 
 import math
-from functools import lru_cache
 from typing import NamedTuple
 
 from zhuyi.models.calibration import Calibration
@@ -31,7 +30,6 @@ USUAL = Calibration(
 )
 _LEAST_GAP = 0.3  # less is one word at most, and no clause
 _LONGEST_QUOTE = 80
-_REMEMBERED = 4000
 
 
 class Verdict(NamedTuple):
@@ -47,9 +45,8 @@ class Verdict(NamedTuple):
 class Judge:
     def __init__(self, witness: Witness | None, calibration: Calibration | None) -> None:
         self._witness, self._calibration = witness, calibration or USUAL
-        self.verdict = lru_cache(_REMEMBERED)(self._verdict)  # a sentence is judged for a retry, and at last
 
-    def _verdict(self, source: str, translation: str, score: float) -> Verdict:
+    def verdict(self, source: str, translation: str, score: float) -> Verdict:
         prose = [blanked(text, find_spans(text), " ") for text in (source, translation)]
         read: list[Word] = []
         read, written = self._witness(*prose) if self._witness else (read, read)
