@@ -6,13 +6,14 @@ The weights are fitted so that this is the chrF to be expected, as a share of wh
 """
 
 import math
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from zhuyi.models.calibration import Calibration
 from zhuyi.text.sentences import Range
 from zhuyi.text.spans import blanked, find_spans
 from zhuyi.translation.confidence.signs import Signs, measure, widest_gap
-from zhuyi.translation.confidence.support import Witness, Word
+from zhuyi.translation.confidence.support import Witness
 from zhuyi.translation.results import TranslationWarning
 
 # For a model that was never calibrated, and as the starting point for one that is.
@@ -30,6 +31,7 @@ USUAL = Calibration(
 )
 _LEAST_GAP = 0.3  # less is one word at most, and no clause
 _LONGEST_QUOTE = 80
+_REMEMBERED = 4000
 
 
 class Verdict(NamedTuple):
@@ -44,23 +46,26 @@ class Verdict(NamedTuple):
 
 class Judge:
     def __init__(self, witness: Witness | None, calibration: Calibration | None) -> None:
-        self._witness, self._calibration = witness, calibration or USUAL
+        # A sentence is judged once for a retry, and again at the end.
+        self.verdict = lru_cache(_REMEMBERED)(partial(_verdict, witness, calibration or USUAL))
 
-    def verdict(self, source: str, translation: str, score: float) -> Verdict:
-        prose = [blanked(text, find_spans(text), " ") for text in (source, translation)]
-        read: list[Word] = []
-        read, written = self._witness(*prose) if self._witness else (read, read)
-        signs, calibration = measure(prose[0], prose[1], score, read, written), self._calibration
-        confidence = 1 / (1 + math.exp(-signs.weighed(calibration.confidence)))
-        warnings = []
-        if confidence < calibration.least_confidence:
-            message = f"The translation may be wrong: its confidence is only {confidence:.2f}."
-            warnings.append(TranslationWarning("doubtful", message))
-        evidence, gap = widest_gap(read)
-        if signs.weighed(calibration.omission) > 0 and evidence >= _LEAST_GAP:
-            message = f"The translation seems to leave out “{_quoted(source, gap)}”."
-            warnings.append(TranslationWarning("omitted", message))
-        return Verdict(signs, confidence, tuple(warnings))
+
+def _verdict(
+    witness: Witness | None, calibration: Calibration, source: str, translation: str, score: float
+) -> Verdict:
+    prose = [blanked(text, find_spans(text), " ") for text in (source, translation)]
+    read, written = witness(*prose) if witness else ([], [])
+    signs = measure(prose[0], prose[1], score, read, written)
+    confidence = 1 / (1 + math.exp(-signs.weighed(calibration.confidence)))
+    warnings = []
+    if confidence < calibration.least_confidence:
+        message = f"The translation may be wrong: its confidence is only {confidence:.2f}."
+        warnings.append(TranslationWarning("doubtful", message))
+    evidence, gap = widest_gap(read)
+    if signs.weighed(calibration.omission) > 0 and evidence >= _LEAST_GAP:
+        message = f"The translation seems to leave out “{_quoted(source, gap)}”."
+        warnings.append(TranslationWarning("omitted", message))
+    return Verdict(signs, confidence, tuple(warnings))
 
 
 def _quoted(source: str, gap: Range) -> str:

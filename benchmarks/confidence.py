@@ -1,0 +1,102 @@
+"""How well confidence ranks translations, how many spoiled ones are noticed, and what checking costs.
+
+    python benchmarks/confidence.py
+
+It reads the news test sets. While you change anything, give --validation instead.
+"""
+
+import argparse
+import random
+import statistics
+import time
+from types import SimpleNamespace
+from unittest import mock
+
+from harness.corpora import NEWS
+from sacrebleu.metrics.chrf import CHRF
+
+import zhuyi
+from zhuyi.evaluation.damage import without_a_clause
+from zhuyi.translation import sentence
+from zhuyi.translation.batching import ScoreQuestion
+
+TIMED_SENTENCES = 300
+Pairs = list[tuple[str, str]]
+
+
+def ranking(values: list[float], chrfs: list[float]) -> str:
+    ordered = [chrf for _, chrf in sorted(zip(values, chrfs, strict=True), key=lambda pair: pair[0])]
+    fifth = len(ordered) // 5
+    worst, best = statistics.fmean(ordered[:fifth]), statistics.fmean(ordered[-fifth:])
+    return (
+        f"correlation {statistics.correlation(values, chrfs):.3f}, best fifth {best:.1f}, worst {worst:.1f}"
+    )
+
+
+def flagged(translator: zhuyi.Translator, pairs: Pairs) -> str:
+    """As though the model had written them: each gets the score that the model gives it."""
+    (model,) = translator.route("")
+    scores = map(statistics.fmean, model.answer([ScoreQuestion(*pair) for pair in pairs]))
+    verdicts = [model.judge.verdict(*pair, score) for pair, score in zip(pairs, scores, strict=True)]
+    return f"{statistics.fmean(bool(verdict.warnings) for verdict in verdicts):.1%} of {len(pairs):,}"
+
+
+def noticed(translator: zhuyi.Translator, good: Pairs) -> str:
+    dice = random.Random(0)
+    cut = [(source, shorter) for source, text in good if (shorter := without_a_clause(text, dice))]
+    swapped = [(source, good[at - len(good) // 2][1]) for at, (source, _) in enumerate(good)]
+    kinds = {"intact": good, "a clause cut": cut, "swapped": swapped}
+    return ", ".join(f"{name} {flagged(translator, pairs)}" for name, pairs in kinds.items())
+
+
+def share_of_checking(translator: zhuyi.Translator, sources: list[str]) -> float:
+    """Of the processor's time, retries included."""
+
+    def seconds(texts: list[str]) -> float:
+        started = time.process_time()
+        translator.translate(texts)
+        return time.process_time() - started
+
+    checked = unchecked = 0.0
+    for first in range(3):
+        texts = sources[first::3]
+        checked += seconds(texts)
+        with mock.patch.multiple(
+            sentence.SentenceTranslator,
+            _checked=lambda self, text, candidate: candidate,
+            _judged=lambda self, text, candidate: candidate,
+            _verdict=lambda self, text, candidate: SimpleNamespace(omits=False),
+        ):
+            unchecked += seconds(texts)
+    return 1 - unchecked / checked
+
+
+def report(translator: zhuyi.Translator, pairs: Pairs) -> None:
+    sources, chrf = [source for source, _ in pairs], CHRF()
+    translator.translate(sources[-50:])
+    print(f"  Checking takes {share_of_checking(translator, sources[:TIMED_SENTENCES]):.0%} of the time.")
+    found = translator.translate_detailed(sources)
+    chrfs = [chrf.sentence_score(each.text, [pair[1]]).score for each, pair in zip(found, pairs, strict=True)]
+    print("  Confidence:", ranking([each.confidence for each in found], chrfs))
+    print("  Plain score:", ranking([each.score for each in found], chrfs))
+    middle = statistics.median(chrfs)
+    good = [(each.source, each.text) for each, score in zip(found, chrfs, strict=True) if score >= middle]
+    print("  Flagged, of the better half of its translations:", noticed(translator, good), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("-m", "--model", default="builtin")
+    parser.add_argument("--validation", action="store_true")
+    arguments = parser.parse_args()
+    for source, target, order in (("en", "zh", 1), ("zh", "en", -1)):
+        file = NEWS / ("valid.tsv" if arguments.validation else f"test-{source}-{target}.tsv")
+        pairs = [
+            tuple(line.split("\t")[::order]) for line in file.read_text("utf-8").rstrip("\n").split("\n")
+        ]
+        print(f"{source} to {target}, {len(pairs):,} sentences")
+        report(zhuyi.load(arguments.model, source=source, target=target, split_sentences=False), pairs)
+
+
+if __name__ == "__main__":
+    main()
