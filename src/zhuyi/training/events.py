@@ -31,6 +31,14 @@ class Progress(_Event, frozen=True, kw_only=True):
         )
 
 
+class Example(msgspec.Struct, frozen=True):
+    """A validation pair, and what the model made of it."""
+
+    source: str
+    reference: str
+    translation: str
+
+
 class Validation(_Event, frozen=True, kw_only=True):
     """The averaged weights on the validation pairs, decoded greedily; with two directions, their mean."""
 
@@ -41,6 +49,7 @@ class Validation(_Event, frozen=True, kw_only=True):
     chrf: float
     sample_source: str
     sample_translation: str
+    examples: tuple[Example, ...] = ()  # the same few pairs each time; the sample is the first
 
     def __str__(self) -> str:
         return (

@@ -79,6 +79,15 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
         return self.choices.teacher is not None
 
 
+class Restart(msgspec.Struct, frozen=True, kw_only=True):
+    """The loss blew up, and the run went back to its last checkpoint."""
+
+    step: int
+    back_to: int
+    rate_factor: float | None  # from then on; None: the run gave up
+    abandoned: tuple[Progress, ...] = ()  # what was reported between the two steps
+
+
 class State(msgspec.Struct, frozen=True, kw_only=True):
     """How far a run has come."""
 
@@ -87,6 +96,7 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     seconds: float = 0
     preparation_seconds: float = 0
     rate_factor: float = 1  # lowered after a divergence
+    restarts: tuple[Restart, ...] = ()
     first_loss: float = 0
     checkpoints_averaged: int = 0
     finished: bool = False

@@ -34,7 +34,7 @@ from zhuyi.training.results.checkpoint import CHECKPOINT_FILE, read_checkpoint
 from zhuyi.training.results.folder import OutputFolder
 from zhuyi.training.results.report import announcement
 from zhuyi.training.results.scoring import Scorer
-from zhuyi.training.state import State
+from zhuyi.training.state import Restart, State
 
 _LEAST_RATE_FACTOR = 2e-5
 # Reading a loss waits for the device. A GPU is kept busy by reading those of several steps together.
@@ -230,11 +230,22 @@ class Trainer:
         _, state, tensors = self._ranks.from_leader(lambda: read_checkpoint(folder))
         self.restore(tensors)
         self._unreported.clear()
+        gives_up = factor < _LEAST_RATE_FACTOR
+        restart = Restart(
+            step=failed.step,
+            back_to=state.step,
+            rate_factor=None if gives_up else factor,
+            abandoned=tuple(
+                each for each in failed.history[len(state.history) :] if isinstance(each, Progress)
+            ),
+        )
+        state = replace(state, rate_factor=factor, finished=False, restarts=(*failed.restarts, restart))
+        self._ranks.from_leader(lambda: self._folder.write_records(state))
         cause = f"The loss blew up at step {failed.step}, most likely because the learning rate is too high."
-        if factor < _LEAST_RATE_FACTOR:
+        if gives_up:
             raise ZhuyiError(
                 f"{cause} Lowering it did not help; {folder} keeps the last good weights. "
                 "Train again with a far lower --set learning_rate=..."
             )
         warn(f"{cause} Going back to step {state.step} at {factor:g} times the rate.")
-        return replace(state, rate_factor=factor, finished=False)
+        return state

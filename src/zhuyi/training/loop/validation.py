@@ -1,5 +1,6 @@
 """Scoring the network in memory on the validation pairs."""
 
+import math
 import statistics
 
 import numpy as np
@@ -13,8 +14,10 @@ from zhuyi.engines.torch_engine import TorchEngine
 from zhuyi.evaluation.scores import corpus_scores
 from zhuyi.nn.network import Network
 from zhuyi.training.data.examples import ExampleEncoder, oriented
-from zhuyi.training.events import Validation
+from zhuyi.training.events import Example, Validation
 from zhuyi.training.optimisation.objective import batch_loss, target_tokens
+
+_EXAMPLES = 4  # among all the directions
 
 
 class Validator:
@@ -35,7 +38,7 @@ class Validator:
         settings, tokenizer = self._encoder.settings, self._encoder.tokenizers[1]
         surprise = sum(float(batch_loss(network, settings, batch, smoothing=0)[1]) for batch in self._batches)
         engine = TorchEngine(network, settings)
-        scores, samples = [], []
+        scores, shown = [], []
         for direction, texts, examples in zip(
             self._encoder.directions, self._texts, self._examples, strict=True
         ):
@@ -46,13 +49,16 @@ class Validator:
             ]
             references = [target for _, target in texts[self._decoded]]
             scores.append(corpus_scores(outputs, references, direction.target_language))
-            samples.append((texts[0][0], outputs[0]))
+            apart = math.ceil(len(outputs) * len(self._texts) / _EXAMPLES)
+            spread = list(zip(texts[self._decoded], outputs, strict=True))[::apart]
+            shown += [Example(source, reference, output) for (source, reference), output in spread]
         return Validation(
             step=step,
             seconds=seconds,
             loss=surprise / self.tokens,
             bleu=statistics.fmean(score.bleu for score in scores),
             chrf=statistics.fmean(score.chrf for score in scores),
-            sample_source=samples[0][0],
-            sample_translation=samples[0][1],
+            sample_source=shown[0].source,
+            sample_translation=shown[0].translation,
+            examples=tuple(shown),
         )

@@ -1,40 +1,29 @@
-"""A run for people to read: the model card, and a page with the learning curves."""
+"""A run for people to read: what it announces, the model card, and a page with the learning curves."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from html import escape
-
-import msgspec
+from importlib.resources import files
+from string import Template
 
 from zhuyi import __version__
 from zhuyi.config import Architecture
 from zhuyi.corpus.pairs import counted
 from zhuyi.models.settings import ModelSettings
-from zhuyi.models.shapes import parameter_count
-from zhuyi.models.store.description import outline
-from zhuyi.training.budget import format_duration
-from zhuyi.training.events import Progress
+from zhuyi.training.events import Example, Progress, Validation
 from zhuyi.training.optimisation.precision import uses_bfloat16
 from zhuyi.training.ranks import Ranks
+from zhuyi.training.results.charts import Series, chart
+from zhuyi.training.results.used_settings import used_settings
+from zhuyi.training.results.wording import CHINESE, ENGLISH, Wording
 from zhuyi.training.state import Plan, State
 
-Series = dict[str, Sequence[tuple[float, float]]]
+Row = tuple[str, str]
 
-_STYLE = """
-:root { color-scheme: light dark; --line0: #2a78d6; --line1: #e0642f; }
-body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
-.charts { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr)); gap: 1rem; }
-figure { margin: 0; } figcaption { font-weight: 600; } figcaption span { font-weight: 400; margin-left: 1em; }
-svg text { fill: currentColor; font-size: 11px; opacity: .75; } svg line { stroke: #8884; }
-table { border-collapse: collapse; }
-td, th { padding: .2rem 1rem .2rem 0; text-align: left; vertical-align: top; }
-code { overflow-wrap: anywhere; }
-"""
+_STEPS_SHOWN = 6  # of each example, besides the best
 
 
 def describe(config: Architecture) -> str:
-    millions = parameter_count(config) / 1e6
-    return f"{outline(config)}, {config.target_vocab_size:,} pieces, {millions:.2f}M parameters"
+    return ENGLISH.network(config)
 
 
 def announcement(plan: Plan, config: Architecture, ranks: Ranks) -> tuple[str, str]:
@@ -52,20 +41,25 @@ def announcement(plan: Plan, config: Architecture, ranks: Ranks) -> tuple[str, s
     )
 
 
-def _facts(plan: Plan, state: State, settings: ModelSettings) -> dict[str, str]:
-    facts = {
-        "Translates": ", ".join(f"{way.sources[0]} to {way.target}" for way in plan.directions),
-        "Network": describe(settings.architecture),
-        "Training": f"{plan.training_pairs:,} pairs, {state.step:,} steps, {format_duration(state.seconds)}"
-        + ("" if state.finished else " (not finished)"),
-    }
+def _facts(plan: Plan, state: State, settings: ModelSettings, say: Wording) -> Iterator[Row]:
+    ways = (say("direction", way.sources[0], way.target) for way in plan.directions)
+    yield say("translates"), say("comma").join(ways)
+    yield say("network"), say.network(settings.architecture)
+    work = say("work", plan.training_pairs, state.step, say.duration(state.seconds))
+    yield say("training"), work if state.finished else say("unfinished", work)
     if settings.origin:
-        facts["Fine-tuned from" if plan.fine_tuning else "Encoder from"] = settings.origin
+        yield say("tuned_from" if plan.fine_tuning else "encoder_from"), settings.origin
     if settings.licence:
-        facts["Licence of that model"] = settings.licence
+        yield say("licence"), settings.licence
     if best := state.best:
-        facts["Validation, greedy"] = f"BLEU {best.bleu:.1f}, chrF {best.chrf:.1f}, at step {best.step:,}"
-    return facts
+        yield say("best"), say("best_scores", best.bleu, best.chrf, best.step)
+
+
+def _restarts(state: State, say: Wording) -> list[str]:
+    return [
+        say("gave_up" if each.rate_factor is None else "went_back", each.step, each.back_to, each.rate_factor)
+        for each in state.restarts
+    ]
 
 
 def model_card(plan: Plan, state: State, settings: ModelSettings) -> str:
@@ -74,7 +68,8 @@ def model_card(plan: Plan, state: State, settings: ModelSettings) -> str:
     sections = [
         f"# {settings.name}",
         f"A translation model, trained with Zhuyi {__version__}. {plan.about}".strip(),
-        "\n".join(f"- {name}: {fact}" for name, fact in _facts(plan, state, settings).items()),
+        "\n".join(f"- {name}: {fact}" for name, fact in _facts(plan, state, settings, ENGLISH)),
+        *_restarts(state, ENGLISH),
         f"{limits}Sentences of over {longest} tokens are translated a clause at a time.",
         f"## Training command\n\n```\n{plan.command} {plan.budget}\n```",
     ]
@@ -86,75 +81,86 @@ def model_card(plan: Plan, state: State, settings: ModelSettings) -> str:
 
 
 def report_page(plan: Plan, state: State, settings: ModelSettings) -> str:
-    """One self-contained page."""
-    steps = [event for event in state.history if isinstance(event, Progress)]
-    checks = state.validations
-    charts: dict[str, Series] = {
-        "Loss per token": {
-            "training": [(event.step, event.loss) for event in steps],
-            "validation": [(event.step, event.loss) for event in checks],
-        },
-        "Validation score": {
-            "BLEU": [(event.step, event.bleu) for event in checks],
-            "chrF": [(event.step, event.chrf) for event in checks],
-        },
-        "Learning rate": {"": [(event.step, event.learning_rate) for event in steps]},
-        "Target tokens per second": {"": [(event.step, event.tokens_per_second) for event in steps]},
-    }
-    facts = [*_facts(plan, state, settings).items(), *(("Score", str(score)) for score in state.scores)]
-    samples = [("Source", check.sample_source) for check in checks[:1]]
-    samples += [(f"Step {check.step:,}", check.sample_translation) for check in checks]
-    chosen = msgspec.structs.asdict(settings.architecture) | msgspec.structs.asdict(plan.recipe)
-    return f"""<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{escape(settings.name)}: training report</title><style>{_STYLE}</style>
-<h1>{escape(settings.name)}</h1>
+    """One self-contained page. It holds the report in both languages, and shows one."""
+    frame = Template((files("zhuyi.training.results") / "report.html").read_text("utf-8"))
+    return frame.substitute(
+        title=escape(ENGLISH("title", settings.name)),
+        english=_report(plan, state, settings, ENGLISH),
+        chinese=_report(plan, state, settings, CHINESE),
+    )
+
+
+def _report(plan: Plan, state: State, settings: ModelSettings, say: Wording) -> str:
+    facts = [*_facts(plan, state, settings, say), *((say("score"), say.score(each)) for each in state.scores)]
+    restarts = "".join(f"<p>{line}</p>" for line in _restarts(state, say))
+    examples = "".join(_table(rows) for rows in _examples(state, say))
+    tables = (
+        f"<div><h3>{say(name)}</h3>{_table(_values(part, say))}</div>"
+        for name, part in used_settings(settings.architecture, plan.recipe).items()
+    )
+    return f"""<header><h1>{escape(say("title", settings.name))}</h1>
+<button>{say("other_language")}</button></header>
 <p><code>{escape(f"{plan.command} {plan.budget}")}</code></p>
+{restarts and f'<div class="restarts">{restarts}<p>{say("restart_advice")}</p></div>'}
 {_table(facts)}
-<h2>Learning curves</h2>
-<div class="charts">{"".join(_chart(title, series) for title, series in charts.items())}</div>
-<h2>One sentence as it is learned</h2>
-{_table(samples)}
-<h2>Settings</h2>
-{_table([(name, str(value)) for name, value in chosen.items()])}
-</html>
+<h2>{say("curves")}</h2>
+<div class="columns">{"".join(_charts(state, say))}</div>
+{examples and f'<h2>{say("examples")}</h2><div class="columns examples">{examples}</div>'}
+<h2>{say("settings")}</h2>
+<div class="columns settings">{"".join(tables)}</div>
 """
 
 
-def _table(rows: Sequence[tuple[str, str]]) -> str:
-    cells = (f"<tr><th>{escape(name)}</th><td>{escape(value)}</td></tr>" for name, value in rows)
+def _charts(state: State, say: Wording) -> Iterator[str]:
+    steps = [event for event in state.history if isinstance(event, Progress)]
+    checks = state.validations
+    # For each chart and each of its lines: the events, and the field of theirs that is drawn.
+    charts: dict[str, dict[str, tuple[Iterable[Progress | Validation], str]]] = {
+        "loss": {say("training_line"): (steps, "loss"), say("validation_line"): (checks, "loss")},
+        "validation_score": {"BLEU": (checks, "bleu"), "chrF": (checks, "chrf")},
+        "learning_rate": {"": (steps, "learning_rate")},
+        "speed": {"": (steps, "tokens_per_second")},
+    }
+    blow_ups = [restart.step for restart in state.restarts]
+    for title, lines in charts.items():
+        series: Series = {name: _points(events, field) for name, (events, field) in lines.items()}
+        is_of_attempts = title in ("loss", "learning_rate")
+        abandoned = [_points(restart.abandoned, title) for restart in state.restarts if is_of_attempts]
+        yield chart(say(title), series, abandoned, blow_ups if is_of_attempts else [], say)
+
+
+def _points(events: Iterable[Progress | Validation], field: str) -> list[tuple[float, float]]:
+    return [(event.step, getattr(event, field)) for event in events]
+
+
+def _examples(state: State, say: Wording) -> Iterator[list[Row]]:
+    """For each sentence: its source, its reference, and its translations at a few steps."""
+    checks = state.validations
+    spread = {round(index * (len(checks) - 1) / (_STEPS_SHOWN - 1)) for index in range(_STEPS_SHOWN)}
+    by_source: dict[str, dict[str, Example]] = {}
+    for index, check in enumerate(checks):
+        if index in spread or check == state.best:
+            label = say("best_step" if check == state.best else "at_step", check.step)
+            # A checkpoint of an earlier release has one sentence, and not its reference.
+            for example in check.examples or [Example(check.sample_source, "", check.sample_translation)]:
+                by_source.setdefault(example.source, {})[label] = example
+    for source, versions in by_source.items():
+        *_, latest = versions.values()
+        reference = [(say("reference"), latest.reference)] if latest.reference else []
+        yield [
+            (say("source"), source),
+            *reference,
+            *((at, each.translation) for at, each in versions.items()),
+        ]
+
+
+def _values(settings: dict[str, object], say: Wording) -> Iterator[Row]:
+    """As `--set` takes them."""
+    for name, value in settings.items():
+        text = str(value).lower() if isinstance(value, bool) else str(value)
+        yield name, say("automatic") if value is None else text
+
+
+def _table(rows: Iterable[Row]) -> str:
+    cells = (f'<tr><th>{escape(name)}</th><td dir="auto">{escape(value)}</td></tr>' for name, value in rows)
     return f"<table>{''.join(cells)}</table>"
-
-
-def _ticks(highest: float) -> list[float]:
-    """Round numbers from 0 to `highest` or just past it."""
-    magnitude = 10.0 ** math.floor(math.log10(highest / 5))
-    gap = next(factor * magnitude for factor in (1, 2, 5, 10) if 5 * factor * magnitude >= highest * 0.999)
-    return [index * gap for index in range(math.ceil(highest / gap) + 1)]
-
-
-def _chart(title: str, series: Series) -> str:
-    points = [point for line in series.values() for point in line]
-    x_ticks = _ticks(max((x for x, _ in points), default=0) or 1)
-    y_ticks = _ticks(max((y for _, y in points), default=0) or 1)
-
-    def left(x: float) -> float:
-        return round(50 + 390 * x / x_ticks[-1], 1)
-
-    def top(y: float) -> float:
-        return round(210 - 200 * y / y_ticks[-1], 1)
-
-    marks = [f'<text x="{left(x)}" y="226" text-anchor="middle">{x:,g}</text>' for x in x_ticks]
-    marks.append('<text x="245" y="242" text-anchor="middle">step</text>')
-    for y in y_ticks:
-        marks.append(f'<line x1="50" x2="440" y1="{top(y)}" y2="{top(y)}"/>')
-        marks.append(f'<text x="44" y="{top(y) + 4}" text-anchor="end">{y:,g}</text>')
-    legend = ""
-    for index, (name, line) in enumerate(series.items()):
-        colour = f"var(--line{index})"
-        path = " ".join(f"{left(x)},{top(y)}" for x, y in line)
-        marks.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2"/>')
-        marks += [f'<circle cx="{left(x)}" cy="{top(y)}" r="3" fill="{colour}"/>' for x, y in line[-1:]]
-        legend += f'<span style="color: {colour}">{name}</span>'
-    svg = f'<svg viewBox="0 0 460 246" role="img" aria-label="{title}">{"".join(marks)}</svg>'
-    return f"<figure><figcaption>{title}{legend}</figcaption>{svg}</figure>"
