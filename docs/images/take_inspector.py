@@ -28,7 +28,9 @@ def main(sentence: str = SENTENCE) -> None:
     with sync_playwright() as playwright:
         executable = next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
         browser = playwright.chromium.launch(executable_path=executable, args=QUIET_FLAGS)
-        page = browser.new_page(viewport={"width": 1200, "height": 800}, device_scale_factor=1.5)
+        page = browser.new_page(
+            locale="en-US", viewport={"width": 1200, "height": 800}, device_scale_factor=1.5
+        )
         page.set_content(inspection.html())
         page.check("#kind-cross")
         page.check(f"#tile-{layer}-{head}")

@@ -45,7 +45,7 @@ def main() -> None:
         executable = next(filter(None, map(shutil.which, BROWSER_NAMES)), None)
         browser = playwright.chromium.launch(executable_path=executable, args=QUIET_FLAGS)
         take_position_table(browser.new_page())
-        page = browser.new_page(viewport={"width": 1100, "height": 1600})
+        page = browser.new_page(locale="en-US", viewport={"width": 1100, "height": 1600})
         page.set_content(inspection.html())
         page.eval_on_selector("#bar", "bar => bar.style.position = 'static'")  # or it covers a picture's top
         page.dispatch_event(f"#step-{step}", "click")

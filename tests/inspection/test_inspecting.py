@@ -61,6 +61,14 @@ def test_a_given_translation_is_scored(toy, toy_inspection):
     assert inspection.steps[0].rank > 1
 
 
+def test_a_given_translation_that_is_not_the_models_own_gets_a_note(toy, toy_inspection):
+    own = toy_inspection.translation
+    assert zhuyi.inspect(SENTENCE, toy, translation=f" {own}").notes == ()
+    other = zhuyi.inspect(SENTENCE, toy, translation="doma puna ika.")
+    assert other.own_translation == toy_inspection.own_translation == own
+    assert [f"“{own}”" in note for note in (*other.notes, *other.chinese_notes)] == [True, True]
+
+
 def test_the_translators_decoding_options_apply(tmp_path):
     translator = zhuyi.load(random_model(tmp_path).path, engine="torch", protect=False)
     views = [translator.with_options(**o) for o in ({"beam": 1}, {"beam": 5}, {"sample": True, "seed": 1})]

@@ -25,7 +25,8 @@ def inspect(
     source: console.OptionalSource = None,
     target: console.OptionalTarget = None,
     translation: Annotated[
-        str | None, typer.Option("--target", metavar="TEXT", help="Score this translation instead.")
+        str | None,
+        typer.Option("--target", metavar="TEXT", help="Follow and score this translation instead."),
     ] = None,
     output: Annotated[
         Path | None,

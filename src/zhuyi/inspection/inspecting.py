@@ -1,7 +1,8 @@
 """`zhuyi.inspect`: find the translation, and record the pass that gives it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
+from zhuyi.config import Decoding
 from zhuyi.engines.protocol import Request, length_limit
 from zhuyi.errors import ZhuyiError, require_extra
 from zhuyi.inspection.checks import (
@@ -13,12 +14,13 @@ from zhuyi.inspection.checks import (
     checked_text,
 )
 from zhuyi.inspection.heads import checked_heads
+from zhuyi.inspection.notes import not_first_choice, token_notes, translating_differs
 from zhuyi.inspection.result import Inspection
 from zhuyi.inspection.steps import step_of
 from zhuyi.inspection.tokens import tokens_of
-from zhuyi.models.settings import ModelSettings
 from zhuyi.support.files import PathLike
 from zhuyi.text.languages import Language, parse_language
+from zhuyi.text.normalise import normalise
 from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.routing import Router
 from zhuyi.translation.translator import Translator
@@ -37,9 +39,9 @@ def inspect(
 ) -> Inspection:
     """Follow one sentence through the model of `translator`, or else the one that `zhuyi.load` would choose.
 
-    `translation` is scored in place of the model's own. `prefix_ids` are target tokens that the translation
-    must begin with. `disabled_heads` are switched off: each is (kind, layer, head), counted from 0, and the
-    kinds are `encoder`, `decoder` and `cross`.
+    `translation` is scored in place of the model's own, with a note if the two differ. `prefix_ids` are
+    target tokens that the translation must begin with. `disabled_heads` are switched off: each is (kind,
+    layer, head), counted from 0, and the kinds are `encoder`, `decoder` and `cross`.
     """
     require_extra("train", "torch", "The inspector")
     sentence = checked_text(text, "text")
@@ -55,11 +57,15 @@ def inspect(
     given = checked_prefix(prefix_ids, settings, forced)
     source_ids = checked_length(one_way.source_ids(sentence), MAX_SOURCE_TOKENS, "text")
     tracer = Tracer(one_way, heads)
+
+    def search(prefix: list[int], options: Decoding) -> tuple[str, list[int]]:
+        limit = min(max(length_limit(len(source_ids), one_way.direction), len(prefix) + 1), MAX_TARGET_TOKENS)
+        found = tracer.search(Request(source_ids, limit, prefix), options)
+        ids = [*found.tokens, settings.target.end_id] if found.finished else found.tokens
+        return one_way.candidate(sentence, found).text, ids
+
     if translation is None:
-        limit = min(max(length_limit(len(source_ids), one_way.direction), len(given) + 1), MAX_TARGET_TOKENS)
-        found = tracer.search(Request(source_ids, limit, given), decoding)
-        written = one_way.candidate(sentence, found).text
-        target_ids = [*found.tokens, settings.target.end_id] if found.finished else found.tokens
+        written, target_ids = search(given, decoding)
     elif len(given) > len(forced):
         raise ZhuyiError("A given translation fixes every token. Leave out either it or prefix_ids.")
     else:
@@ -72,13 +78,13 @@ def inspect(
         step_of(logits, taken, position, position < len(given), one_way.model)
         for position, (logits, taken) in enumerate(zip(tensors["logits"], target_ids, strict=True))
     )
-    notes = list(_token_notes(source_ids, target_ids, settings))
-    is_steered = len(given) > len(forced) or heads or decoding.sample
-    if not is_steered and (usual := translator.translate(sentence)) != written:
-        notes.append(
-            f"Translating gives “{usual}” instead. It may guard codes and numbers, apply a glossary, split "
-            "a long sentence or retry. This is the model on its own, in float32."
-        )
+    is_forced = len(given) > len(forced)
+    own = search([*forced], decoding.updated({"sample": False}))[0] if is_forced else written
+    notes = list(token_notes(source_ids, target_ids, settings))
+    if translation is not None and written != normalise(own):
+        notes.append(not_first_choice(own))
+    if not (is_forced or heads or decoding.sample) and (usual := translator.translate(sentence)) != written:
+        notes.append(translating_differs(usual))
     return Inspection(
         model=settings.name,
         architecture=settings.architecture,
@@ -94,9 +100,11 @@ def inspect(
         decoder_output=tokens_of(target_ids, one_way.model.target_tokenizer),
         steps=tuple(steps),
         disabled_heads=heads,
-        notes=tuple(notes),
+        notes=tuple(note.english for note in notes),
         tensors=tensors,
         forced_length=len(forced),
+        own_translation=own,
+        chinese_notes=tuple(note.chinese for note in notes),
     )
 
 
@@ -126,14 +134,3 @@ def _only_model(translator: Translator, sentence: str) -> OneWayModel:
             f"inspector looks inside one. Inspect {one_way.source} to en, and then en to {others[0].target}."
         )
     return one_way
-
-
-def _token_notes(source_ids: list[int], target_ids: list[int], settings: ModelSettings) -> Iterator[str]:
-    for role, ids, side in (
-        ("text", source_ids, settings.source),
-        ("translation", target_ids, settings.target),
-    ):
-        if side.unknown_id in ids:
-            yield f"Part of the {role} is outside the model's vocabulary, and is read as the unknown token."
-    if target_ids[-1] != settings.target.end_id:
-        yield f"The model wrote no end token, and was stopped after {len(target_ids)} tokens."

@@ -63,6 +63,11 @@ def page(title: str, data: str, live_url: str | None, api_key: str | None) -> st
     )
 
 
+def empty_page(live_url: str) -> str:
+    """A served page with no sentence. It asks `live_url` again for the one that its tab last showed."""
+    return page("注意", "null", live_url, None)
+
+
 def _inert(json_text: str) -> str:
     """With no `<`, nothing in the text can close the element that holds it."""
     return json_text.replace("<", "\\u003c")

@@ -19,6 +19,8 @@ from zhuyi.inspection.heads import KIND_NAMES, Head, checked_head, layers_and_he
 from zhuyi.inspection.steps import Step
 from zhuyi.inspection.tokens import Tokens, find_tokens
 
+_NOT_SUMMARISED = ("tensors", "chinese_notes")
+
 
 @dataclass(frozen=True)
 class Link:
@@ -52,6 +54,8 @@ class Inspection:
     notes: tuple[str, ...]
     tensors: Mapping[str, NDArray[np.float32]] = field(repr=False)
     forced_length: int = 0  # how many of the first steps are the target's tag, which the decoder is given
+    own_translation: str = ""  # what the model writes with the same heads off, and no token forced
+    chinese_notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Inspection of {self.model}: {self.source!r} -> {self.translation!r}>"
@@ -113,7 +117,9 @@ class Inspection:
         """The data that the page draws. Its compact form may change in any release; `to_dict`'s does not."""
         arrays = packing.packed(self.tensors, self.architecture)
         shapes = {kind: self.architecture.attention_shape(kind) for kind in KIND_NAMES}
-        return msgspec.json.encode(self._summary() | {"arrays": arrays, "attention_shapes": shapes}).decode()
+        chinese = {"notes": self.chinese_notes, "departures": departures_of(self.architecture, chinese=True)}
+        for_page = {"arrays": arrays, "attention_shapes": shapes, "chinese": chinese}
+        return msgspec.json.encode(self._summary() | for_page).decode()
 
     def html(self, live_url: str | None = None, api_key: str | None = None) -> str:
         """The self-contained page. With `live_url`, it posts there to switch off heads or change tokens."""
@@ -133,7 +139,7 @@ class Inspection:
         return tokens, tokens
 
     def _summary(self) -> dict[str, Any]:
-        fields = {name: value for name, value in vars(self).items() if name != "tensors"}
+        fields = {name: value for name, value in vars(self).items() if name not in _NOT_SUMMARISED}
         summary = fields | {"score": self.score, "departures": self.departures}
         return msgspec.json.decode(msgspec.json.encode(summary), type=dict[str, Any])
 

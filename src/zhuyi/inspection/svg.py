@@ -14,6 +14,7 @@ _CELL = 20
 _FONT_SIZE = 12
 _GAP = 6
 _SCALE_HEIGHT = 30
+_CAPTION_HEIGHT = 18
 _NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -23,12 +24,14 @@ def heatmap(
     """`weights` [queries, keys] as the opacity of one colour, from 0 to 1. Masked cells are grey."""
     rows, columns = list(map(_label, queries)), list(map(_label, keys))
     left, top = (max(map(_width, labels)) + 2 * _GAP for labels in (rows, columns))
-    width, height = left + max(len(columns), 6) * _CELL + _GAP, top + len(rows) * _CELL + _SCALE_HEIGHT
+    width = max(left + max(len(columns), 6) * _CELL + _GAP, _width(title) + 2 * _GAP)
+    height = top + len(rows) * _CELL + _SCALE_HEIGHT + _CAPTION_HEIGHT
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="{_FONT_SIZE}">',
         f"<title>{escape(title)}</title>",
         f'<rect width="{width}" height="{height}" fill="#fff"/>',
+        f'<text x="{_GAP}" y="{height - _GAP}">{escape(title)}</text>',
         f'<g transform="translate({left} {top})">',
     ]
     for index, label in enumerate(rows):

@@ -1,6 +1,8 @@
 """The page in Chromium: what it prints and paints is what NumPy computes."""
 
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 from browser_support import *  # noqa: F403
 from inspection.reference import Reference, attention_path, softmax
 from lxml import etree
+from PIL import Image
 
 import zhuyi
 
@@ -55,7 +58,7 @@ def assert_printed(texts, expected, decimals=2):
 
 
 def assert_vectors(page, stage, expected):
-    rows = page.eval_on_selector_all(f"#{stage} .digits", CELLS)
+    rows = page.eval_on_selector_all(f"#{stage} :not(.learned) > .vector .digits", CELLS)
     for texts, vector in zip(rows, expected, strict=True):
         assert_printed(texts, vector[:3])
 
@@ -81,7 +84,10 @@ def drawn_weights(svg, shape):
 def check_attention(page, expected, kind, layer, head):
     weights = expected[f"{attention_path(kind, layer)}.weights"][head]
     heatmap = page.eval_on_selector("#heatmap svg", "svg => svg.outerHTML")
-    np.testing.assert_allclose(drawn_weights(heatmap, weights.shape), weights, atol=3e-3)
+    shaded = (weights / weights.max()) ** (0.5 if weights.max() > 0.5 else 1)
+    np.testing.assert_allclose(drawn_weights(heatmap, weights.shape), shaded, atol=3e-3)
+    scale = page.locator("#heatmap .scale text").all_text_contents()
+    assert float(scale[-1]) == pytest.approx(weights.max(), rel=0.05)
     assert heatmap.count('class="masked"') == (len(weights) if kind == "decoder" else 0)
     tiles = np.abs(page.eval_on_selector_all(".tile canvas", f"tiles => tiles.map({PAINT})"))
     everything = np.concatenate([expected[f"{attention_path(kind, index)}.weights"] for index in range(2)])
@@ -120,6 +126,24 @@ def check_layer(page, expected, stack, layer, token):
     assert f"{(expected[f'{path}.hidden'][token] > 0).sum()} of 32 units" in page.inner_text("#layer")
 
 
+def check_norms(page, expected, stack, layer):
+    """Each norm's g and b are shown, and its arithmetic comes out when it is done by hand."""
+    parts = ["self_attention", *["cross_attention"] * (stack == "decoder"), "feed_forward"]
+    paths = [f"{stack}.{layer}.{part}" for part in parts] + [stack] * (layer == 1)
+    names = [f"{path}.norm.{name}" for path in paths for name in ("gain", "bias")]
+    learned = [expected[name] for name in names if name in expected]
+    for texts, vector in zip(page.eval_on_selector_all(".learned .digits", CELLS), learned, strict=True):
+        assert_printed(texts, vector[:3])
+    sums = page.eval_on_selector_all(".worked .math", "all => all.map(each => each.ariaLabel)")
+    assert len(sums) == sum(f"{path}.norm.gain" in expected for path in paths)
+    for text in sums:
+        terms = numbers(re.findall(r"−?\d+(?:\.\d+)?", text))
+        x, mean, spread, gain, bias, result = (
+            terms if len(terms) == 6 else (terms[0], 0, *terms[1:3], 0, terms[3])
+        )
+        assert (x - mean) / spread * gain + bias == pytest.approx(result, abs=0.015)
+
+
 def check_output(page, expected, inspection, step):
     assert_vectors(page, "output", [expected["decoder.output"][step]])
     logits = expected["logits"][step]
@@ -144,6 +168,7 @@ def test_every_stage_shows_the_models_numbers(page, show, variant):
         check_attention(page, expected, kind, layer, head)
         check_head(page, expected, kind, layer, head, token)
         check_layer(page, expected, stack, layer, token)
+        check_norms(page, expected, stack, layer)
     page.dispatch_event("#step-2", "click")
     check_output(page, expected, inspection, 2)
 
@@ -178,16 +203,74 @@ def test_the_mouse_and_the_keyboard_choose_what_is_shown(page, show, toy_inspect
 
     page.hover("#heatmap .cells", position={"x": 5, "y": 5})
     assert page.inner_text("#tip").endswith(f"→ red: {weights[1, 0, 0]:.3f}")
+    page.uncheck("#enhance")
     with page.expect_download() as download:
         page.click("#save")
     assert download.value.suggested_filename == "attention-cross-0-1.svg"
     saved = Path(download.value.path()).read_bytes()
     np.testing.assert_allclose(drawn_weights(saved, weights[1].shape), weights[1], atol=3e-3)
 
-    page.click("#forward")
+    page.click("#back")
+    page.check("#kind-encoder")
     page.click("#look")
     assert page.locator("#line-1").is_checked()
     assert page.locator("#switch, .switch, .next").count() == 0  # these need a server
+
+
+def test_stages_4_and_5_follow_one_vector(page, show, toy_inspection):
+    show(toy_inspection.html())
+    for move, step in (
+        (lambda: choose(page, kind="decoder", token=2), 2),
+        (lambda: page.click("#forward"), 3),
+        (lambda: page.check("#token-1"), 1),
+    ):
+        move()
+        leaving, arriving = (page.locator(f"#{stage} .vector").last for stage in ("layer", "output"))
+        assert leaving.locator("canvas").evaluate(PAINT) == arriving.locator("canvas").evaluate(PAINT)
+        assert_vectors(page, "output", [toy_inspection.tensors["decoder.output"][step]])
+
+
+def rendered_by_rsvg(files):
+    for file in files:
+        subprocess.run(["rsvg-convert", file, "-o", file.with_suffix(".png")], check=True)
+
+
+def rendered_by_libreoffice(files):
+    folder = files[0].parent
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    command = ["soffice", profile, "--headless", "--convert-to", "png", "--outdir", folder, *files]
+    subprocess.run(command, check=True, capture_output=True)
+
+
+@pytest.mark.parametrize(
+    ("program", "render"), [("rsvg-convert", rendered_by_rsvg), ("soffice", rendered_by_libreoffice)]
+)
+def test_a_drawing_program_shows_the_saved_heatmap_and_its_caption(
+    page, show, toy_inspection, tmp_path, program, render
+):
+    if not shutil.which(program):
+        pytest.skip(f"needs {program} on PATH")
+    show(toy_inspection.html())
+    choose(page, kind="cross", head=0)
+    page.uncheck("#enhance")
+    files = [tmp_path / "page.svg", tmp_path / "python.svg"]
+    with page.expect_download() as download:
+        page.click("#save")
+    download.value.save_as(files[0])
+    files[1].write_text(toy_inspection.svg("cross", 0, 0), "utf-8")
+    render(files)
+    weights = toy_inspection.attention("cross")[0, 0]
+    for file, red_of_ink in zip(files, (0x2F, 0x1D), strict=True):
+        root = etree.parse(file).getroot()
+        paper = Image.open(file.with_suffix(".png")).convert("RGB")
+        red = np.array(paper.resize((int(root.get("width")), int(root.get("height")))))[..., 0]
+        left, top = map(int, re.findall(r"\d+", root.find("{*}g").get("transform")))
+        centres = red[top + 10 :: 20, left + 10 :: 20][: weights.shape[0], : weights.shape[1]]
+        np.testing.assert_allclose((255 - centres) / (255 - red_of_ink), weights, atol=0.03)
+        caption = root.find("{*}text")
+        assert caption.text == "Cross-attention, layer 0, head 0"
+        baseline = int(caption.get("y"))
+        assert (red[baseline - 9 : baseline] < 128).sum() > 100
 
 
 def test_markup_in_the_text_stays_text(page, show, toy):
@@ -218,3 +301,50 @@ def test_one_chinese_character_fits_a_dark_phone(page, show):
         choose(page, kind=kind)
         assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(18, 20, 25)"
+
+
+@pytest.fixture
+def dark_phone(browser):
+    options = {"viewport": {"width": 320, "height": 640}, "has_touch": True, "is_mobile": True}
+    with browser.new_context(color_scheme="dark", locale="zh-CN", **options) as context:
+        yield context.new_page()
+
+
+def test_a_phone_has_stage_buttons_and_a_tap_shows_a_value(dark_phone, toy_inspection):
+    page = dark_phone
+    page.set_content(toy_inspection.html())
+    assert page.inner_text("#attention h2").startswith("2\n谁在注意谁")  # as the browser prefers
+    page.tap("#to-attention")
+    bar = page.locator("#bar").bounding_box()
+    assert page.locator("#attention").bounding_box()["y"] == pytest.approx(bar["height"], abs=3)
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+    choose(page, kind="cross", head=0)
+    weights = toy_inspection.attention("cross")[0, 0]
+    cell = page.locator("#heatmap .ground").bounding_box()["width"] / weights.shape[1]
+    page.eval_on_selector("#heatmap", "heatmap => heatmap.scrollIntoView({ block: 'center' })")
+    before = page.locator("#heatmap .cells").bounding_box()
+    page.touchscreen.tap(before["x"] + 1.5 * cell, before["y"] + 2.5 * cell)
+    page.wait_for_selector("#tip")
+    assert page.locator("#heatmap .cells").bounding_box()["y"] == pytest.approx(before["y"], abs=2)
+    assert page.is_checked("#line-2")
+    assert page.inner_text("#tip").endswith(f"→ cat: {weights[2, 1]:.3f}")
+    page.tap("#output .strip", position={"x": 2, "y": 9})
+    assert page.inner_text("#tip").startswith("第 0 维 = ")
+    page.tap("#output h2")
+    assert page.is_hidden("#tip")
+
+
+def test_a_head_that_spreads_its_attention_can_be_read_in_the_dark(dark_phone, toy, tmp_path):
+    inspection = zhuyi.inspect("red cat sees old dog " * 4, toy)
+    path, generator = attention_path("encoder", 0), np.random.default_rng(0)
+    products = inspection.tensors[f"{path}.products"]
+    products[:] = generator.uniform(0, 1, products.shape) * inspection.architecture.key_width**0.5
+    assert softmax(products / inspection.architecture.key_width**0.5).max() < 0.1
+    dark_phone.set_content(inspection.html())
+    choose(dark_phone, layer=0, head=0, token=0)
+    dark_phone.locator("#heatmap .cells").screenshot(path=tmp_path / "cells.png")
+    size = products.shape[-1]
+    grey = np.array(Image.open(tmp_path / "cells.png").convert("L").resize((size, size), Image.NEAREST), int)
+    strongest, weakest = (grey[5, pick(products[0, 5])] for pick in (np.argmax, np.argmin))
+    assert strongest - weakest > 30 and weakest - 30 > 40  # the card behind them is 30

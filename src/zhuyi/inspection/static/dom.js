@@ -33,6 +33,18 @@ export function redraw(parent, ...children) {
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
 
+/**
+ * Do `change`, and keep the stage that is being read where it is on the screen. A browser's own scroll
+ * anchoring can't: it holds on to an element, and redrawing replaces that.
+ */
+export function holdingStill(change) {
+  const middle = document.elementFromPoint(innerWidth / 2, innerHeight / 2);
+  const stage = scrollY > 0 && (document.querySelector("section:hover") ?? middle?.closest("section"));
+  const top = stage && stage.getBoundingClientRect().top;
+  change();
+  if (stage) scrollBy(0, stage.getBoundingClientRect().top - top);
+}
+
 /** Bring a stage to just below the bar. `scrollIntoView` would also scroll a notebook around the page. */
 export function scrollToStage(id) {
   window.scrollBy(
@@ -63,6 +75,12 @@ export function number(value, decimals = 2) {
 
 export function percent(share) {
   return share < 0.0005 ? "<0.1%" : `${(100 * share).toFixed(1)}%`;
+}
+
+/** As the second half of a product or a sum. */
+export function operand(value, decimals) {
+  const printed = number(value, decimals);
+  return printed.startsWith("−") ? `(${printed})` : printed;
 }
 
 /** A token without SentencePiece's sign for "a space comes first". A token that is only a space shows as ␣. */
@@ -105,9 +123,13 @@ export function menu(id, label, options, chosen, choose) {
   const select = el(
     "select",
     { id, onchange: (event) => choose(options[event.target.selectedIndex][0]) },
-    options.map(([value, text]) => el("option", { selected: value === chosen }, text)),
+    options.map(([value, text]) => el("option", { value, selected: value === chosen }, text)),
   );
   return el("label", { class: "menu" }, el("span", {}, label), select);
+}
+
+export function checkbox(id, label, checked, onchange) {
+  return el("label", { class: "hint" }, el("input", { type: "checkbox", id, checked, onchange }), " ", label);
 }
 
 export function meter(share, text, colour = "var(--accent)") {
@@ -119,21 +141,30 @@ export function meter(share, text, colour = "var(--accent)") {
   return el("span", { class: "meter" }, bar, el("span", { class: "value" }, text));
 }
 
-/** While the pointer is over `node`, show `describe(x, y, event)`, with x and y as shares of its size. */
-export function withTip(node, describe) {
-  const tip = document.getElementById("tip");
-  const show = (event) => {
+const tip = document.getElementById("tip");
+addEventListener("pointerdown", () => (tip.hidden = true));
+
+/**
+ * Show `describe(x, y)` for the place that is pointed at or tapped, with x and y as shares of `node`'s size.
+ * A finger leaves as it lifts, so what a tap shows stays until the next touch. A click also calls `choose(x, y)`.
+ */
+export function withTip(node, describe, choose) {
+  const place = ({ clientX, clientY }) => {
     const box = node.getBoundingClientRect();
     const share = (offset, size) => Math.min(0.9999, Math.max(0, offset / size));
-    tip.textContent = describe(
-      share(event.clientX - box.left, box.width),
-      share(event.clientY - box.top, box.height),
-    );
-    tip.hidden = false;
-    tip.style.left = `${Math.max(4, Math.min(event.clientX + 12, document.documentElement.clientWidth - tip.offsetWidth - 4))}px`;
-    tip.style.top = `${event.clientY - tip.offsetHeight - 10}px`;
+    return [share(clientX - box.left, box.width), share(clientY - box.top, box.height)];
   };
-  node.addEventListener("pointermove", show);
-  for (const type of ["pointerleave", "pointerdown"]) node.addEventListener(type, () => (tip.hidden = true));
+  const show = (event) => {
+    Object.assign(tip, { textContent: describe(...place(event)), hidden: false });
+    const rightmost = document.documentElement.clientWidth - tip.offsetWidth - 4;
+    tip.style.left = `${Math.max(4, Math.min(event.clientX + 12, rightmost))}px`;
+    tip.style.top = `${Math.max(4, event.clientY - tip.offsetHeight - 14)}px`;
+  };
+  node.addEventListener("pointermove", (event) => event.pointerType !== "touch" && show(event));
+  node.addEventListener("pointerleave", (event) => (tip.hidden ||= event.pointerType !== "touch"));
+  node.addEventListener("click", (event) => {
+    show(event);
+    choose?.(...place(event));
+  });
   return node;
 }

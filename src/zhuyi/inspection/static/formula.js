@@ -2,6 +2,7 @@
 // differs from the paper. HTML rather than MathML, which needs a maths font that many systems lack.
 
 import { el, quoted } from "./dom.js";
+import { inLocale, locale, say, sentences, wording } from "./locale.js";
 
 /** A lone letter is a variable, and a run of letters is a name. */
 const FORMULA_TOKEN = /\\[a-z]+|[A-Za-z]+|[0-9.]+|[^]/gu;
@@ -22,15 +23,26 @@ export function math(source) {
     if (token === "\\frac")
       return el("span", { class: "fraction" }, el("span", {}, atom()), el("span", {}, atom()));
     if (token === "\\sqrt") return el("span", { class: "root" }, el("span", {}, atom()));
-    if (token === "\\mark") return el("mark", { title: "This differs from the paper." }, atom());
+    if (token === "\\mark") return el("mark", { title: say("differsFromPaper") }, atom());
     return /^[A-Za-zα-ω]$/u.test(token) ? el("i", {}, token) : token;
   };
   return el("span", { class: "math", role: "math", "aria-label": spoken(source) }, sequence());
 }
 
 function spoken(source) {
-  const words = { "\\frac": "the fraction ", "}{": " over ", "\\sqrt": "the root of ", "^": " to the " };
-  return source.replace(/\\[a-z]+|\}\{|[_^{}]/g, (sign) => words[sign] ?? " ");
+  const words = { "\\frac": "spokenFraction", "}{": "spokenOver", "\\sqrt": "spokenRoot", "^": "spokenPower" };
+  return source.replace(/\\[a-z]+|\}\{|[_^{}]/g, (sign) => (sign in words ? say(words[sign]) : " "));
+}
+
+/** Like `say`, but a value may be an element, and what the string has between two $ is a formula. */
+export function phrase(key, ...values) {
+  const shown = (value) => (typeof value === "number" ? value.toLocaleString(locale()) : value);
+  return wording(key)
+    .split(/(\$[^$]+\$|\{\d\})/)
+    .map((part, index) => {
+      if (index % 2 === 0) return part;
+      return part.startsWith("$") ? math(part.slice(1, -1)) : shown(values[part[1]]);
+    });
 }
 
 export function formulas(...sources) {
@@ -44,28 +56,37 @@ export function scoreFormula({ score }, query, key) {
   return score === "additive" ? `\\mark{w · tanh(${query} + ${key})}` : `\\mark{score(${query}, ${key})}`;
 }
 
+export function departuresOf({ data }) {
+  return inLocale(data.departures, data.chinese.departures);
+}
+
 /** The start of a stage: what happens in it, and where this model does it differently from the paper. */
 export function stageOpening(trace, stage, title, section, ...explanation) {
-  const departures = trace.data.departures.filter((departure) => departure.stage === stage);
+  const departures = departuresOf(trace).filter((departure) => departure.stage === stage);
   return [
-    el("h2", {}, el("span", { class: "stage" }, stage), title, el("small", {}, `paper, §${section}`)),
-    el("p", { class: "lead" }, explanation),
+    el("h2", {}, el("span", { class: "stage" }, stage), say(title), el("small", {}, say("paperSection", section))),
+    el("p", { class: "lead" }, sentences(...explanation)),
     departures.length > 0 &&
       el(
         "p",
         { class: "departures" },
-        el("mark", {}, "Unlike the paper"),
-        departures.map(({ model }) => [" ", subscripted(model)]),
+        el("mark", {}, say("unlikePaper")),
+        " ",
+        sentences(...departures.map(({ model }) => subscripted(model))),
       ),
   ];
 }
 
-/** A position's name. In the decoder, each reads one token and writes the next. */
-export function positionName(trace, kind, token) {
+/** A kind of attention, as it is named within a sentence. */
+export function kindName(kind) {
+  return say(`${kind}Title`).toLowerCase();
+}
+
+/** A heading for a position in some `place`. In the decoder, each reads one token and writes the next. */
+export function positionHeading(trace, kind, token, place) {
   const read = quoted(trace.inputs(kind).tokens[token]);
-  return kind === "encoder"
-    ? read
-    : ["Reading ", read, " to write ", quoted(trace.data.decoder_output.tokens[token]), ","];
+  if (kind === "encoder") return el("h3", {}, phrase("tokenIn", read, place));
+  return el("h3", {}, phrase("stepIn", read, quoted(trace.data.decoder_output.tokens[token]), place));
 }
 
 export function subscripted(text) {

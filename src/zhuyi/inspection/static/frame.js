@@ -1,99 +1,74 @@
 // What surrounds the stages: the sentence and the model above, and the bar that stays in view.
 
 import { bare, el, menu, number, range, scrollToStage } from "./dom.js";
-import { subscripted } from "./formula.js";
+import { departuresOf, phrase, subscripted } from "./formula.js";
+import { inLocale, languageName, say } from "./locale.js";
+import { KINDS } from "./trace.js";
 
-const STAGE_LINKS = {
-  input: "Tokens",
-  attention: "Attention",
-  head: "One head",
-  layer: "The layer",
-  output: "Output",
-};
+const STAGES = ["input", "attention", "head", "layer", "output"];
 
-function languageName(tag) {
-  try {
-    return new Intl.DisplayNames(["en"], { type: "language" }).of(tag);
-  } catch {
-    return tag; // a small language's code that the browser thinks malformed
-  }
+function outline({ kind, encoder_layers: below, decoder_layers: above, cell, heads }) {
+  if (kind === "rnn") return say("rnnOutline", below, above, cell.toUpperCase());
+  return kind === "attention_only" ? say("attentionOnlyOutline") : say("transformerOutline", below, above, heads);
 }
 
-function outline(model) {
-  const layers = `${model.encoder_layers} + ${model.decoder_layers}`;
-  if (model.kind === "rnn") return `${layers} ${model.cell.toUpperCase()} layers`;
-  return model.kind === "attention_only" ? "attention only" : `${layers} layers · ${model.heads} heads`;
+/** Where the translation came from. */
+function provenance({ data, beam, setup }) {
+  if (data.scored) return say("givenScore", number(data.score, 3));
+  const search = data.decoding.sample ? say("sampled") : beam > 1 ? say("beam", beam) : say("greedy");
+  const overruled = data.steps.filter(({ rank, given }) => rank > 1 && !given).length;
+  const found = overruled ? say(overruled === 1 ? "passedOverOnce" : "passedOver", search, overruled) : search;
+  return [found, forcedName(setup)].filter(Boolean).join(" · ");
 }
 
-export function summary({ trace }) {
+function departureTable(departures) {
+  if (departures.length === 0) return el("p", { class: "hint" }, say("asInPaper"));
+  const row = ({ paper, model }) => el("tr", {}, el("td", {}, subscripted(paper)), el("td", {}, subscripted(model)));
+  return el(
+    "details",
+    {},
+    el("summary", {}, say(departures.length === 1 ? "departsOnce" : "departs", departures.length)),
+    el(
+      "table",
+      {},
+      el("thead", {}, el("tr", {}, el("th", {}, say("thePaper")), el("th", {}, say("thisModel")))),
+      el("tbody", {}, departures.map(row)),
+    ),
+  );
+}
+
+export function summary({ trace, switchLocale }) {
   const { data, model } = trace;
   const side = (id, language, text, remark) =>
-    el(
-      "div",
-      {},
-      el("small", {}, languageName(language), remark),
-      el("p", { id, lang: language, dir: "auto" }, text),
-    );
-  const overruled = data.steps.filter(({ rank, given }) => rank > 1 && !given).length;
-  const search = data.decoding.sample ? "sampled" : trace.beam > 1 ? `beam of ${trace.beam}` : "greedy";
-  const remark = data.scored
-    ? `given, mean log-probability ${number(data.score, 3)}`
-    : `${search}${overruled ? `, which passed over the likeliest token ${overruled === 1 ? "once" : `${overruled} times`}` : ""}`;
-  const differences = data.departures.length;
-  const row = (departure) =>
-    el("tr", {}, el("td", {}, subscripted(departure.paper)), el("td", {}, subscripted(departure.model)));
+    el("div", {}, el("small", {}, languageName(language), remark), el("p", { id, lang: language, dir: "auto" }, text));
   return [
     el(
       "div",
       { class: "masthead" },
-      el("h1", {}, el("span", { lang: "zh" }, "注意"), " Zhuyi inspector"),
-      el(
-        "span",
-        {},
-        el("b", {}, data.model),
-        ` · ${outline(model)} · width ${model.d_model}`,
-      ),
+      el("h1", {}, el("span", { lang: "zh" }, "注意"), " ", say("title")),
+      el("span", {}, el("b", {}, data.model), ` · ${outline(model)} · ${say("width", model.d_model)}`),
+      el("button", { id: "locale", lang: inLocale("zh-Hans", "en"), onclick: switchLocale }, say("otherLocale")),
     ),
     el(
       "div",
       { class: "sentences" },
       side("source", data.source_language, data.source),
-      side("translation", data.target_language, data.translation, ` · ${remark}`),
+      side("translation", data.target_language, data.translation, ` · ${provenance(trace)}`),
     ),
-    data.notes.map((note) => el("p", { class: "note" }, note)),
-    differences
-      ? el(
-          "details",
-          {},
-          el(
-            "summary",
-            {},
-            `This model departs from the base model of “Attention Is All You Need” in ${differences === 1 ? "one way" : `${differences} ways`}`,
-          ),
-          el(
-            "table",
-            {},
-            el("thead", {}, el("tr", {}, el("th", {}, "The paper"), el("th", {}, "This model"))),
-            el("tbody", {}, data.departures.map(row)),
-          ),
-        )
-      : el(
-          "p",
-          { class: "hint" },
-          "This is the architecture of the base model of “Attention Is All You Need”.",
-        ),
+    inLocale(data.notes, data.chinese.notes).map((note) => el("p", { class: "note" }, note)),
+    departureTable(departuresOf(trace)),
   ];
 }
 
 export function controls({ state, trace, set }) {
   const counted = (count) => range(count).map((index) => [index, index]);
   // Buttons, because in a notebook's frame a link to #id would load the notebook's own address.
-  const jump = ([id, name], index) =>
+  const jump = (id, index) =>
     el(
       "button",
-      { id: `to-${id}`, "aria-label": name, onclick: () => scrollToStage(id) },
+      { id: `to-${id}`, "aria-label": say(`${id}Link`), onclick: () => scrollToStage(id) },
       el("b", {}, index + 1),
-      el("span", {}, name),
+      el("span", {}, say(`${id}Link`)),
     );
   const tokenName = (token, index) => [
     index,
@@ -101,74 +76,66 @@ export function controls({ state, trace, set }) {
       ? bare(token)
       : `${bare(token)} → ${bare(trace.data.decoder_output.tokens[index])}`,
   ];
-  const field = (name, label, options) =>
-    menu(`choose-${name}`, label, options, state[name], (value) => set({ [name]: value }));
+  const field = (name, options) =>
+    menu(`choose-${name}`, say(`${name}Menu`), options, state[name], (value) => set({ [name]: value }));
+  const kinds = KINDS.map((kind) => [kind, say(kind)]);
   return [
-    el("div", { class: "jumps" }, Object.entries(STAGE_LINKS).map(jump)),
+    el("div", { class: "jumps" }, STAGES.map(jump)),
     el(
       "div",
       { class: "selection" },
-      field(
-        "kind",
-        "Attention",
-        ["encoder", "decoder", "cross"].map((kind) => [kind, kind]),
-      ),
+      field("kind", kinds),
       trace.layers(state.kind) > 0 && [
-        field("layer", "Layer", counted(trace.layers(state.kind))),
-        field("head", "Head", counted(trace.headCount(state.kind))),
+        field("layer", counted(trace.layers(state.kind))),
+        field("head", counted(trace.headCount(state.kind))),
       ],
-      field("token", "Token", trace.inputs(state.kind).tokens.map(tokenName)),
+      field("token", trace.inputs(state.kind).tokens.map(tokenName)),
     ),
   ];
 }
 
-/** What has been changed, and what came of it. */
-export function experiment({ trace: { data }, original, toggleHead, reset }) {
-  const setup = ({ disabled_heads: off, steps }) =>
-    String([off, steps.filter(({ given }) => given).map(({ taken }) => taken.id)]);
-  const altered = setup(data) !== setup(original.data);
-  if (!altered && data.disabled_heads.length === 0) return [];
-  const chip = ([kind, layer, head]) => {
-    const name = `${kind}:${layer}:${head} off`;
-    return toggleHead
-      ? el(
-          "button",
-          {
-            id: `restore-${kind}-${layer}-${head}`,
-            title: "Switch it on again",
-            onclick: () => toggleHead(kind, layer, head),
-          },
-          `${name} ×`,
-        )
-      : el("mark", {}, name);
-  };
-  const before =
-    data.scored && original.data.scored
-      ? `scores ${number(data.score, 3)}; it was ${number(original.data.score, 3)}`
-      : data.translation === original.data.translation
-        ? "as before"
-        : ["was ", el("bdi", {}, original.data.translation)];
+function forcedName({ given, prefix }) {
+  if (given) return say("allForced");
+  return prefix.length > 0 && say(prefix.length === 1 ? "oneForced" : "manyForced", prefix.length);
+}
+
+/** What came of the changes. Forced tokens hide what a head does, so the model's own translation is there too. */
+function outcome({ data, setup }, { data: before }) {
+  const written = (text) => el("b", { lang: data.target_language, dir: "auto" }, text);
+  const compared = (text, earlier) =>
+    el("small", {}, text === earlier ? say("asBefore") : phrase("was", el("bdi", {}, earlier)));
+  const isForced = Boolean(forcedName(setup));
+  const change = data.scored
+    ? el("small", {}, say("scoreWas", number(data.score, 3), number(before.score, 3)))
+    : compared(data.translation, before.translation);
+  const own = [written(data.own_translation), " ", compared(data.own_translation, before.own_translation)];
+  return [
+    el("div", {}, written(data.translation), " ", change),
+    isForced && setup.off.length > 0 && el("div", { id: "unforced" }, phrase("unforced", own)),
+  ];
+}
+
+/** What has been changed, each with the button that undoes it, and what came of it. */
+export function experimentBar({ trace, experiment }) {
+  const { wanted, original, isAltered, isLive } = experiment;
+  const chip = (id, name, title, onclick) =>
+    isLive ? el("button", { id, title: say(title), onclick }, `${name} ×`) : el("mark", {}, name);
+  const headChip = ([kind, layer, head]) =>
+    chip(`restore-${kind}-${layer}-${head}`, say("headOff", say(kind), layer, head), "restoreHead", () =>
+      experiment.toggleHead(kind, layer, head),
+    );
+  const forced = forcedName(wanted);
+  if (!isAltered && !forced && wanted.off.length === 0) return [];
   return el(
     "div",
     { class: "experiment" },
-    altered &&
-      el(
-        "span",
-        {},
-        el("b", { lang: data.target_language, dir: "auto" }, data.translation),
-        " ",
-        el("small", {}, before),
-      ),
-    data.disabled_heads.map(chip),
-    altered && el("button", { id: "reset", onclick: reset }, "Undo all"),
+    el("div", { class: "outcome" }, trace !== original && outcome(trace, original)),
+    forced && chip("release", forced, "release", () => experiment.release()),
+    wanted.off.map(headChip),
+    isAltered && el("button", { id: "reset", onclick: () => experiment.reset() }, say("undoAll")),
   );
 }
 
 export function precision({ trace: { data } }) {
-  return [
-    "Layers, heads and positions count from 0. Printed numbers are the model's own. To keep this page small, the rest of each vector ",
-    `is rounded to ${2 * data.arrays.levels + 1} shades, and marked ≈ under the pointer; `,
-    el("code", {}, "zhuyi inspect --json --tensors"),
-    " gives it in full. A weight shows where a head looks, which is not proof of why the model chose a word.",
-  ];
+  return phrase("precision", 2 * data.arrays.levels + 1, el("code", {}, "zhuyi inspect --json --tensors"));
 }

@@ -1,148 +1,115 @@
-// Holds what is selected, redraws the parts that depend on it, and talks to the server if there is one.
+// Holds what is selected and what is being tried, and redraws the parts that depend on what has changed.
 
-import { unpack } from "./arrays.js";
-import { largestAt, redraw } from "./dom.js";
-import { controls, experiment, precision, summary } from "./frame.js";
-import { openingSelection } from "./opening.js";
+import { el, holdingStill, redraw } from "./dom.js";
+import { Experiment, fetchTrace, requestFor } from "./experiment.js";
+import { controls, experimentBar, precision, summary } from "./frame.js";
+import { locale, readLocale, say, toggleLocale } from "./locale.js";
+import { openingSelection, reselected } from "./selection.js";
 import { attentionStage } from "./stages/attention.js";
 import { headStage } from "./stages/head.js";
 import { inputStage } from "./stages/input.js";
 import { layerStage } from "./stages/layer.js";
 import { outputStage } from "./stages/output.js";
 import { statesStage } from "./stages/states.js";
-import { Trace, stackOf } from "./trace.js";
+import { preferences } from "./storage.js";
+import { traceOf } from "./trace.js";
+import { keepVisit, lastVisit } from "./visit.js";
 
 const SELECTION = ["kind", "layer", "head", "token"];
-// For each element's id: what draws it, and the parts of the state that it reads.
+// For each element's id: what draws it, and what it reads besides the trace and the locale.
 const PARTS = {
   summary: [summary, []],
   controls: [controls, SELECTION],
-  experiment: [experiment, []],
+  experiment: [experimentBar, ["wanted"]],
   input: [inputStage, ["kind", "head", "token"]],
-  attention: [attentionStage, [...SELECTION, "key", "hiddenHeads", "allLines"]],
+  attention: [attentionStage, [...SELECTION, "key", "hiddenHeads", "allLines", "enhanced", "wanted"]],
   head: [headStage, SELECTION],
-  layer: [(view) => (view.trace.model.kind === "transformer" ? layerStage : statesStage)(view), ["kind", "layer", "token"]],
+  layer: [
+    (view) => (view.trace.model.kind === "transformer" ? layerStage : statesStage)(view),
+    ["kind", "layer", "token"],
+  ],
   output: [outputStage, ["step"]],
   precision: [precision, []],
 };
 
-const embedded = (id) => JSON.parse(document.getElementById(id).textContent);
-const live = embedded("live");
-const view = {
-  state: { kind: "encoder", layer: 0, head: 0, token: 0, key: 0, step: 0, hiddenHeads: [], allLines: false },
-  set: select,
-  toggleHead: live && toggleHead,
-  continueWith: live && continueWith,
-  reset: () => show(view.original),
-};
-const tokenOfStack = { encoder: 0, decoder: 0 };
-let waiting = false;
+const byId = (id) => document.getElementById(id);
+const embedded = (id) => JSON.parse(byId(id).textContent);
 
-async function traceOf(data) {
-  return new Trace(data, await unpack(data.arrays));
+function readPreferences() {
+  readLocale();
+  document.documentElement.dataset.theme = preferences.get("theme") ?? "";
 }
 
-/** The selection, moved to within what this sentence and model have. */
-function fitted(state) {
-  const { trace } = view;
-  const below = (index, count) => Math.max(0, Math.min(index, count - 1));
-  return {
-    ...state,
-    layer: below(state.layer, trace.layers(state.kind)),
-    head: below(state.head, trace.headCount(state.kind)),
-    token: below(state.token, trace.queries(state.kind).ids.length),
-    key: below(state.key, trace.keys(state.kind).ids.length),
-    step: below(state.step, trace.data.steps.length),
-  };
+function label(subject) {
+  document.documentElement.lang = locale();
+  document.title = [subject, say("title")].filter(Boolean).join(" · ");
+  byId("controls").ariaLabel = say("controls");
 }
 
-function strongestKey({ kind, layer, head, token }) {
-  return view.trace.layers(kind) && largestAt(view.trace.weights(kind, layer, head)[token]);
+function showStatus({ isWaiting, failure }) {
+  document.body.classList.toggle("waiting", isWaiting);
+  byId("status").textContent = failure ? say(...failure) : isWaiting ? say("running") : "";
+  byId("status").className = failure ? "error" : "";
 }
 
-function draw(isStale) {
-  for (const [id, [part, reads]] of Object.entries(PARTS))
-    if (isStale(reads)) redraw(document.getElementById(id), part(view));
-}
+/** Draw `original`, as it was left at `visit` if that was to the same sentence. */
+function start(original, live, visit) {
+  const experiment = new Experiment(original, live, () => update());
+  const place = { opening: requestFor(original.data, original.setup), model: original.data.model };
+  const resumes = visit && JSON.stringify([visit.opening, visit.model]) === JSON.stringify(Object.values(place));
+  let chosen = resumes ? visit.state : openingSelection(original);
+  let drawn = {};
 
-function select(changes) {
-  const before = view.state;
-  tokenOfStack[stackOf(before.kind)] = before.token;
-  view.state = fitted({ ...before, token: tokenOfStack[stackOf(changes.kind ?? before.kind)], ...changes });
-  if (view.state.kind !== before.kind) view.state.key = strongestKey(view.state);
-  draw((reads) => reads.some((name) => view.state[name] !== before[name]));
-}
-
-function show(trace) {
-  view.trace = trace;
-  view.state = fitted(view.state);
-  draw(() => true);
-}
-
-function report(message, isError = false) {
-  Object.assign(document.getElementById("status"), {
-    textContent: message,
-    className: isError ? "error" : "",
-  });
-}
-
-/** Run the model again, as it was last run but for `changes`. */
-async function rerun(changes) {
-  if (waiting) return;
-  const { data } = view.trace;
-  const request = {
-    q: data.source,
-    source: data.source_language,
-    target: data.target_language,
-    translation: data.scored ? data.translation : "",
-    prefix_ids: data.scored ? [] : data.steps.filter((step) => step.given).map((step) => step.taken.id),
-    disabled_heads: data.disabled_heads,
-    api_key: live.api_key ?? "",
-    ...changes,
-  };
-  waiting = true;
-  document.body.classList.add("waiting");
-  report("Running the model…");
-  try {
-    const response = await fetch(live.url, {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify(request),
-    });
-    const reply = await response.json().catch(() => ({}));
-    if (response.ok && reply.arrays) {
-      show(await traceOf(reply));
-      report("");
-    } else {
-      report(reply.error ?? `The server answered with status ${response.status}. Try again.`, true);
-    }
-  } catch {
-    report("The server did not answer. Check that it is still running, and try again.", true);
-  } finally {
-    waiting = false;
-    document.body.classList.remove("waiting");
+  function switchLocale() {
+    toggleLocale();
+    update();
   }
-}
 
-function toggleHead(kind, layer, head) {
-  const { trace } = view;
-  const others = trace.data.disabled_heads.filter((off) => String(off) !== String([kind, layer, head]));
-  select({ kind, layer, head });
-  return rerun({
-    disabled_heads: trace.isOff(kind, layer, head) ? others : [...others, [kind, layer, head]],
+  function update(changes) {
+    const { trace, wanted } = experiment;
+    // Only the reader's own choices are kept, so a step that one translation lacks is there again in the next.
+    const state = reselected(trace, chosen, changes);
+    if (changes) chosen = state;
+    const view = { state, trace, experiment, set: update, switchLocale };
+    const now = { ...state, trace, wanted, locale: locale() };
+    const isStale = (reads) => ["trace", "locale", ...reads].some((name) => now[name] !== drawn[name]);
+    const focused = document.activeElement;
+    holdingStill(() => {
+      for (const [id, [part, reads]] of Object.entries(PARTS)) if (isStale(reads)) redraw(byId(id), part(view));
+      showStatus(experiment);
+    });
+    drawn = now;
+    // A button that has done its work is gone, and the keyboard needs somewhere to be.
+    if (!focused.isConnected && document.activeElement === document.body)
+      byId(focused.matches(".next") ? `step-${state.step}` : "choose-kind").focus({ preventScroll: true });
+    label(trace.data.source);
+    if (live) keepVisit({ ...place, key: live.api_key, setup: wanted, state: chosen });
+  }
+
+  // The web page is in another tab, and its switches apply here at once.
+  addEventListener("storage", () => {
+    readPreferences();
+    update();
   });
+  experiment.run(resumes ? visit.setup : original.setup);
 }
 
-async function continueWith(step, id) {
-  const before = view.trace.data.steps.slice(0, step).map(({ taken }) => taken.id);
-  await rerun({ translation: "", prefix_ids: [...before, id] });
-  // The button that was pressed is gone, and the keyboard needs somewhere to be.
-  if (document.activeElement === document.body)
-    document.getElementById(`step-${view.state.step}`).focus({ preventScroll: true });
+/** A page that was asked for by its address alone has no sentence, unless this tab remembers one. */
+async function startFrom(visit, live) {
+  const tell = (...message) => {
+    label();
+    const back = el("a", { href: "./" }, say("toTranslator"));
+    redraw(byId("summary"), el("p", { class: "note" }, say(...message), " ", back));
+  };
+  if (!visit) return tell("nothingHere");
+  const keyed = { ...live, api_key: visit.key };
+  await fetchTrace(keyed, visit.opening).then(
+    (original) => start(original, keyed, visit),
+    (error) => tell(...error.saying),
+  );
 }
 
-view.trace = view.original = await traceOf(embedded("data"));
-Object.assign(view.state, openingSelection(view.trace));
-const { words } = view.trace.inputs("decoder");
-tokenOfStack.decoder = words[words.length >> 1].start; // the middle shows both sides of the mask
-show(view.original);
+readPreferences();
+const [sent, server] = [embedded("data"), embedded("live")];
+if (sent) start(await traceOf(sent), server, server && lastVisit());
+else await startFrom(lastVisit(), server);

@@ -1,6 +1,7 @@
 // Vectors and matrices as colour. A value sets the opacity, so one drawing suits light and dark pages.
 
 import { bare, el, number, withTip } from "./dom.js";
+import { inLocale, say } from "./locale.js";
 
 const POSITIVE = [234, 108, 24];
 const NEGATIVE = [47, 118, 230];
@@ -8,8 +9,13 @@ const PRINTED_FEATURES = 3; // as in packing.py
 const MOST_CRISP_COLUMNS = 256;
 const HEAD_COLOURS = ["#2f76e6", "#e8710a", "#169c5a", "#d6409f", "#8e62e8", "#0c9fb3", "#e0413c", "#a38b00"];
 
+/** As #rrggbb, which every drawing program reads. A canvas gives that for any colour. */
+function hexadecimal(fillStyle) {
+  return Object.assign(document.createElement("canvas").getContext("2d"), { fillStyle }).fillStyle;
+}
+
 export function headColour(head) {
-  return HEAD_COLOURS[head] ?? `hsl(${Math.round(head * 137.5) % 360} 60% 50%)`;
+  return (HEAD_COLOURS[head] ??= hexadecimal(`hsl(${Math.round(head * 137.5) % 360} 60% 50%)`));
 }
 
 /** The size that gets full colour. A few huge features would otherwise leave all the rest blank. */
@@ -44,14 +50,15 @@ export function signed(scale) {
 function featureText(vector, x) {
   const feature = Math.floor(x * vector.length);
   const value = vector[feature];
-  return `feature ${feature} ${feature < PRINTED_FEATURES ? `= ${number(value)}` : `≈ ${number(Number(value.toPrecision(2)))}`}`;
+  const shown = feature < PRINTED_FEATURES ? `= ${number(value)}` : `≈ ${number(Number(value.toPrecision(2)))}`;
+  return `${say("feature", feature)} ${shown}`;
 }
 
 export function strip(vector, scale = fullColourAt([vector])) {
   const canvas = pixels([vector], signed(scale), {
     class: "strip",
     role: "img",
-    "aria-label": `${vector.length} numbers`,
+    "aria-label": say("numbers", vector.length),
   });
   return withTip(canvas, (x) => featureText(vector, x));
 }
@@ -69,9 +76,9 @@ function blendedAcross(canvas) {
 export function matrix(rows, tokens, scale, label, choose) {
   const drawn = pixels(rows, signed(scale), { class: "matrix", role: "img", "aria-label": label });
   const canvas = drawn.width > MOST_CRISP_COLUMNS ? blendedAcross(drawn) : drawn;
-  const rowAt = (y) => Math.min(rows.length - 1, Math.floor(y * rows.length));
-  canvas.addEventListener("click", (event) => choose(rowAt(event.offsetY / canvas.clientHeight)));
-  return withTip(canvas, (x, y) => `${bare(tokens[rowAt(y)])}, ${featureText(rows[rowAt(y)], x)}`);
+  const rowAt = (y) => Math.floor(y * rows.length);
+  const describe = (x, y) => `${bare(tokens[rowAt(y)])}${inLocale(", ", "，")}${featureText(rows[rowAt(y)], x)}`;
+  return withTip(canvas, describe, (_, y) => choose(rowAt(y)));
 }
 
 export function digits(vector) {
@@ -85,6 +92,6 @@ export function vectorRow(label, vector, scale, picture = strip(vector, scale)) 
 }
 
 export function colourKey(scale) {
-  const ends = scale ? [number(-scale), `+${number(scale)}`] : ["negative", "positive"];
+  const ends = scale ? [number(-scale), `+${number(scale)}`] : [say("negative"), say("positive")];
   return el("span", { class: "colour-key" }, ends[0], el("span", {}), ends[1]);
 }

@@ -1,13 +1,9 @@
 // One inspection's numbers. What the data leaves out is worked out here, by the model's own formulas.
 
-import { rowOf } from "./arrays.js";
+import { rowOf, unpack } from "./arrays.js";
 import { range, total } from "./dom.js";
 
-export const KINDS = {
-  encoder: "Encoder self-attention",
-  decoder: "Masked self-attention",
-  cross: "Cross-attention",
-};
+export const KINDS = ["encoder", "decoder", "cross"];
 
 export function stackOf(kind) {
   return kind === "encoder" ? "encoder" : "decoder";
@@ -21,7 +17,11 @@ function added(left, right) {
   return left.map((value, index) => value + right[index]);
 }
 
-export class Trace {
+export async function traceOf(data) {
+  return new Trace(data, await unpack(data.arrays));
+}
+
+class Trace {
   #weights = new Map();
 
   constructor(data, arrays) {
@@ -29,6 +29,8 @@ export class Trace {
     this.arrays = arrays;
     this.model = data.architecture;
     this.beam = Math.max(data.decoding.beam, data.decoding.n_best);
+    const forced = data.steps.slice(data.forced_length).filter(({ given }) => given && !data.scored);
+    this.setup = { off: data.disabled_heads, prefix: forced.map(({ taken }) => taken.id), given: data.scored };
   }
 
   /** The settings of this kind's stack. A pretrained encoder has its own. */
@@ -128,6 +130,16 @@ export class Trace {
     return this.row(`${stack}.input`, token) ?? joined ?? embedding;
   }
 
+  /** The norm at `path` of `x`, with all that goes into it. Only LayerNorm and RMSNorm have `moments`. */
+  #norm(path, token, x, moments) {
+    const [mean, spread] = moments ?? [];
+    const [gain, bias] = [this.row(`${path}.norm.gain`), this.row(`${path}.norm.bias`)];
+    const result =
+      this.row(`${path}.normed`, token) ??
+      x.map((value, at) => ((value - mean) / spread) * gain[at] + (bias?.[at] ?? 0));
+    return { x, mean, spread, gain, bias, result };
+  }
+
   /** One token's way through every sublayer of a stack, in order. */
   sublayers(stack, token) {
     const kinds = stack === "encoder" ? ["encoder", null] : ["decoder", "cross", null];
@@ -140,27 +152,18 @@ export class Trace {
         const path = kind ? attentionPath(kind, layer) : `${stack}.${layer}.feed_forward`;
         const output = this.row(`${path}.output`, token);
         const [sum, momentsOfSum] = [residual ? added(x, output) : output, this.row(`${path}.moments`, token)];
-        const [mean, spread] = (normFirst ? momentsOfX : momentsOfSum) ?? [];
-        const [gain, bias] = [this.row(`${path}.norm.gain`), this.row(`${path}.norm.bias`)];
-        const normed =
-          this.row(`${path}.normed`, token) ??
-          (normFirst ? x : sum).map((value, at) => ((value - mean) / spread) * gain[at] + (bias?.[at] ?? 0));
-        const sublayer = {
-          path,
-          layer,
-          kind,
-          x,
-          output,
-          sum,
-          normed,
-          mean,
-          spread,
-          result: normFirst ? sum : normed,
-        };
-        [x, momentsOfX] = [sublayer.result, momentsOfSum];
+        const norm = this.#norm(path, token, ...(normFirst ? [x, momentsOfX] : [sum, momentsOfSum]));
+        const sublayer = { path, layer, kind, x, output, sum, norm };
+        [x, momentsOfX] = [normFirst ? sum : norm.result, momentsOfSum];
         return sublayer;
       }),
     );
+  }
+
+  /** The norm that ends a pre-norm stack, after its `last` sublayer. */
+  finalNorm(stack, token, last) {
+    const norm = this.#norm(stack, token, last.sum, this.row(`${last.path}.moments`, token));
+    return { ...norm, result: this.row(`${stack}.output`, token) };
   }
 
   /** All the heads of a kind, ranked by how much one word attends to another, as `Inspection.links` does. */

@@ -14,6 +14,7 @@ from zhuyi.server.http.replies import Refusal
 from zhuyi.server.service.served_models import ServedModels
 from zhuyi.server.service.workers import follow_the_server
 from zhuyi.text.languages import Language
+from zhuyi.text.normalise import normalise
 
 
 class LivePage(NamedTuple):
@@ -58,6 +59,13 @@ class Inspector:
             self.close()
             raise Refusal(503, "The inspector stopped, perhaps for lack of memory. Try again.", 1) from None
 
+    @staticmethod
+    def empty_page(live_url: str) -> tuple[str, str]:
+        """For a tab that comes back with no sentence; and the Content-Security-Policy. It needs no torch."""
+        from zhuyi.inspection.page import content_security_policy, empty_page
+
+        return empty_page(live_url), content_security_policy()
+
     def close(self) -> None:
         if self._process:
             self._process.shutdown()
@@ -68,4 +76,8 @@ def _inspect(text: str, page: LivePage | None, **keywords: Any) -> tuple[str, st
     from zhuyi.inspection import content_security_policy, inspect
 
     inspection = inspect(text, **keywords)
+    if page and inspection.scored and inspection.translation == normalise(inspection.own_translation):
+        # What was clicked is what the model writes anyway. Unforced, it can show what each head does to it.
+        del keywords["translation"]
+        inspection = inspect(text, **keywords)
     return inspection.html(*page) if page else inspection.to_json(), content_security_policy()

@@ -1,18 +1,13 @@
 // Stage 2: every head at a glance, one head's heatmap, lines between words, and the heads that link two words.
 
-import { bare, choices, el, menu, meter, number, quoted, range, svg, total } from "../dom.js";
-import { formulas, stageOpening } from "../formula.js";
+import { bare, checkbox, choices, el, menu, meter, number, quoted, range, svg, total } from "../dom.js";
+import { includesHead } from "../experiment.js";
+import { formulas, kindName, phrase, stageOpening } from "../formula.js";
 import { heatmap, saveHeatmap } from "../heatmap.js";
+import { say } from "../locale.js";
 import { headColour, pixels } from "../strips.js";
 import { KINDS } from "../trace.js";
 
-const KIND_EXPLANATIONS = {
-  encoder: "Each source token asks every source token, itself included, how much it matters.",
-  decoder:
-    "Each token of the translation may look only at itself and at those before it. The grey triangle is the mask.",
-  cross:
-    "The queries come from the decoder, and the keys and values from the encoder's output. Each row is named after the token that the decoder is about to write.",
-};
 const LINE_HEIGHT = 20;
 const LINKS_LISTED = 6;
 const MANY_KEYS = 28; // beyond which the heatmap takes room from its neighbours
@@ -21,14 +16,12 @@ function attentionFormula(model, kind) {
   const product =
     { dot: "\\mark{{Q}{K}^T}", scaled_dot: "\\frac{{Q}{K}^T}{\\sqrt{d_k}}" }[model.score] ?? "\\mark{score(Q, K)}";
   const bias = model.positions === "relative" && kind !== "cross" ? " \\mark{+ B}" : "";
-  return `Attention(Q, K, V) = softmax(${product}${bias}${kind === "decoder" ? " + mask" : ""}) V`;
+  return `Attention(Q, K, V) = softmax(${product}${bias}${kind === "decoder" ? ` + ${say("mask")}` : ""}) V`;
 }
 
-/** The colour's red, green and blue, as the browser reads it. */
+/** The red, green and blue of #rrggbb. */
 function channels(colour) {
-  const context = document.createElement("canvas").getContext("2d");
-  context.fillStyle = colour;
-  return context.fillStyle.match(/[0-9a-f]{2}/g).map((pair) => parseInt(pair, 16));
+  return colour.match(/[0-9a-f]{2}/g).map((pair) => parseInt(pair, 16));
 }
 
 const thumbnails = new WeakMap(); // by the head's weights, so that choosing a token paints none of them again
@@ -45,12 +38,12 @@ function thumbnail(trace, kind, layer, head) {
   return thumbnails.get(weights);
 }
 
-function overview({ state, trace, set, toggleHead }) {
+function overview({ state, trace, set, experiment }) {
   const { kind } = state;
   const heads = range(trace.headCount(kind));
   const tile = (layer, head) => {
-    const name = `layer ${layer}, head ${head}`;
-    const off = trace.isOff(kind, layer, head);
+    const name = say("layerAndHead", layer, head);
+    const off = includesHead(experiment.wanted, kind, layer, head);
     const onkeydown = (event) => {
       const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
       if (!step) return;
@@ -69,20 +62,24 @@ function overview({ state, trace, set, toggleHead }) {
       onkeydown,
       onchange: () => set({ layer, head }),
     });
-    const title = `Switch ${off ? "on" : "off"} ${name}`;
+    const title = say(off ? "switchOn" : "switchOff", name);
+    const onclick = () => {
+      set({ layer, head });
+      experiment.toggleHead(kind, layer, head);
+    };
     return el(
       "div",
       { class: off ? "tile off" : "tile" },
-      el("label", { title: off ? `${name} (off)` : name }, radio, thumbnail(trace, kind, layer, head)),
+      el("label", { title: off ? say("isOff", name) : name }, radio, thumbnail(trace, kind, layer, head)),
       // The keyboard reaches the same switch beside the heatmap, without a tab stop on every head.
-      toggleHead &&
+      experiment.isLive &&
         el("button", {
           class: "switch",
           id: `switch-${layer}-${head}`,
           tabindex: -1,
           title,
           "aria-label": title,
-          onclick: () => toggleHead(kind, layer, head),
+          onclick,
         }),
     );
   };
@@ -91,7 +88,7 @@ function overview({ state, trace, set, toggleHead }) {
     {
       class: "overview",
       role: "radiogroup",
-      "aria-label": "Layer and head",
+      "aria-label": say("everyHead"),
       style: { "--heads": heads.length },
     },
     el("span"),
@@ -101,56 +98,42 @@ function overview({ state, trace, set, toggleHead }) {
   return el(
     "figure",
     {},
-    el("figcaption", {}, "Every head", el("small", {}, "layers down, heads across")),
+    el("figcaption", {}, say("everyHead"), el("small", {}, say("gridAxes"))),
     el("div", { class: "scroll", id: "overview" }, grid),
-    toggleHead &&
-      el(
-        "p",
-        { class: "hint" },
-        "The dot on a head switches it off, and the model translates again without it.",
-      ),
+    experiment.isLive && el("p", { class: "hint" }, say("dotHint")),
   );
 }
 
-function heatmapPanel({ state, trace, set, toggleHead }) {
-  const { kind, layer, head } = state;
+function heatmapPanel({ state, trace, set, experiment }) {
+  const { kind, layer, head, enhanced } = state;
   const figure = {
     weights: trace.weights(kind, layer, head),
     queries: trace.queries(kind).tokens,
     keys: trace.keys(kind).tokens,
     causal: kind === "decoder",
     colour: headColour(head),
-    title: `${KINDS[kind]}, layer ${layer}, head ${head}`,
+    enhanced,
+    title: say("wholeHead", say(`${kind}Title`), layer, head),
+    remark: say(trace.isOff(kind, layer, head) ? "handsOnZeros" : "heatmapAxes"),
   };
-  const off = trace.isOff(kind, layer, head);
-  const drawing = heatmap(figure, state.token, (token, key = state.key) => set({ token, key }));
+  const drawing = heatmap(figure, state, (token, key = state.key) => set({ token, key }));
   // It fills its column, but neither so small that the labels can't be read, nor so large that they shout.
   const width = drawing.getAttribute("width");
   Object.assign(drawing.style, { minWidth: `${0.6 * width}px`, maxWidth: `${1.35 * width}px` });
+  const save = () => saveHeatmap(figure, `attention-${kind}-${layer}-${head}.svg`);
+  const switchName = say(includesHead(experiment.wanted, kind, layer, head) ? "switchThisOn" : "switchThisOff");
   return el(
     "figure",
     {},
-    el(
-      "figcaption",
-      {},
-      `Layer ${layer}, head ${head}`,
-      el("small", {}, off ? "switched off: it hands on zeros" : "rows attend to columns, and sum to 1"),
-    ),
-    el("div", { class: "scroll", id: "heatmap" }, drawing),
+    el("figcaption", {}, say("headCaption", layer, head), el("small", {}, figure.remark)),
+    el("div", { class: "scroll", id: "heatmap", style: { "--head": figure.colour } }, drawing),
     el(
       "div",
       { class: "toolbar" },
-      el(
-        "button",
-        { id: "save", onclick: () => saveHeatmap(figure, `attention-${kind}-${layer}-${head}.svg`) },
-        "Save as SVG",
-      ),
-      toggleHead &&
-        el(
-          "button",
-          { id: "switch", onclick: () => toggleHead(kind, layer, head) },
-          `Switch this head ${off ? "on" : "off"}`,
-        ),
+      el("button", { id: "save", onclick: save }, say("saveSvg")),
+      experiment.isLive &&
+        el("button", { id: "switch", onclick: () => experiment.toggleHead(kind, layer, head) }, switchName),
+      checkbox("enhance", say("enhance"), enhanced, () => set({ enhanced: !enhanced })),
     ),
   );
 }
@@ -214,32 +197,26 @@ function linesPanel({ state, trace, set }) {
       {
         id: `lines-head-${head}`,
         "aria-pressed": String(!hidden),
-        "aria-label": `Lines of head ${head}`,
+        "aria-label": say("linesOfHead", head),
         style: { "--head": headColour(head) },
         onclick,
       },
       head,
     );
   };
-  const everyToken = el("input", {
-    type: "checkbox",
-    id: "all-lines",
-    checked: state.allLines,
-    onchange: () => set({ allLines: !state.allLines }),
-  });
   return el(
     "figure",
     {},
-    el("figcaption", {}, `Layer ${layer}`, el("small", {}, "a colour for each head")),
+    el("figcaption", {}, say("layerCaption", layer), el("small", {}, say("colourPerHead"))),
     el("div", { class: "legend" }, heads.map(toggle)),
     el(
       "div",
       { class: "lines" },
-      choices("line", "The token that attends", options, state.token, (token) => set({ token }), "from"),
+      choices("line", say("attendingToken"), options, state.token, (token) => set({ token }), "from"),
       lines,
       el("div", { class: "to" }, keyLabels),
     ),
-    el("label", { class: "hint" }, everyToken, " Lines from every token"),
+    checkbox("all-lines", say("allLines"), state.allLines, () => set({ allLines: !state.allLines })),
   );
 }
 
@@ -268,7 +245,7 @@ function linksPanel({ state, trace, set }) {
         "aria-pressed": String(layer === state.layer && head === state.head),
         onclick: () => set({ layer, head }),
       },
-      el("span", {}, `layer ${layer}, head ${head}`),
+      el("span", {}, say("layerAndHead", layer, head)),
       meter(weight, number(weight), headColour(head)),
     );
   const mean = total(links.map((link) => link.weight)) / links.length;
@@ -278,33 +255,23 @@ function linksPanel({ state, trace, set }) {
     el(
       "div",
       { class: "toolbar" },
-      wordMenu("link-from", "Which heads link", words, from, "token"),
-      wordMenu("link-to", "to", others, to, "key"),
+      wordMenu("link-from", say("linkFrom"), words, from, "token"),
+      wordMenu("link-to", say("linkTo"), others, to, "key"),
     ),
     el("div", { class: "ranking" }, links.slice(0, LINKS_LISTED).map(entry)),
     el(
       "p",
       { class: "hint" },
-      "The share of its attention that ",
-      quoted(words[from].text),
-      " gives to ",
-      quoted(others[to].text),
-      `. The mean of all ${links.length} heads is ${number(mean, 3)}.`,
+      phrase("linkHint", quoted(words[from].text), quoted(others[to].text), links.length, number(mean, 3)),
     ),
   );
 }
 
 export function attentionStage(view) {
   const { state, trace, set } = view;
+  const kinds = KINDS.map((kind) => [kind, say(`${kind}Title`)]);
   return [
-    stageOpening(
-      trace,
-      2,
-      "Who attends to whom",
-      "3.2",
-      "A head gives each token a set of weights over the tokens that it can see. ",
-      KIND_EXPLANATIONS[state.kind],
-    ),
+    stageOpening(trace, 2, "attentionStage", "3.2", say("attentionLead"), say(`${state.kind}Lead`)),
     formulas(attentionFormula(trace.modelOf(state.kind), state.kind)),
     el(
       "div",
@@ -312,7 +279,7 @@ export function attentionStage(view) {
       el(
         "div",
         { class: "toolbar" },
-        choices("kind", "Kind of attention", Object.entries(KINDS), state.kind, (kind) => set({ kind })),
+        choices("kind", say("kindOfAttention"), kinds, state.kind, (kind) => set({ kind })),
       ),
       trace.layers(state.kind)
         ? el(
@@ -322,7 +289,7 @@ export function attentionStage(view) {
             heatmapPanel(view),
             linesPanel(view),
           )
-        : el("p", { class: "note" }, `This model has no ${KINDS[state.kind].toLowerCase()}.`),
+        : el("p", { class: "note" }, say("lacksKind", kindName(state.kind))),
     ),
   ];
 }

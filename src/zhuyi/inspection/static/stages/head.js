@@ -1,9 +1,10 @@
 // Stage 3: one token in one head, from its query to the weighted sum of the values.
 
-import { bare, el, largestAt, meter, number, quoted, range, total } from "../dom.js";
-import { formulas, math, positionName, scoreFormula, stageOpening } from "../formula.js";
+import { bare, el, largestAt, meter, number, operand, quoted, range, total } from "../dom.js";
+import { formulas, kindName, math, phrase, positionHeading, scoreFormula, stageOpening } from "../formula.js";
+import { say } from "../locale.js";
 import { colourKey, fullColourAt, headColour, strip, vectorRow } from "../strips.js";
-import { KINDS, attentionPath } from "../trace.js";
+import { attentionPath } from "../trace.js";
 
 function projection(model, name, input, matrixName) {
   return `${name} = ${input} W^${matrixName}${model.attention_bias ? ` \\mark{+ b^${matrixName}}` : ""}`;
@@ -12,15 +13,14 @@ function projection(model, name, input, matrixName) {
 /** The strongest key's numbers, with the arithmetic written out. */
 function workedExample(trace, kind, scoring, query, keys, tokens) {
   const best = largestAt(scoring.weights);
-  const factor = (value) => (value < 0 ? `(${number(value)})` : number(value));
   const terms = range(Math.min(3, query.length)).map(
-    (at) => `${factor(query[at])} × ${factor(keys[best][at])}`,
+    (at) => `${operand(query[at])} × ${operand(keys[best][at])}`,
   );
   const product = number((scoring.products ?? scoring.scores)[best]);
   const divides = trace.modelOf(kind).score === "scaled_dot";
   const scaled = divides ? `\\frac{${product}}{\\sqrt{${trace.keyWidth(kind)}}}` : product;
   const changed = scoring.bias || divides;
-  const score = `${scaled}${scoring.bias ? ` + ${factor(scoring.bias[best])}` : ""}${changed ? ` = ${number(scoring.masked[best])}` : ""}`;
+  const score = `${scaled}${scoring.bias ? ` + ${operand(scoring.bias[best])}` : ""}${changed ? ` = ${number(scoring.masked[best])}` : ""}`;
   const rivals = Array.from(scoring.masked)
     .filter(Number.isFinite)
     .sort((first, second) => second - first);
@@ -30,7 +30,7 @@ function workedExample(trace, kind, scoring, query, keys, tokens) {
       .map((value) => `e^{${number(value)}}`)
       .join(" + ") + (rivals.length > 3 ? " + …" : "");
   return [
-    el("h3", {}, "Worked out for the strongest key, ", quoted(tokens[best])),
+    el("h3", {}, phrase("workedKey", quoted(tokens[best]))),
     formulas(
       scoring.products && `q · k = ${terms.join(" + ")}${query.length > 3 ? " + …" : ""} = ${product}`,
       `s = ${score}`,
@@ -42,8 +42,7 @@ function workedExample(trace, kind, scoring, query, keys, tokens) {
 export function headStage({ state, trace }) {
   const { kind, layer, head, token } = state;
   const model = trace.modelOf(kind);
-  if (!trace.layers(kind))
-    return stageOpening(trace, 3, "Inside one head", "3.2.1", `This model has no ${KINDS[kind].toLowerCase()}.`);
+  if (!trace.layers(kind)) return stageOpening(trace, 3, "headStage", "3.2.1", say("lacksKind", kindName(kind)));
   const path = attentionPath(kind, layer);
   const { tokens } = trace.keys(kind);
   const query = trace.row(`${path}.queries`, head, token);
@@ -58,12 +57,12 @@ export function headStage({ state, trace }) {
   const columns = [
     ["key", "k_j", (key) => strip(keys[key], keyScale), "picture"],
     scoring.products
-      ? ["dot product", "q · k_j", figure(scoring.products)]
-      : [model.score, scoreFormula(model, "q", "k_j"), figure(scoring.scores)],
+      ? ["dotProduct", "q · k_j", figure(scoring.products)]
+      : ["score", scoreFormula(model, "q", "k_j"), figure(scoring.scores)],
     scaled && ["scaled", `÷ \\sqrt{${trace.keyWidth(kind)}}`, figure(scoring.scores)],
-    scoring.bias && ["position bias", "\\mark{b(j − i)}", figure(scoring.bias)],
+    scoring.bias && ["positionBias", "\\mark{b(j − i)}", figure(scoring.bias)],
     (scoring.bias || kind === "decoder") && [
-      kind === "decoder" ? "masked score" : "score",
+      kind === "decoder" ? "maskedScore" : "score",
       "s_j",
       figure(scoring.masked),
     ],
@@ -75,7 +74,7 @@ export function headStage({ state, trace }) {
     ],
     ["value", "v_j", (key) => strip(values[key], valueScale), "picture"],
     [
-      "weighted value",
+      "weightedValue",
       "α_j v_j",
       (key) =>
         strip(
@@ -104,26 +103,20 @@ export function headStage({ state, trace }) {
     stageOpening(
       trace,
       3,
-      "Inside one head",
+      "headStage",
       "3.2.1",
-      "The token ",
-      math("i"),
-      " makes a query, and each token ",
-      math("j"),
-      " offers a key and a value. The better a key matches the query, the more of its value is taken. ",
-      kind === "cross" && [math("m_j"), " is the encoder's output. "],
-      model.kind === "rnn" && [math("x_i"), " is the decoder's state. "],
-      turned && "The query and the keys are shown as they are after turning by their positions. ",
-      model.kind === "transformer" && model.norm_position === "pre" && [math("x"), " has been through the norm of stage 4. "],
-      kind === "decoder"
-        ? "Later tokens get a score of −∞, which the softmax turns into a weight of exactly 0."
-        : `Nothing is masked here${trace.layers("decoder") ? "; the decoder's self-attention shows the mask" : ""}.`,
+      phrase("headLead"),
+      kind === "cross" && phrase("memoryIs"),
+      model.kind === "rnn" && phrase("stateIs"),
+      turned && say("shownTurned"),
+      model.kind === "transformer" && model.norm_position === "pre" && phrase("alreadyNormed"),
+      say(kind === "decoder" ? "laterMasked" : trace.layers("decoder") ? "maskElsewhere" : "nothingMasked"),
     ),
     formulas(
       projection(model, "q", "x_i", "Q"),
       projection(model, "k_j", memory, "K"),
       projection(model, "v_j", memory, "V"),
-      `s_j = ${score}${kind === "decoder" ? ", or −∞ if j > i" : ""}`,
+      `s_j = ${score}${kind === "decoder" ? say("orMasked") : ""}`,
       "α = softmax(s)",
       "z = Σ_j α_j v_j",
     ),
@@ -133,18 +126,13 @@ export function headStage({ state, trace }) {
       el(
         "div",
         { class: "toolbar" },
-        el(
-          "h3",
-          {},
-          positionName(trace, kind, token),
-          ` in ${KINDS[kind].toLowerCase()}, layer ${layer}, head ${head}`,
-        ),
+        positionHeading(trace, kind, token, say("wholeHead", kindName(kind), layer, head)),
         colourKey(),
       ),
-      vectorRow(["query ", math("q")], query),
+      vectorRow(phrase("query"), query),
       el(
         "div",
-        { class: "scroll", id: "keys", tabindex: 0, role: "group", "aria-label": "The keys and values" },
+        { class: "scroll", id: "keys", tabindex: 0, role: "group", "aria-label": say("keysAndValues") },
         el(
           "table",
           {},
@@ -154,8 +142,8 @@ export function headStage({ state, trace }) {
             el(
               "tr",
               {},
-              el("th", {}, "token", math("j")),
-              columns.map(([name, formula, , look]) => el("th", { class: look }, name, math(formula))),
+              el("th", {}, say("token"), math("j")),
+              columns.map(([name, formula, , look]) => el("th", { class: look }, say(name), math(formula))),
             ),
           ),
           el("tbody", {}, tokens.map(keyRow)),
@@ -165,19 +153,13 @@ export function headStage({ state, trace }) {
             el(
               "tr",
               {},
-              el("th", {}, "sum"),
+              el("th", {}, say("sum")),
               columns.map(([, formula, , look]) => el("td", { class: look }, sums[formula])),
             ),
           ),
         ),
       ),
-      vectorRow(
-        trace.isOff(kind, layer, head)
-          ? ["switched off, ", math("z = 0")]
-          : ["the head's output ", math("z")],
-        output,
-        valueScale,
-      ),
+      vectorRow(phrase(trace.isOff(kind, layer, head) ? "silentOutput" : "headOutput"), output, valueScale),
       workedExample(trace, kind, scoring, query, keys, tokens),
     ),
   ];

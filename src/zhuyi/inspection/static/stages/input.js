@@ -1,20 +1,17 @@
 // Stage 1: tokens, embeddings, positions and their sum.
 
 import { bare, choices, el, number, piece, quoted, withTip } from "../dom.js";
-import { formulas, math, scoreFormula, stageOpening } from "../formula.js";
+import { formulas, math, phrase, scoreFormula, stageOpening } from "../formula.js";
+import { say, sentences } from "../locale.js";
 import { colourKey, fullColourAt, matrix, pixels, signed, vectorRow } from "../strips.js";
 import { stackOf } from "../trace.js";
 
-const WAVES = "a pattern of waves, different for every position, is ";
-const ORDER = {
-  sinusoidal: WAVES,
-  sinusoidal_halves: WAVES,
-  sinusoidal_fairseq: WAVES,
-  learned: "a vector that was learned for each position is ",
-  rotary: "self-attention in this model turns each pair of features in a query or key by its position.",
-  relative: "each head of this model adds to its scores a number that it has learned for that distance.",
-  none: "a model without positions can tell it only from its recurrence or its mask, if it has one.",
-};
+/** How this model learns the order of the tokens. */
+function order({ positions, position_mode: mode }, hasTable) {
+  if (!hasTable) return say(`${positions}Order`);
+  const table = say(positions === "learned" ? "learnedVector" : "waves");
+  return say(mode === "concat" ? "isConcatenated" : "isAdded", table);
+}
 
 function inputFormulas(model, embedding) {
   const halves = model.positions !== "sinusoidal";
@@ -27,7 +24,7 @@ function inputFormulas(model, embedding) {
   const [input, ...more] = {
     none: [embedding],
     relative: [embedding, `s_{{i}{j}} = ${scoreFormula(model, "q_i", "k_j")} \\mark{+ b(j − i)}`],
-    rotary: [embedding, "\\mark{(q_{2i}, q_{2i+1}) turns by \\frac{pos}{10000^{2i/d_k}}}"],
+    rotary: [embedding, `\\mark{(q_{2i}, q_{2i+1}) ${say("turnsBy")} \\frac{pos}{10000^{2i/d_k}}}`],
   }[model.positions] ?? [
     concatenates ? `\\mark{Concat}(${embedding}, PE(pos))` : `${embedding} + PE(pos)`,
     ...(model.positions === "learned"
@@ -42,10 +39,10 @@ function inputFormulas(model, embedding) {
 
 function tokenChips({ state, trace, set }) {
   const { tokens, ids } = trace.inputs(state.kind);
-  const chip = (token, index) => [index, [piece(token), el("small", { title: "token id" }, ids[index])]];
+  const chip = (token, index) => [index, [piece(token), el("small", { title: say("tokenId") }, ids[index])]];
   return choices(
     "token",
-    "The token to follow",
+    say("followedToken"),
     tokens.map(chip),
     state.token,
     (token) => set({ token }),
@@ -57,9 +54,8 @@ function tokenChips({ state, trace, set }) {
 function addedTokens({ data }, stack) {
   if (stack === "decoder")
     return [
-      quoted(data.decoder_input.tokens[0]),
-      " starts the decoder, and shifts the translation one place to the right.",
-      data.forced_length > 0 && [" ", quoted(data.decoder_output.tokens[0]), " names the language to write."],
+      phrase("startsDecoder", quoted(data.decoder_input.tokens[0])),
+      data.forced_length > 0 && phrase("namesLanguage", quoted(data.decoder_output.tokens[0])),
     ];
   const {
     prompt_length: length,
@@ -67,9 +63,8 @@ function addedTokens({ data }, stack) {
   } = data;
   const prompt = tokens.slice(0, length).join("").replaceAll("▁", " ").trim();
   return [
-    length > 0 && [quoted(prompt), data.architecture.encoder ? " opens it. " : " tells the model what to do. "],
-    quoted(tokens.at(-1)),
-    " ends the text.",
+    length > 0 && phrase(data.architecture.encoder ? "opensText" : "tellsTask", quoted(prompt)),
+    phrase("endsText", quoted(tokens.at(-1))),
   ];
 }
 
@@ -79,13 +74,13 @@ function biasPanel({ state, trace }, stack, tokens) {
   const canvas = pixels(rows, signed(scale), {
     class: "matrix",
     role: "img",
-    "aria-label": "The position bias",
+    "aria-label": say("positionBias"),
   });
   withTip(canvas, (x, y) => {
     const [query, key] = [Math.floor(y * tokens.length), Math.floor(x * tokens.length)];
-    return `${bare(tokens[query])} → ${bare(tokens[key])}, distance ${key - query}: ${number(rows[query][key])}`;
+    return say("distance", bare(tokens[query]), bare(tokens[key]), key - query, number(rows[query][key]));
   });
-  return [["Bias ", math("b(j − i)"), ` of head ${state.head}, a column for each key`], canvas, scale];
+  return [phrase("biasOfHead", state.head), canvas, scale];
 }
 
 export function inputStage(view) {
@@ -102,15 +97,15 @@ export function inputStage(view) {
   const row = model.scale_embeddings ? `E[id] · ${scale}` : "\\mark{E[id]}";
   const embedding = width === tokenWidth ? row : `${row} \\mark{W_in}`;
   const parts = [
-    ["Embeddings", embedding, tokens.map((_, token) => trace.row(`${stack}.embeddings`, token))],
+    [say("embeddings"), embedding, tokens.map((_, token) => trace.row(`${stack}.embeddings`, token))],
   ];
   if (hasTable) {
     parts.push([
-      concatenates ? "Position table" : "+ Position table",
+      `${concatenates ? "" : "+ "}${say("positionTable")}`,
       "PE(pos)",
       tokens.map((_, token) => trace.row(`${stack}.positions`, token)),
     ]);
-    parts.push(["= Input", "x", tokens.map((_, token) => trace.input(stack, token))]);
+    parts.push([`= ${say("stackInput")}`, "x", tokens.map((_, token) => trace.input(stack, token))]);
   }
   const scales = parts.map(([, , rows]) => fullColourAt(rows));
   const panels = parts.map(([name, , rows], index) => [
@@ -140,21 +135,11 @@ export function inputStage(view) {
       colourKey(scale),
     );
   const sides = [
-    ["encoder", "Source, for the encoder"],
-    ["decoder", "Translation, for the decoder"],
+    ["encoder", say("sourceSide")],
+    ["decoder", say("targetSide")],
   ];
   return [
-    stageOpening(
-      trace,
-      1,
-      "From tokens to vectors",
-      "3.4–3.5",
-      `The text is cut into tokens, and each token's id picks a row of ${width} learned numbers from the table `,
-      math("E"),
-      ". Attention by itself is blind to order, so ",
-      ORDER[model.positions],
-      hasTable && (concatenates ? "put beside it." : "added."),
-    ),
+    stageOpening(trace, 1, "inputStage", "3.4–3.5", phrase("inputLead", width, order(model, hasTable))),
     inputFormulas(model, embedding),
     el(
       "div",
@@ -162,17 +147,17 @@ export function inputStage(view) {
       el(
         "div",
         { class: "toolbar" },
-        choices("side", "Side", sides, stack, (kind) => set({ kind })),
-        el("span", { class: "hint" }, "Choose a token to follow."),
+        choices("side", say("side"), sides, stack, (kind) => set({ kind })),
+        el("span", { class: "hint" }, say("chooseToken")),
       ),
       tokenChips(view),
-      el("p", { class: "hint" }, piece("▁"), " stands for a space. ", addedTokens(trace, stack)),
+      el("p", { class: "hint" }, sentences(phrase("standsForSpace", piece("▁")), ...addedTokens(trace, stack))),
       el(
         "div",
         { class: "matrices", style: { "--rows": tokens.length, "--chosen": state.token } },
         panels.map(panel),
       ),
-      el("h3", {}, quoted(tokens[state.token]), `: id ${ids[state.token]}, at position ${state.token}`),
+      el("h3", {}, phrase("tokenAt", quoted(tokens[state.token]), String(ids[state.token]), state.token)),
       parts.map(([, formula, rows], index) => vectorRow(math(formula), rows[state.token], scales[index])),
     ),
   ];

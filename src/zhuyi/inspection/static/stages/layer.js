@@ -1,9 +1,10 @@
 // Stage 4: the heads joined and projected, the residual sum and its norm, and the feed-forward layer.
 
-import { el, number, range } from "../dom.js";
-import { formulas, math, positionName, stageOpening } from "../formula.js";
+import { el, number, operand, range } from "../dom.js";
+import { formulas, math, phrase, positionHeading, stageOpening } from "../formula.js";
+import { say } from "../locale.js";
 import { colourKey, fullColourAt, headColour, strip, vectorRow } from "../strips.js";
-import { KINDS, stackOf } from "../trace.js";
+import { stackOf } from "../trace.js";
 
 const ACTIVATION_NAMES = { gelu: "GELU", gelu_tanh: "GELU_tanh", silu: "SiLU" };
 
@@ -31,16 +32,29 @@ export function concatenation(trace, kind, layer, token) {
   );
 }
 
-function sublayerRows(trace, { path, layer, kind, x, output, sum, normed, mean, spread }, token, model) {
+/** A norm's learned vectors, its result, and the arithmetic for the first number of that. */
+function normRows({ x, mean, spread, gain, bias, result }, formula, model, remark) {
+  const learned = (name, vector, meaning) =>
+    vector && el("div", { class: "learned" }, vectorRow([math(name), el("small", {}, say(meaning))], vector));
+  const rows = (moments) => [
+    learned("g", gain, "gain"),
+    learned("b", bias, "bias"),
+    vectorRow([math(formula), [moments, remark].map((line) => line && el("small", {}, line))], result),
+  ];
+  if (!spread) return rows(); // this norm has no one mean for a token
+  const [first, divisor] = [number(x[0], 3), number(spread, 3)];
+  const centred = model.norm === "rms" ? first : `${first} − ${operand(mean, 3)}`;
+  const scaled = `\\frac{${centred}}{${divisor}} × ${operand(gain[0], 3)}${bias ? ` + ${operand(bias[0], 3)}` : ""}`;
+  return [
+    rows(math(model.norm === "rms" ? `RMS = ${divisor}` : `μ = ${number(mean, 3)},  σ = ${divisor}`)),
+    el("p", { class: "hint worked" }, say("workedNorm"), " ", math(`${scaled} = ${number(result[0])}`)),
+  ];
+}
+
+function sublayerRows(trace, { path, layer, kind, x, output, sum, norm }, token, model) {
   const normFirst = model.norm_position === "pre";
   const scale = fullColourAt([x, output, sum]);
-  const moments =
-    spread && (model.norm === "rms" ? `RMS = ${number(spread)}` : `μ = ${number(mean, 3)},  σ = ${number(spread)}`);
   const total = model.residual ? "X + Z" : "Z";
-  const norm = vectorRow(
-    [math(normFirst ? "N = Norm(X)" : `Norm(${total})`), moments && el("small", {}, math(moments))],
-    normed,
-  );
   let inner, outputFormula;
   if (kind) {
     inner = concatenation(trace, kind, layer, token);
@@ -48,21 +62,34 @@ function sublayerRows(trace, { path, layer, kind, x, output, sum, normed, mean, 
   } else {
     const names = feedForwardFormulas(model, normFirst ? "N" : "X");
     const hidden = trace.row(`${path}.hidden`, token);
-    const drawn = hidden.length < model.d_ff ? `; the first ${hidden.length} are drawn` : "";
-    const active = `${trace.row(`${path}.active`)[token]} of ${model.d_ff} units are above 0${drawn}`;
-    inner = vectorRow([math(names.hidden), el("small", {}, active)], hidden);
+    const active = say("activeUnits", trace.row(`${path}.active`)[token], model.d_ff);
+    const remark = hidden.length < model.d_ff ? say("firstDrawn", active, hidden.length) : active;
+    inner = vectorRow([math(names.hidden), el("small", {}, remark)], hidden);
     outputFormula = names.output;
   }
   return el(
     "div",
     { class: "sublayer" },
-    el("h4", {}, kind ? KINDS[kind] : "Feed-forward"),
-    vectorRow([math("X"), el("small", {}, "what comes in")], x, scale),
-    normFirst && norm,
+    el("h4", {}, say(kind ? `${kind}Title` : "feedForward")),
+    vectorRow([math("X"), el("small", {}, say("comesIn"))], x, scale),
+    normFirst && normRows(norm, "N = Norm(X)", model),
     inner,
     vectorRow(math(outputFormula), output, scale),
-    vectorRow([math(total), normFirst && el("small", {}, "what goes on")], sum, scale),
-    !normFirst && norm,
+    vectorRow([math(total), normFirst && el("small", {}, say("goesOn"))], sum, scale),
+    !normFirst && normRows(norm, `Norm(${total})`, model),
+  );
+}
+
+function stackOutput(trace, stack, token, last) {
+  const model = trace.modelOf(stack);
+  const destination = phrase(`${stack}Destination`);
+  return el(
+    "div",
+    { class: "sublayer" },
+    el("h4", {}, say("stackOutput", say(stack))),
+    model.norm_position === "pre"
+      ? normRows(trace.finalNorm(stack, token, last), "\\mark{Norm(X)}", model, destination)
+      : vectorRow([math("X"), el("small", {}, destination)], trace.row(`${stack}.output`, token)),
   );
 }
 
@@ -73,26 +100,19 @@ export function layerStage({ state, trace }) {
   const normFirst = model.norm_position === "pre";
   const sublayers = trace.sublayers(stack, state.token).filter(({ layer }) => layer === state.layer);
   const isLast = state.layer === trace.layers(stack) - 1;
-  const destination =
-    stack === "encoder"
-      ? "the keys and values of cross-attention are made from it"
-      : "stage 5 turns it into the next token";
   return [
     stageOpening(
       trace,
       4,
-      "The rest of the layer",
+      "layerStage",
       "3.1–3.3",
-      `The ${model.heads} heads' outputs are laid end to end and mixed by `,
-      math("W^O"),
-      model.residual
-        ? ". The result is added to what came in, so a sublayer only has to learn a change. Then a small network works on each token alone, and its result is added in the same way."
-        : ". The result takes the place of what came in. Then a small network works on each token alone.",
+      phrase("layerLead", model.heads),
+      say(model.residual ? "withResidual" : "withoutResidual"),
     ),
     formulas(
       normFirst ? `${added}Sublayer(\\mark{Norm(X)})` : `Norm(${added}Sublayer(X))`,
       model.norm === "rms" ? "Norm(x) = \\mark{\\frac{x}{RMS(x)}} ⊙ g" : "Norm(x) = \\frac{x − μ}{σ} ⊙ g + b",
-      model.norm === "rms" ? "RMS(x) = \\sqrt{mean(x^2) + ε}" : "σ = \\sqrt{variance(x) + ε}",
+      model.norm === "rms" ? "RMS(x) = \\sqrt{mean(x^2) + ε}" : "σ = \\sqrt{Var(x) + ε}",
     ),
     el(
       "div",
@@ -100,21 +120,13 @@ export function layerStage({ state, trace }) {
       el(
         "div",
         { class: "toolbar" },
-        el("h3", {}, positionName(trace, stack, state.token), ` in ${stack} layer ${state.layer}`),
+        positionHeading(trace, stack, state.token, say("stackLayer", say(stack), state.layer)),
         colourKey(),
       ),
       sublayers.map((sublayer) => sublayerRows(trace, sublayer, state.token, model)),
       isLast
-        ? el(
-            "div",
-            { class: "sublayer" },
-            el("h4", {}, `The ${stack}'s output`),
-            vectorRow(
-              [math(normFirst ? "\\mark{Norm(X)}" : "X"), el("small", {}, destination)],
-              trace.row(`${stack}.output`, state.token),
-            ),
-          )
-        : el("p", { class: "hint" }, `The last row is what layer ${state.layer + 1} takes in.`),
+        ? stackOutput(trace, stack, state.token, sublayers.at(-1))
+        : el("p", { class: "hint" }, say("nextLayer", state.layer + 1)),
     ),
   ];
 }

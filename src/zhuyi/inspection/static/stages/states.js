@@ -1,7 +1,8 @@
 // Stage 4 of the networks that have no Transformer layers: the RNN, and attention alone.
 
 import { el } from "../dom.js";
-import { formulas, math, positionName, stageOpening } from "../formula.js";
+import { formulas, math, positionHeading, stageOpening } from "../formula.js";
+import { say } from "../locale.js";
 import { concatenation } from "./layer.js";
 import { colourKey, vectorRow } from "../strips.js";
 import { stackOf } from "../trace.js";
@@ -9,9 +10,8 @@ import { stackOf } from "../trace.js";
 function recurrence(model) {
   const cell = model.cell.toUpperCase();
   return {
-    lead: `The encoder reads the source forwards and backwards, and its two last states start the decoder. ${
-      model.attention ? "The decoder's state is joined to what attention brought." : "Nothing else passes between them."
-    }`,
+    title: "rnnStage",
+    lead: [say("rnnLead"), say(model.attention ? "rnnAttends" : "rnnAlone")],
     steps: [
       `h_i = Concat(${cell}(x_0, …, x_i), ${cell}(x_last, …, x_i))`,
       `s_j = ${cell}(s_{j−1}, x_j)`,
@@ -23,18 +23,18 @@ function recurrence(model) {
 export function statesStage({ state: { kind, token }, trace }) {
   const { model } = trace;
   const stack = stackOf(kind);
-  const { lead, steps } =
+  const { title, lead, steps } =
     model.kind === "rnn"
       ? recurrence(model)
-      : { lead: "Nothing follows: what attention brought goes straight to the output layer.", steps: ["y = C"] };
+      : { title: "afterAttentionStage", lead: [say("afterAttentionLead")], steps: ["y = C"] };
   const row = (formula, name) => trace.arrays.has(name) && vectorRow(math(formula), trace.row(name, token));
   return [
-    stageOpening(trace, 4, model.kind === "rnn" ? "The recurrent states" : "After attention", "1–2", lead),
+    stageOpening(trace, 4, title, "1–2", ...lead),
     formulas(...steps),
     el(
       "div",
       { class: "card" },
-      el("div", { class: "toolbar" }, el("h3", {}, positionName(trace, stack, token), ` in the ${stack}`), colourKey()),
+      el("div", { class: "toolbar" }, positionHeading(trace, stack, token, say("theStack", say(stack))), colourKey()),
       vectorRow(math("x"), trace.input(stack, token)),
       stack === "encoder"
         ? row("h_i", "encoder.output")
