@@ -229,8 +229,11 @@ def test_look_inside_shows_what_was_clicked_in_the_web_pages_language(page, toy_
         other.wait_for_selector("html[lang=zh-Hans]")
         assert "不是模型自己的首选" in other.inner_text("#summary .note")
         run(other, "#release")
-        other.reload()
+        with other.expect_navigation():
+            other.evaluate("location.reload()")
         other.wait_for_selector("body:not(.waiting) #reset")
         assert other.text_content("#translation") == toy_inspection.translation
         assert other.inner_text("#reset") == "全部撤销"
+        other.goto(other.url)
+        other.wait_for_selector("body:not(.waiting) #reset")
     assert page.problems == []

@@ -111,5 +111,7 @@ async function startFrom(visit, live) {
 
 readPreferences();
 const [sent, server] = [embedded("data"), embedded("live")];
+// This makes a reload a GET, so that the browser does not ask whether to send the form again.
+if (server) history.replaceState(null, "", location.href);
 if (sent) start(await traceOf(sent), server, server && lastVisit());
 else await startFrom(lastVisit(), server);

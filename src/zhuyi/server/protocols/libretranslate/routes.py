@@ -99,6 +99,13 @@ async def inspect(request: Request) -> Response:
     return HTMLResponse(page, headers={"Content-Security-Policy": policy})
 
 
+@router.get("/inspect", include_in_schema=False)
+async def inspect_again(request: Request) -> Response:
+    """What a reloaded tab gets. The tab itself remembers its sentence."""
+    page, policy = service_of(request).inspector.empty_page("inspect/data")
+    return HTMLResponse(page, headers={"Content-Security-Policy": policy})
+
+
 @router.post("/inspect/data", openapi_extra=described(schemas.InspectParameters, "application/json"))
 async def inspect_data(request: Request) -> Response:
     """The numbers that the inspector's page draws."""
