@@ -42,10 +42,12 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 BeamOption = Annotated[int | None, typer.Option(help="Hypotheses kept alive; 1 is greedy.")]
 LengthPenaltyOption = Annotated[float | None, typer.Option(help="Higher favours longer translations.")]
 GlossaryOption = Annotated[
-    str | None, typer.Option(metavar="FILE", help="Terms and the translations they must get.")
+    list[str] | None,
+    typer.Option(metavar="FILE", help="Terms and their translations. Of several, the first wins."),
 ]
 MemoryOption = Annotated[
-    str | None, typer.Option(metavar="FILE", help="Past translations, reused where they match.")
+    list[str] | None,
+    typer.Option(metavar="PATH", help="A file or folder of past translations. Of several, the first wins."),
 ]
 LinesOption = Annotated[bool, typer.Option("--lines", help="Translate each line whole, unsplit.")]
 ProtectOption = Annotated[

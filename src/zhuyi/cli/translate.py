@@ -86,7 +86,8 @@ def translate(
     if texts and input_path:
         raise ZhuyiError("Give either TEXT or -i, not both.")
     input_path = None if str(input_path) == "-" else input_path
-    output_path = _output_path(output, input_path, [glossary, memory], reads_stdin=not (texts or input_path))
+    tables = [*(glossary or ()), *(memory or ())]
+    output_path = _output_path(output, input_path, tables, reads_stdin=not (texts or input_path))
     if resume and not (input_path and output_path):
         raise ZhuyiError("--resume goes on from one file to another. Give both -i and -o, or leave it out.")
     overwrite = overwrite or bool(output_path and is_device(output_path))
@@ -117,7 +118,7 @@ def translate(
 
 
 def _output_path(
-    output: str | None, input_path: Path | None, tables: list[str | None], *, reads_stdin: bool
+    output: str | None, input_path: Path | None, tables: list[str], *, reads_stdin: bool
 ) -> Path | None:
     """None for standard output. Refuses whatever this command also reads."""
     if output is None or output in ("-", "/dev/stdout"):

@@ -178,6 +178,7 @@ class Session:
                 "text": bare(translation.text),
                 "score": round(translation.score, 4),
                 "confidence": round(translation.confidence, 3),
+                "match": translation.match and asdict(translation.match),
                 "warnings": list(map(asdict, translation.warnings)),
                 "alternatives": list(map(bare, translation.alternatives)),
                 "alternative_scores": [round(score, 4) for score in translation.alternative_scores],

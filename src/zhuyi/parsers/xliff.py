@@ -1,7 +1,12 @@
 """XLIFF 1.x and 2.x: finding the units, and reading them as plain text."""
 
+import re
+import zlib
 from collections.abc import Iterator
+from html import unescape
 from typing import NamedTuple
+
+from lxml import etree
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.parsers.xml import Element, local_name
@@ -12,6 +17,9 @@ _XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 PAIRED_TAGS = frozenset({"g", "mrk", "pc"})
 TRADOS_DELETION = "x-sdl-deleted"  # the type of a mark round words that a tracked change took out
 MEMOQ_MACHINE = "MachineTranslated"
+# A unit's attribute `written`, in this namespace, has the fingerprint of each target that a machine wrote.
+NAMESPACE = "urn:zhuyi:xliff:1"
+_TAG = re.compile(r"""<(/?)(?:[^<>"']|"[^"]*"|'[^']*')*>""")
 
 
 class Unit(NamedTuple):
@@ -77,7 +85,11 @@ def is_version_2(root: Element) -> bool:
 def iter_units(root: Element, name: str) -> Iterator[Unit]:
     if local_name(root) != "xliff":
         raise ZhuyiError(f"{name} is not XLIFF: it starts with <{local_name(root)}>. Export it again.")
-    for element in root.iter("{*}segment" if is_version_2(root) else "{*}trans-unit"):
+    yield from units_in(root, "segment" if is_version_2(root) else "trans-unit")
+
+
+def units_in(parent: Element, tag: str) -> Iterator[Unit]:
+    for element in parent.iter("{*}" + tag):
         source = element.find("{*}source")
         if source is not None:
             yield Unit(element, source, element.find("{*}target"))
@@ -91,6 +103,12 @@ def declared_languages(element: Element) -> tuple[str, str]:
     )
 
 
+def names_of(unit: Unit) -> tuple[str, ...]:
+    """What names a unit in its file, from the outside in."""
+    path = (*reversed(list(unit.element.iterancestors("{*}unit", "{*}file"))), unit.element)
+    return tuple(each.get("resname") or each.get("id") or each.get("original") or "" for each in path)
+
+
 def text_of(element: Element) -> str:
     """The prose of a source or target, without its inline codes."""
     parts = [element.text or ""]
@@ -101,6 +119,31 @@ def text_of(element: Element) -> str:
             parts.append(" ")
         parts.append(child.tail or "")
     return "".join(parts)
+
+
+def fingerprint(content: str) -> str:
+    """Of a target's content, as XML: its words and where its codes are, however they are laid out."""
+
+    def code(tag: re.Match[str]) -> str:
+        name = re.search(r"""\sid\s*=\s*["']([^"']*)""", tag[0])
+        return "</>" if tag[1] else f"<{name[1] if name else ''}>" + "</>" * tag[0].endswith("/>")
+
+    words = re.sub(r"(?s)<!\[CDATA\[(.*?)\]\]>", lambda data: data[1].replace("<", "&lt;"), content)
+    return f"{zlib.crc32(''.join(unescape(_TAG.sub(code, words)).split()).encode()):08x}"
+
+
+def fingerprints(unit: Unit) -> list[str]:
+    return inherited(unit.element, f"{{{NAMESPACE}}}written").split()
+
+
+def is_untouched(unit: Unit) -> bool:
+    """Whether a machine wrote the target, and nobody has confirmed it, or edited it and left its state."""
+    if not is_unreviewed_machine_output(unit) or unit.element.get("approved") == "yes":
+        return False
+    if unit.target is None or not (written := fingerprints(unit)):
+        return True
+    whole = etree.tostring(unit.target, encoding="unicode", with_tail=False)
+    return fingerprint(_TAG.sub("", whole, count=1).rpartition("</")[0]) in written
 
 
 def is_unreviewed_machine_output(unit: Unit) -> bool:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from zhuyi.config import Decoding
 from zhuyi.text.edits import Edited
 from zhuyi.translation.alignment.attention import Alignment
-from zhuyi.translation.results import TranslationWarning
+from zhuyi.translation.results import Match, TranslationWarning
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Candidate:
     alignment: Alignment | None = None
     warnings: tuple[TranslationWarning, ...] = ()
     confidence: float = 1  # until it has been judged
+    match: Match | None = None
 
     def edited(self, change: Edited) -> "Candidate":
         alignment = self.alignment and self.alignment.with_target(change.forward)
@@ -48,6 +49,9 @@ class Question(NamedTuple):
     options: Decoding
     aligned: bool = False
     prefix: str = ""
+    # For a model with markers:
+    terms: tuple[tuple[int, int, str], ...] = ()  # ranges of `text`, in order, and how to translate them
+    match: str = ""  # the translation of a similar sentence
 
 
 class ScoreQuestion(NamedTuple):

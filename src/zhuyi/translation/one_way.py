@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from zhuyi.config import Decoding
-from zhuyi.engines.protocol import Engine, Hypothesis, Request, request_for
+from zhuyi.engines.protocol import Engine, Hypothesis, request_for
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.exporters.ctranslate2_format import MAX_POSITIONS
 from zhuyi.models.folder import ModelFolder
@@ -134,16 +135,42 @@ class OneWayModel:
 
     def _search(self, group: list[Question]) -> dict[Question, list[Candidate]]:
         options, aligned = group[0].options, group[0].aligned
-        found = self.engine.decode(list(map(self._request, group)), options, attention=aligned)
+        inputs = list(map(self._input, group))
+        requests = [
+            request_for(ids, self.direction, self.target_ids(question.prefix) if question.prefix else [])
+            for question, (ids, _) in zip(group, inputs, strict=True)
+        ]
+        found = self.engine.decode(requests, options, attention=aligned)
         own = partial(own_part, forced=self.settings.forced_length, alpha=options.length_penalty)
         return {
-            question: [self.candidate(question.text, own(each)) for each in hypotheses]
-            for question, hypotheses in zip(group, found, strict=True)
+            question: [self.candidate(question.text, _without(own(each), added)) for each in hypotheses]
+            for question, (_, added), hypotheses in zip(group, inputs, found, strict=True)
         }
 
-    def _request(self, question: Question) -> Request:
-        given = self.target_ids(question.prefix) if question.prefix else []
-        return request_for(self.source_ids(question.text), self.direction, given)
+    def _input(self, question: Question) -> tuple[list[int], list[int]]:
+        """What the encoder reads, laid out as in training/data/lessons.py; and the places of added tokens."""
+        ids, markers = self.source_ids(question.text), self.settings.markers
+        if markers is None or not (question.terms or question.match):
+            return ids, []
+        reader, first = self.source_tokenizer, len(self.direction.prefix_ids)
+        written = partial(_ids, reader, self._script_written)
+        opening, middle, closing, match = reader.piece_ids([*markers.term, markers.match])
+        readable = self.readable(question.text)
+        offsets, change = reader.encode_with_offsets(readable)[1], Edited.between(question.text, readable)
+        before: dict[int, list[int]] = defaultdict(list)
+        for term in question.terms:
+            start, end = change.forward(*term[:2])
+            if places := [first + at for at, (a, b) in enumerate(offsets) if a < end and start < b]:
+                before[places[0]] += [opening]
+                before[places[-1] + 1] += [middle, *written(term[2]), closing]
+        if question.match:
+            before[len(ids) - 1] += [match, *written(question.match)]
+        marked: list[int] = []
+        added: list[int] = []
+        for place, token in enumerate(ids):
+            added += range(len(marked), len(marked) + len(before[place]))
+            marked += [*before[place], token]
+        return (marked, added) if len(marked) < MAX_POSITIONS else (ids, [])
 
     def _score(self, questions: list[ScoreQuestion]) -> list[list[float]]:
         sources = [self.source_ids(question.text) for question in questions]
@@ -185,6 +212,13 @@ def _in_script(script: str, text: str) -> str:
 
 def _ids(tokenizer: Tokenizer, script: str, text: str) -> list[int]:
     return tokenizer.encode(_in_script(script, text))
+
+
+def _without(hypothesis: Hypothesis, added: list[int]) -> Hypothesis:
+    """With attention to the source's own tokens alone."""
+    if not added or hypothesis.attention is None or not hypothesis.attention.size:
+        return hypothesis
+    return replace(hypothesis, attention=np.delete(hypothesis.attention, added, axis=1))
 
 
 def _side_by_side(calls: Sequence[Callable[[], Any]]) -> list[Any]:

@@ -2,27 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import regex
 
 from zhuyi.config import Decoding
-from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.sentences import Range, split_columns, split_lines, split_sentences
 from zhuyi.text.spans import has_prose
 from zhuyi.translation.assembly import layout
 from zhuyi.translation.assembly.written_tags import TaggedText, markup_spans
-from zhuyi.translation.batching import Candidate, Translating, run, run_overlapping
-from zhuyi.translation.memory.exact import Memory, aligned_match
+from zhuyi.translation.batching import Candidate, run, run_overlapping
 from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.results import Sentence, Translation
 from zhuyi.translation.sentence import SentenceTranslator
-from zhuyi.translation.terms.glossary import Glossary
+from zhuyi.translation.terms.glossary import Forbidden, Glossary
+
+if TYPE_CHECKING:
+    from zhuyi.translation.memory.lookup import Memory
 
 Known = dict[str, list[Candidate]]  # sentences that were translated already
 
 # Sentences in one round with the engine: enough to sort into full batches, few enough to bound memory.
 _SENTENCES_AT_ONCE = 2000
-_LINE_BREAKS = lazy_pattern(r"\s*[\r\n]\s*")
+_LONGEST_UNSPLIT = 300  # characters, of a line that the model is given whole for the sake of its near match
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class PassageTranslator:
     route: Sequence[OneWayModel]  # two, where the way leads through English
     options: Sequence[Decoding]  # for each model
     glossary: Glossary
-    memory: Memory
+    memory: "Memory | None"
     splits: bool
     protects: bool
     aligns: bool = False
@@ -51,8 +53,8 @@ class PassageTranslator:
     def _tagged(self, text: str) -> TaggedText | None:
         if not (self.protects and self.route[0].reads_letters and (spans := markup_spans(text))):
             return None
-        if self.memory.pairs:  # a person's translation comes with its own markup
-            spans = markup_spans(text, [(a, b) for a, b in self._ranges(text) if text[a:b] in self.memory])
+        if self.memory:  # a person's translation comes with its own markup
+            spans = markup_spans(text, [(a, b) for a, b in self._ranges(text) if self._is_known(text[a:b])])
         return TaggedText(text, spans) if spans else None
 
     def _versions(self, texts: Sequence[str], known: Known) -> list[list[Translation]]:
@@ -62,8 +64,8 @@ class PassageTranslator:
             text[start:end] for text, found in zip(texts, ranges, strict=True) for start, end in found
         )
         new = [sentence for sentence in dict.fromkeys(sentences) if sentence not in known]
-        recalled = [sentence for sentence in new if sentence in self.memory]
-        known.update(zip(recalled, run([*map(self._recall, recalled)], self.route[0].answer), strict=True))
+        if self.memory:
+            known.update(self._with_memory(self.memory, new))
         # The longest first, so that their retries run beside the short ones.
         new = sorted((sentence for sentence in new if sentence not in known), key=len, reverse=True)
         for first in range(0, len(new), _SENTENCES_AT_ONCE):
@@ -74,26 +76,65 @@ class PassageTranslator:
     def _ranges(self, text: str) -> list[Range]:
         """What to translate. The memory is asked for the whole text, then each line, then each sentence."""
         lines = list(split_lines(text))
-        if len(lines) > 1 and self.for_document and text in self.memory:
+        if len(lines) > 1 and self.for_document and self._is_known(text):
             return [(lines[0][0], lines[-1][1])]
         ranges = []
         for start, end in lines:
             line = text[start:end]
             split = split_sentences(line, self.route[0].source) if self.splits else split_columns(line)
-            parts = [(0, len(line))] if line in self.memory else split
-            ranges += [(start + a, start + b) for a, b in parts if self._needs_translating(line[a:b])]
+            parts = [(a, b) for a, b in split if self._needs_translating(line[a:b])]
+            if self._matches_whole(line, parts):
+                parts = [(0, len(line))]
+            ranges += [(start + a, start + b) for a, b in parts]
         return ranges
 
+    def _is_known(self, text: str) -> bool:
+        """Whether the memory can supply its translation, with no model."""
+        return bool(self.memory and self.memory.recall(text))
+
+    def _matches_whole(self, line: str, parts: list[Range]) -> bool:
+        """A person may have made one sentence of two, and then only the whole line is like theirs."""
+        if not self.memory or parts == [(0, len(line))]:
+            return False
+        if self.memory.has_exactly(line):
+            return True
+        if all(self.memory.has_exactly(line[a:b]) for a, b in parts):
+            return False
+        if self._is_known(line):
+            return True
+        is_one_text = len(parts) > 1 and len(line) <= _LONGEST_UNSPLIT and "\t" not in line
+        has_no_other = is_one_text and not any(self.memory.nearest(line[a:b]) for a, b in parts)
+        return has_no_other and bool(self.memory.nearest(line))
+
     def _needs_translating(self, text: str) -> bool:
-        if has_prose(text) or text in self.memory or not self.route[0].reads_letters:
+        if has_prose(text) or not self.route[0].reads_letters:
+            return True
+        if self.memory and self.memory.has_exactly(text):
             return True
         return bool(self.glossary.find(text, self.route[0].source))
 
-    def _recall(self, sentence: str) -> Translating:
-        match = self.memory[sentence] if self.for_document else _LINE_BREAKS.sub(" ", self.memory[sentence])
-        if self.aligns and len(self.route) == 1:
-            return [(yield from aligned_match(self.route[0], sentence, match))]
-        return [Candidate(match, 0)]
+    def _with_memory(self, memory: "Memory", sentences: list[str]) -> Known:
+        """The translations of those sentences that have a match."""
+        from zhuyi.translation.memory.guiding import Guide, with_alignment
+
+        model, is_direct, known = self.route[0], len(self.route) == 1, {}
+        recalled = {sentence: found for sentence in sentences if (found := memory.recall(sentence))}
+        for sentence, found in recalled.items():
+            text = found.text if self.for_document else regex.sub(r"\s*[\r\n]\s*", " ", found.text)
+            known[sentence] = [replace(found, text=text)]
+        if self.aligns and is_direct:
+            aligned = run([with_alignment(model, each, known[each][0]) for each in known], model.answer)
+            known = {sentence: [found] for sentence, found in zip(known, aligned, strict=True)}
+        near = {
+            each: example for each in sentences if each not in known and (example := memory.nearest(each))
+        }
+        unguided = replace(self, aligns=True)._through_all(list(near))
+        guide = Guide(model, self.options[0], self.glossary, memory, self.aligns)
+        tasks = [
+            guide.translate(sentence, near[sentence], found, uses_model=is_direct)
+            for sentence, found in zip(near, unguided, strict=True)
+        ]
+        return known | dict(zip(near, run(tasks, model.answer), strict=True))
 
     def _through_all(self, sentences: list[str]) -> list[list[Candidate]]:
         if self.protects and self.route[0].is_home_grown:
@@ -103,7 +144,10 @@ class PassageTranslator:
         if len(self.route) == 1:
             return results
         # The terms were put into the English in their final form, so now they only need to be kept.
-        kept = Glossary((target, target) for _, target in self.glossary.pairs)
+        always = [
+            entry for entry in self.glossary.entries if isinstance(entry, Forbidden) and not entry.source
+        ]
+        kept = Glossary([*((target, target) for _, target in self.glossary.pairs), *always])
         middles = [candidates[0] for candidates in results]
         finals = self._through(1, [middle.text for middle in middles], kept)
         return [[_chained(middle, c) for c in final] for middle, final in zip(middles, finals, strict=True)]
@@ -136,7 +180,8 @@ class PassageTranslator:
             score=found.score,
             warnings=found.warnings,
             confidence=found.confidence,
-            from_memory=source in self.memory,
+            match=found.match,
+            from_memory=bool(found.match and found.match.percent == 100),
             alignment=found.alignment.by_words(source, found.text)
             if self.aligns and found.alignment
             else None,
@@ -145,7 +190,7 @@ class PassageTranslator:
     def _candidates(self, sentence: str, known: Known) -> list[Candidate]:
         """A model ends everything as a sentence; `Name:` and `Loading…` get their own ending back."""
         candidates = known[sentence]
-        if sentence in self.memory:
+        if candidates[0].match:  # it ends as the person ended theirs
             return candidates
         if self.protects and (ending := layout.open_ending(sentence)):
             return [layout.ending_in(candidate, ending) for candidate in candidates]

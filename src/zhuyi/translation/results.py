@@ -1,5 +1,6 @@
 """What translating returns."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -23,6 +24,25 @@ class TranslationWarning:
 
 
 @dataclass(frozen=True)
+class Match:
+    """The entry of the memory that a translation was taken from, or guided by."""
+
+    percent: int  # how alike the two sources are; 100 only for an exact match
+    source: str
+    text: str
+
+
+def joint_match(parts: Iterable[tuple[str, Match | None]]) -> Match | None:
+    """For a text, from each part's source and match. A part that has none counts as 0%."""
+    sized = [(max(1, len(source)), match) for source, match in parts]
+    matches = [match for _, match in sized if match]
+    if len(sized) == 1 or not matches:
+        return matches[0] if matches else None
+    percent = sum(size * match.percent for size, match in sized if match) // sum(size for size, _ in sized)
+    return Match(percent, " ".join(m.source for m in matches), " ".join(m.text for m in matches))
+
+
+@dataclass(frozen=True)
 class Sentence:
     source: str
     text: str
@@ -35,6 +55,7 @@ class Sentence:
     from_memory: bool = False
     alignment: Alignment | None = field(default=None, repr=False, compare=False)  # where asked for
     confidence: float = 1  # from 0 to 1; 1 for what no model wrote
+    match: Match | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +75,10 @@ class Translation:
         return min((sentence.confidence for sentence in self.sentences), default=1)
 
     @property
+    def match(self) -> Match | None:
+        return joint_match((sentence.source, sentence.match) for sentence in self.sentences)
+
+    @property
     def warnings(self) -> tuple[TranslationWarning, ...]:
         return tuple(warning for sentence in self.sentences for warning in sentence.warnings)
 
@@ -63,6 +88,15 @@ class SegmentTranslation:
     content: Segment
     warnings: tuple[TranslationWarning, ...] = ()
     confidence: float = 1
+    match: Match | None = None
+
+
+class Query(NamedTuple):
+    """What a document asks of the memory."""
+
+    segment: Segment
+    context: tuple[str, ...] = ()
+    parts: tuple[Segment, ...] | None = None  # of a whole message: what is translated if the memory lacks it
 
 
 class Line(NamedTuple):

@@ -33,6 +33,7 @@ _CHARACTERS_PER_TOKEN_AT_MOST = 32
 _LONGEST_PART = 0.35
 _FAULTS = ("number", "symbol", "loop", "length_limit", "short", "long", "unwritable")
 _TRUST_AFTER_FAULT = 0.8
+_BEAM_ROUND_FORBIDDEN = 16
 _LOWEST_SCORE_WITH_TERMS = -0.6
 _SPLIT = "The sentence is longer than those the model learned from, so it was translated in parts."
 
@@ -147,7 +148,8 @@ class SentenceTranslator:
         return replace(candidate, warnings=candidate.warnings + found)
 
     def _sides(self, text: str, candidate: Candidate) -> tuple[Side, Side]:
-        source = Side(text, self.model.source, self._terms(text))
+        forbidden = self.glossary.forbidden(text, self.model.source)
+        source = Side(text, self.model.source, self._terms(text), forbidden=forbidden)
         return source, Side(candidate.text, self.model.target, finished=candidate.finished)
 
     def _with_terms(self, text: str, options: Decoding, masked: bool) -> Translating:
@@ -159,6 +161,10 @@ class SentenceTranslator:
         return ask(Question(text, options, aligned=self.aligns or masked))
 
     def _retry(self, text: str, spans: Sequence[Span], failed: Candidate) -> Translating:
+        if failed.has_warning("term"):
+            options = self.options.updated({"beam": _BEAM_ROUND_FORBIDDEN, "n_best": _BEAM_ROUND_FORBIDDEN})
+            checked = [self._checked(text, c) for c in (yield from self._unchecked(text, spans, options))]
+            return sorted((c for c in checked if not c.has_warning("term")), key=lambda c: len(c.warnings))
         if failed.has_warning("loop", "length_limit", "long"):
             return (yield from self._attempt(text, spans, self.options.updated({"no_repeat_ngram": 2})))
         if failed.has_warning("short") and (halves := halve(text, only_at_punctuation=True)):

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Unpack, overload
+from typing import TYPE_CHECKING, Unpack, overload
 
 from zhuyi.config import Decoding, DecodingOptions
 from zhuyi.engines import open_engine
@@ -14,17 +14,22 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.support.caches import digest
 from zhuyi.support.files import PathLike
 from zhuyi.text.languages import Language, parse_language
-from zhuyi.text.markup import Segment
+from zhuyi.text.markup import Segment, plain_text
 from zhuyi.translation.assembly.tags import MarkedText
 from zhuyi.translation.batching import ScoreQuestion
-from zhuyi.translation.memory.exact import Memory
+from zhuyi.translation.checks.findings import CHECKS_OF_PEOPLE, Side
 from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.passage import Known, PassageTranslator
-from zhuyi.translation.resources import Pairs, Resource
-from zhuyi.translation.results import SegmentTranslation, Sentence, Translation
+from zhuyi.translation.resources import Correction, Pairs, Resource, load_glossary, load_memory
+from zhuyi.translation.results import Query, SegmentTranslation, Sentence, Translation, TranslationWarning
 from zhuyi.translation.routing import LanguagePair, Router
 from zhuyi.translation.streaming import live_windows, windows
 from zhuyi.translation.terms.glossary import Glossary
+
+if TYPE_CHECKING:
+    from zhuyi.translation.memory.index import Index
+    from zhuyi.translation.memory.lookup import Memory
+    from zhuyi.translation.memory.segments import SegmentMemory
 
 _MOST_REMEMBERED_SENTENCES = 10_000
 
@@ -40,7 +45,8 @@ class Translator:
         self._choices = router.choices(source, target)
         self._prunes = prunes  # how the router opens its engines
         self._glossary: Resource[Glossary] | None = None
-        self._memory: Resource[Memory] | None = None
+        self._memory: Resource[list[Index]] | None = None
+        self._corrections: Resource[list[Index]] | None = None
         self._splits = True
         self._protects = True
         self._decoding: DecodingOptions = {}
@@ -70,7 +76,8 @@ class Translator:
     @property
     def memory_matches(self) -> int:
         """How many segments and sentences the memory has supplied so far."""
-        return self._memory.matches if self._memory else 0
+        counter = self._memory or self._corrections
+        return counter.matches if counter else 0
 
     def with_options(
         self,
@@ -88,12 +95,23 @@ class Translator:
         if source or target:
             view._asked = _parsed(source) or self._asked[0], _parsed(target) or self._asked[1]
             view._choices = self._router.choices(*view._asked)
-        view._glossary = self._glossary if glossary is None else Resource(Glossary, glossary)
-        view._memory = self._memory if memory is None else Resource(Memory, memory)
+        view._glossary = self._glossary if glossary is None else Resource(load_glossary, glossary)
+        view._memory = self._memory if memory is None else Resource(load_memory, memory)
         view._splits = self._splits if split_sentences is None else split_sentences
         view._protects = self._protects if protect is None else protect
         view._decoding = self._decoding | decoding
         _check_decoding(view._decoding)
+        return view
+
+    def with_corrections(self, pairs: Iterable[Correction]) -> "Translator":
+        """A translator that prefers these translations to all others, as exact and as near matches.
+
+        Each is a source and its translation, as strings or as segments with marks, and perhaps a context.
+        A later one wins over an earlier one. The memory is shared, and is not read again.
+        """
+        view = copy.copy(self)
+        if entries := [*(self._corrections.entries if self._corrections else ()), *pairs]:
+            view._corrections = Resource(load_memory, entries)
         return view
 
     def for_text(self, text: str) -> "Translator":
@@ -145,6 +163,48 @@ class Translator:
 
     def translate_segments(self, segments: Sequence[Segment]) -> list[SegmentTranslation]:
         """A document's paragraphs, with their inline markup carried across."""
+        if not (self._memory or self._corrections):
+            return self._translate_segments(segments)
+        from zhuyi.translation.memory.segments import joined
+
+        pieces = [self._segment_memory(segment).pieces(segment) for segment in segments]
+        self._count_matches(piece.found for each in pieces for piece in each)
+        new = iter(self._translate_segments([p.source for each in pieces for p in each if not p.found]))
+        return [joined(each, [piece.found or next(new) for piece in each]) for each in pieces]
+
+    def recall_segments(self, queries: Sequence[Query]) -> list[SegmentTranslation | None] | None:
+        """Internal: what the memory has for each, in its context. None if there is no memory."""
+        if not (self._memory or self._corrections):
+            return None
+        found = [self._segment_memory(query.segment).answer(query) for query in queries]
+        self._count_matches(found)
+        return found
+
+    def check_translations(self, pairs: Iterable[tuple[str, str]]) -> list[tuple[TranslationWarning, ...]]:
+        """What is wrong with the placeholders, numbers and terms of translations that people made."""
+        found = []
+        for text, translation in pairs:
+            source, target = self._router.choose(self._choices, text)
+            glossary = self._terms((source, target))
+            side = Side(text, source, glossary.find(text, source), forbidden=glossary.forbidden(text, source))
+            found.append(
+                tuple(w for check in CHECKS_OF_PEOPLE for w in check(side, Side(translation, target)))
+            )
+        return found
+
+    def _segment_memory(self, segment: Segment) -> "SegmentMemory":
+        from zhuyi.translation.memory.segments import SegmentMemory
+
+        pair = self._router.choose(self._choices, plain_text(segment))
+        memory = self._remembered(pair)
+        assert memory
+        return SegmentMemory(memory, self._router.route(*pair))
+
+    def _count_matches(self, found: Iterable[SegmentTranslation | Sentence | None]) -> None:
+        if counter := self._memory or self._corrections:
+            counter.count_matches(sum(each.match.percent == 100 for each in found if each and each.match))
+
+    def _translate_segments(self, segments: Sequence[Segment]) -> list[SegmentTranslation]:
         marked = [MarkedText(segment) for segment in segments]
         results: dict[int, SegmentTranslation] = {}
         for has_markup in (False, True):
@@ -173,6 +233,7 @@ class Translator:
             models = [(step.model.weights_hash(), step.engine.name, step.engine.precision) for step in route]
             resources = [each.signature(*pair) if each else None for each in (self._glossary, self._memory)]
             parts += [list(map(str, pair)), models, self._searches(route), *resources]
+            parts += [self._corrections.signature(*pair)] if self._corrections else []
         return digest(*parts) if self._prunes else digest(*parts, "unpruned")
 
     def score(self, source: str, translation: str) -> float:
@@ -203,8 +264,7 @@ class Translator:
             translations = translator.translate([texts[index] for index in indices], known[pair])
             results.update(zip(indices, translations, strict=True))
             sentences = [sentence for translation in translations for sentence in translation.sentences]
-            if self._memory:
-                self._memory.count_matches(sum(sentence.from_memory for sentence in sentences))
+            self._count_matches(sentences)
             if for_document or _is_unfamiliar(sentences):
                 self._router.hint_at_better_model(translator.route[0])
         return [results[index] for index in range(len(texts))]
@@ -212,13 +272,25 @@ class Translator:
     def _searches(self, route: Sequence[OneWayModel]) -> list[Decoding]:
         return [model.settings.decoding.updated(self._decoding) for model in route]
 
+    def _terms(self, pair: LanguagePair) -> Glossary:
+        return self._glossary.load(*pair) if self._glossary else Glossary()
+
+    def _remembered(self, pair: LanguagePair) -> "Memory | None":
+        if not (self._memory or self._corrections):
+            return None
+        from zhuyi.translation.memory.lookup import Memory
+
+        return Memory(
+            *(each.load(*pair) if each else [] for each in (self._corrections, self._memory)), pair[1]
+        )
+
     def _one_way(self, pair: LanguagePair) -> PassageTranslator:
         route = self._router.route(*pair)
         return PassageTranslator(
             route=route,
             options=self._searches(route),
-            glossary=self._glossary.load(*pair) if self._glossary else Glossary(),
-            memory=self._memory.load(*pair) if self._memory else Memory(),
+            glossary=self._terms(pair),
+            memory=self._remembered(pair),
             splits=self._splits,
             protects=self._protects,
         )

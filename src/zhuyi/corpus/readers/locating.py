@@ -65,6 +65,19 @@ def locate(data: Path, request: Request) -> list[Path]:
         raise ZhuyiError(f"Could not read {data}: {error.strerror}. Check the name.") from error
 
 
+def files_under(folder: Path, request: Request) -> list[Path]:
+    """The memories and glossaries in a folder and below it; none if it holds two aligned files."""
+    if _aligned(_files_in(folder), request):
+        return []
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        and _suffix(path.name) in _PAIR_SUFFIXES | {".tbx"}
+        and not _NOT_DATA.search(path.relative_to(folder).as_posix())
+    ]
+
+
 def holds_pairs(data: Path) -> bool:
     """By its name: a table, an archive or the prefix of two files, rather than a file of plain lines."""
     is_table = _suffix(data.name) in (_PAIR_SUFFIXES - {".txt"}) | {".zip"}

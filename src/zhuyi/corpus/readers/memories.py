@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from zhuyi.corpus.pairs import Pair, Request, counted
 from zhuyi.corpus.readers.columns import are_swapped
+from zhuyi.corpus.readers.inline_codes import LINE_BREAK_CODE
 from zhuyi.corpus.readers.labels import closeness, closest_two, language_of_code
 from zhuyi.corpus.readers.locating import Input
 from zhuyi.errors import ZhuyiError
@@ -18,7 +19,6 @@ from zhuyi.text.languages import Language
 # What these hold is the original format's own code, not prose.
 _TMX_CODES = {"bpt", "ept", "it", "ph", "ut"}
 _LAYOUT = re.compile(r"(?<![ \t])[ \t]*+\n[ \t\n]*| {2,}")
-_LINE_BREAK_CODE = re.compile(r"\s*(?:<br\b|\\par\b|\\line\b|\\tab\b)", re.IGNORECASE)
 _UNFINISHED_STATES = {"initial", "new", "needs-translation", "needs-l10n", "needs-adaptation"}
 
 _Unit = Pair | str  # or why it was skipped
@@ -28,8 +28,16 @@ def read_tmx(file: Input, request: Request) -> Iterator[Pair]:
     """In file order, except that the translations of one text are put oldest first."""
     pairs: list[Pair] = []
     dates: list[str] = []
+    for unit, source, target in tmx_variants(file, request):
+        pairs.append(Pair(_segment(source), _segment(target), line_of(unit)))
+        dates.append(max(map(date_of, (unit, source, target))))
+    return _oldest_first(pairs, dates)
+
+
+def tmx_variants(file: Input, request: Request) -> Iterator[tuple[Element, Element, Element]]:
+    """Each unit that has both languages, with its variants in those."""
     tags: set[str] = set()
-    lacking = 0
+    lacking = whole = 0
     for unit in iter_elements(file.stream, "tu", name=file.name, encoding=file.encoding):
         variants = unit.findall("{*}tuv")
         unit_tags = tuple(variant.get(XML_LANG) or variant.get("lang") or "" for variant in variants)
@@ -38,62 +46,91 @@ def read_tmx(file: Input, request: Request) -> Iterator[Pair]:
         if places is None:
             lacking += 1
             continue
-        source, target = (variants[place] for place in places)
-        pairs.append(Pair(_segment(source), _segment(target), line_of(unit)))
-        dates.append(max(_date(unit), _date(source), _date(target)))
-    if lacking and not pairs:
+        whole += 1
+        yield unit, variants[places[0]], variants[places[1]]
+    if lacking and not whole:
         raise _other_languages(file.name, ", ".join(sorted(tags)), request)
     if lacking:
         notify(f"{file.name}: skipped {counted(lacking, 'unit')} without both languages.")
-    return _oldest_first(pairs, dates)
 
 
 def read_gettext(file: Input, request: Request) -> Iterator[Pair]:
     """The finished translations of a PO or MO file. A message with a plural gives two pairs."""
-    data = file.read()
-    if data[:4] in po.MO_BYTE_ORDERS or file.suffix == ".mo":
-        catalogue = po.read_mo(data, name=file.name, encoding=file.encoding)
-    else:
-        _, catalogue = po.read_po(data, name=file.name, encoding=file.encoding)
-    plurals = po.parse_plural_forms(catalogue.header_field("Plural-Forms"))
-    one, many = map(plurals.form_of, (1, 5)) if plurals else (0, 1)
+    catalogue = read_catalogue(file)
+    one, many = usual_forms(catalogue)
     units: list[_Unit] = []
     for entry in catalogue.entries:
         if entry.is_header:
             continue
-        if entry.obsolete:
-            units.append("obsolete")
-        elif not all(entry.msgstrs):
-            units.append("untranslated")
-        elif "fuzzy" in entry.flags:
-            units.append("fuzzy")
+        if reason := why_unfinished(entry):
+            units.append(reason)
         else:
             sources = {0: entry.msgid} if entry.plural is None else {one: entry.msgid, many: entry.plural}
             forms = (form for form in sources if form < len(entry.msgstrs))
             units += (Pair(sources[form], entry.msgstrs[form], entry.line) for form in forms)
-    tags = catalogue.header_field("X-Source-Language"), catalogue.header_field("Language")
-    return _directed(units, tags, request, file.name)
+    return _directed(units, catalogue_languages(catalogue), request, file.name)
+
+
+def read_catalogue(file: Input) -> po.Catalogue:
+    data = file.read()
+    if data[:4] in po.MO_BYTE_ORDERS or file.suffix == ".mo":
+        return po.read_mo(data, name=file.name, encoding=file.encoding)
+    return po.read_po(data, name=file.name, encoding=file.encoding)[1]
+
+
+def usual_forms(catalogue: po.Catalogue) -> tuple[int, int]:
+    """The plural forms for one thing, and for many."""
+    plurals = po.parse_plural_forms(catalogue.header_field("Plural-Forms"))
+    return (plurals.form_of(1), plurals.form_of(5)) if plurals else (0, 1)
+
+
+def catalogue_languages(catalogue: po.Catalogue) -> tuple[str, str]:
+    return catalogue.header_field("X-Source-Language"), catalogue.header_field("Language")
+
+
+def why_unfinished(entry: po.Entry) -> str:
+    if entry.obsolete:
+        return "obsolete"
+    return "untranslated" if not all(entry.msgstrs) else "fuzzy" * ("fuzzy" in entry.flags)
 
 
 def read_xliff(file: Input, request: Request) -> Iterator[Pair]:
     """The finished translations of an XLIFF file."""
+    units, tags = xliff_contents(file)
+    return _directed([pair for unit in units for pair in _pairs_in(unit)], tags, request, file.name)
+
+
+def xliff_contents(file: Input) -> tuple[list[xliff.Unit], tuple[str, str]]:
+    """Its units, and the languages that it names."""
     name = file.name
     units = list(xliff.iter_units(parse_xml(file.read(), name=name, encoding=file.encoding), name))
     languages = {xliff.declared_languages(unit.element) for unit in units if unit.has_translation}
     if len({str(pair).lower() for pair in languages if all(pair)}) > 1:
         listed = ", ".join(sorted(f"{source} to {target}" for source, target in languages))
         raise ZhuyiError(f"{name} holds several language pairs ({listed}). Export each to a file of its own.")
-    tags = max(languages, key=all, default=("", ""))
-    return _directed([sentence for unit in units for sentence in _sentences(unit)], tags, request, name)
+    return units, max(languages, key=all, default=("", ""))
 
 
-def _sentences(unit: xliff.Unit) -> Iterator[_Unit]:
+def _pairs_in(unit: xliff.Unit) -> Iterator[_Unit]:
+    for sentence in finished_sentences(unit, xliff.is_unreviewed_machine_output):
+        if isinstance(sentence, str):
+            yield sentence
+            continue
+        source, target = map(xliff.text_of, sentence[1:])
+        if not unit.keeps_space:
+            source, target = (re.sub(r"[ \t\r\n]+", " ", text).strip() for text in (source, target))
+        yield Pair(source, target, line_of(sentence[1]))
+
+
+def finished_sentences(
+    unit: xliff.Unit, is_draft: Callable[[xliff.Unit], bool]
+) -> Iterator[tuple[str, Element, Element] | str]:
     """A version 1 unit may be a paragraph whose sentences are marked on both sides."""
     if not unit.translatable:
         yield "not to be translated"
     elif unit.target is None or not unit.has_translation:
         yield "untranslated"
-    elif unit.state in _UNFINISHED_STATES or xliff.is_unreviewed_machine_output(unit):
+    elif unit.state in _UNFINISHED_STATES or is_draft(unit):
         yield "fuzzy"
     else:
         path = "//{*}mrk[@mtype='seg']"
@@ -105,17 +142,23 @@ def _sentences(unit: xliff.Unit) -> Iterator[_Unit]:
         for mid, element in sources.items():
             if mid in states and xliff.is_trados_draft(states[mid]):
                 yield "fuzzy"
-                continue
-            source, target = xliff.text_of(element), xliff.text_of(targets[mid])
-            if not unit.keeps_space:
-                source, target = (re.sub(r"[ \t\r\n]+", " ", text).strip() for text in (source, target))
-            yield Pair(source, target, line_of(element)) if target.strip() else "untranslated"
+            elif xliff.text_of(targets[mid]).strip():
+                yield mid or "", element, targets[mid]
+            else:
+                yield "untranslated"
 
 
 def _directed(units: list[_Unit], tags: tuple[str, str], request: Request, name: str) -> Iterator[Pair]:
-    """The pairs, turned round if the file runs the other way. `tags` are the languages that it names."""
+    """The pairs, turned round if the file runs the other way."""
+    swapped = runs_backwards(units, tags, request, name)
+    for source, target, line in (unit for unit in units if isinstance(unit, Pair)):
+        yield Pair(target, source, line) if swapped else Pair(source, target, line)
+
+
+def runs_backwards(units: list[_Unit], tags: tuple[str, str], request: Request, name: str) -> bool:
+    """`tags` are the languages that the file names. Also tells what was skipped."""
     pairs = [unit for unit in units if isinstance(unit, Pair)]
-    declared = list(map(_language, tags))
+    declared = list(map(language_of_tag, tags))
 
     def fits(*wanted: Language) -> int:
         scores = [closeness(one, other) for one, other in zip(declared, wanted, strict=True) if one]
@@ -133,8 +176,7 @@ def _directed(units: list[_Unit], tags: tuple[str, str], request: Request, name:
     if skipped := Counter(unit for unit in units if isinstance(unit, str)):
         listed = ", ".join(f"{count:,} {reason}" for reason, count in skipped.items())
         notify(f"{name}: skipped {listed}.")
-    for source, target, line in pairs:
-        yield Pair(target, source, line) if swapped else Pair(source, target, line)
+    return swapped
 
 
 def _other_languages(name: str, held: str, request: Request) -> ZhuyiError:
@@ -144,7 +186,8 @@ def _other_languages(name: str, held: str, request: Request) -> ZhuyiError:
     )
 
 
-def _language(tag: str) -> Language | None:
+@lru_cache(maxsize=1000)
+def language_of_tag(tag: str) -> Language | None:
     """Drops the variants and character sets that files add: sr@latin, de-DE-1996, pt_BR.UTF-8."""
     parts = re.split(r"[-_@.]", tag)[:3]
     return next(filter(None, (language_of_code("-".join(parts[:end])) for end in (3, 2, 1))), None)
@@ -152,7 +195,7 @@ def _language(tag: str) -> Language | None:
 
 @lru_cache(maxsize=1000)
 def _places(tags: tuple[str, ...], source: Language, target: Language) -> tuple[int, int] | None:
-    return next(iter(closest_two([_language(tag) for tag in tags], source, target)), None)
+    return next(iter(closest_two([language_of_tag(tag) for tag in tags], source, target)), None)
 
 
 def _segment(variant: Element) -> str:
@@ -165,13 +208,13 @@ def _prose(element: Element) -> str:
     for child in element:
         if local_name(child) not in _TMX_CODES | {""}:
             parts.append(_prose(child))
-        elif child.get("type") == "lb" or (local_name(child) and _LINE_BREAK_CODE.match(child.text or "")):
+        elif child.get("type") == "lb" or (local_name(child) and LINE_BREAK_CODE.match(child.text or "")):
             parts.append(" ")
         parts.append(child.tail or "")
     return "".join(parts)
 
 
-def _date(element: Element) -> str:
+def date_of(element: Element) -> str:
     """Digits that sort by time, whether written 20240302T051308Z or 2024-03-02T05:13:08Z."""
     return re.sub(r"\D", "", element.get("changedate") or element.get("creationdate") or "")
 

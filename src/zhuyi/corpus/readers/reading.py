@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from itertools import zip_longest
 from pathlib import Path
 
-from zhuyi.corpus.pairs import Pair, ReadOptions, Request, counted
+from zhuyi.corpus.pairs import Pair, ReadOptions, Request, Row, counted
 from zhuyi.corpus.readers.delimited import read_rows
 from zhuyi.corpus.readers.locating import Input, open_inputs
 from zhuyi.corpus.readers.records import is_json_line, read_json, read_json_lines
@@ -29,6 +29,7 @@ _FORMAT_OF_SUFFIX = {
 }
 _XML_ROOT = re.compile(r"\s*(?:<[?!][^>]*>\s*)*+<(?:\w+:)?(\w+)")
 _DETECT_EVERYTHING = ReadOptions()
+TABLES = ("text table", "spreadsheet")
 
 
 def read_pairs(
@@ -45,9 +46,9 @@ def read_pairs(
     request = Request(source, target, options)
     with ExitStack() as stack:
         inputs = open_inputs(Path(data).expanduser(), request, stack)
-        kind = "aligned files" if len(inputs) == 2 else _format(inputs[0])
+        kind = format_of(inputs)
         _report_unused_options(kind, inputs[0].name, request)
-        pairs = iter(_read_aligned(inputs) if len(inputs) == 2 else _read(inputs[0], kind, request))
+        pairs = iter(read_inputs(inputs, kind, request))
         first = next(pairs, None)
         if first is None:
             raise ZhuyiError(f"{data} holds no pairs. Check that this is the right file.")
@@ -55,8 +56,11 @@ def read_pairs(
         yield from pairs
 
 
-def _format(file: Input) -> str:
+def format_of(inputs: list[Input]) -> str:
     """By content where that is unmistakable, since files get renamed; otherwise by suffix."""
+    if len(inputs) == 2:
+        return "aligned files"
+    file = inputs[0]
     start = peek(file.stream, 1 << 14)
     if is_zip(start) or start.startswith(b"\xd0\xcf\x11\xe0"):
         return "spreadsheet"
@@ -66,6 +70,8 @@ def _format(file: Input) -> str:
     root = _XML_ROOT.match(text)
     if root and root[1] in ("tmx", "xliff"):
         return root[1]
+    if root and root[1] in ("martif", "tbx"):
+        return "tbx"
     if root and text.startswith("<?xml"):
         raise ZhuyiError(f"{file.name} is XML, but neither TMX nor XLIFF. Export it as one of those, or CSV.")
     if _FORMAT_OF_SUFFIX.get(file.suffix) == "json lines" and re.match(r"\[\s*{", text):
@@ -89,17 +95,24 @@ def _report_unused_options(kind: str, name: str, request: Request) -> None:
             notify(f"--{option} does not apply to {name}.")
 
 
-def _read(file: Input, kind: str, request: Request) -> Iterable[Pair]:
-    name = file.name
-    if kind == "text table":
-        rows = read_rows(file.lines(), name=name, suffix=file.suffix, separator=request.options.separator)
-        return pairs_from_rows(rows, request, name)
+def rows_of(file: Input, kind: str, request: Request) -> Iterable[Row]:
+    if kind == "spreadsheet":
+        return read_sheet_rows(file.read(), request, file.name)
+    return read_rows(file.lines(), name=file.name, suffix=file.suffix, separator=request.options.separator)
+
+
+def read_inputs(inputs: list[Input], kind: str, request: Request) -> Iterable[Pair]:
+    if kind == "aligned files":
+        return _read_aligned(inputs)
+    file, name = inputs[0], inputs[0].name
+    if kind in TABLES:
+        return pairs_from_rows(rows_of(file, kind, request), request, name)
+    if kind == "tbx":
+        raise ZhuyiError(f"{name} is TBX, which holds terms and no sentences. Give it as --glossary.")
     if kind == "json lines":
         return read_json_lines(file.lines(), request, name)
     if kind == "json":
         return read_json(decode(file.read(), name=name, encoding=file.encoding).text, request, name)
-    if kind == "spreadsheet":
-        return pairs_from_rows(read_sheet_rows(file.read(), request, name), request, name)
     # Imported here so that reading a glossary table does not load the XML parser.
     from zhuyi.corpus.readers.memories import read_gettext, read_tmx, read_xliff
 

@@ -4,12 +4,14 @@ Each format is a module with one function, `read(data, draft) -> write`. It hand
 and returns a function that makes the output's bytes once that prose has been translated.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from zhuyi.documents.results import FileWarning
+from zhuyi.documents.segments.outcomes import Outcome
 from zhuyi.documents.segments.passages import Passage, find_passages, nest
 from zhuyi.documents.segments.pieces import Piece, spell
 from zhuyi.documents.segments.tokens import Token, write
@@ -18,7 +20,7 @@ from zhuyi.support import limits
 from zhuyi.text.encoding import Decoded, codec_name
 from zhuyi.text.languages import Language, find_language
 from zhuyi.text.markup import Segment, plain_text
-from zhuyi.translation.results import SegmentTranslation, Translation
+from zhuyi.translation.results import Query, SegmentTranslation, Translation, TranslationWarning
 from zhuyi.translation.streaming import windows
 
 Progress = Callable[[int, int], None]  # how much is done, of how much
@@ -30,7 +32,10 @@ _NO_WORDS = " .,:;!?。，：；！？…"
 
 
 class DocumentTranslator(Protocol):
-    """What documents need of a translator. `zhuyi.load` returns one."""
+    """What documents need of a translator. `zhuyi.load` returns one.
+
+    It may also have `recall_segments` and `check_translations`, as `Translator` does.
+    """
 
     @property
     def source(self) -> Language | None: ...
@@ -101,6 +106,8 @@ class Draft:
     kept: int = 0
     changed: bool = False  # until it is, the file keeps even its declared language and encoding
     output_encoding: str = ""
+    _unchecked: list[tuple[str, str, int]] = field(default_factory=list, init=False)
+    _has_memory: bool | None = field(default=None, init=False)
 
     @property
     def by_line(self) -> bool:
@@ -138,12 +145,50 @@ class Draft:
             tag and target and find_language(tag.partition("@")[0]) and not names_language(tag, target)
         )
 
+    @property
+    def has_memory(self) -> bool:
+        if self._has_memory is None:
+            self._has_memory = self._recall([]) is not None
+        return self._has_memory
+
+    def _recall(self, queries: list[Query]) -> list[SegmentTranslation | None] | None:
+        recall = getattr(self.translator, "recall_segments", None)
+        return recall(queries) if recall else None
+
+    def recall_whole(self, whole: Passage, *, since: int, warnings_since: int) -> bool:
+        """If the memory has this message, it takes the place of the passages that were cut from it."""
+        parts = tuple(passage.segment for passage in self.passages[since:])
+        (found,) = self._recall([Query(whole.segment, whole.context, parts)]) or [None]
+        if found:
+            self.passages[since:] = [whole]
+            del self.warnings[warnings_since:]
+            self._accept(whole, found, is_checked=False)
+        return bool(found)
+
+    def check(self, source: str, translation: str, line: int, most_characters: int | None = None) -> None:
+        """For a translation that the file has already."""
+        self._unchecked.append((source, translation, line))
+        self.with_width_checked(Outcome(), translation, most_characters, line)
+
+    def with_width_checked(self, outcome: Outcome, text: str, limit: int | None, line: int) -> Outcome:
+        if limit is None or len(text) <= limit:
+            return outcome
+        message = f"The translation has {len(text):,} characters, and the file allows {limit:,}."
+        self.warn("width", message, line)
+        return replace(outcome, warnings=(*outcome.warnings, TranslationWarning("width", message)))
+
     def translate(self, progress: Progress | None) -> None:
-        by_segment: dict[Segment, list[Passage]] = {}
+        """Each passage that has no translation yet gets one, and its outcome."""
+        self.settle_direction(list(map(plain_text, dict.fromkeys(each.segment for each in self.passages))))
+        self.changed |= any(passage.changed for passage in self.passages)
+        seen: Counter[Segment] = Counter()
         for passage in self.passages:
+            seen[passage.segment] += 1
+            passage.context = passage.context or (f"#{seen[passage.segment]}",)
+        by_segment: dict[Segment, list[Passage]] = {}
+        for passage in self._not_in_memory([each for each in self.passages if each.translation is None]):
             by_segment.setdefault(passage.segment, []).append(passage)
         segments = list(by_segment)
-        self.settle_direction([plain_text(segment) for segment in segments])
         done = 0
         for window in windows(map(plain_text, segments), _SEGMENTS_PER_CALL):
             batch = segments[done : done + len(window)]
@@ -153,22 +198,42 @@ class Draft:
                     self._accept(passage, translation)
             if progress:
                 progress(done, len(segments))
+        self._check_kept()
 
-    def _accept(self, passage: Passage, translation: SegmentTranslation) -> None:
-        for warning in translation.warnings:
-            self.warn(warning.kind, warning.message, passage.line, passage.part)
-        if not plain_text(translation.content).strip(_NO_WORDS):
+    def _not_in_memory(self, passages: list[Passage]) -> Iterator[Passage]:
+        for first in range(0, len(passages), _SEGMENTS_PER_CALL):
+            some = passages[first : first + _SEGMENTS_PER_CALL]
+            answers = self._recall([Query(passage.segment, passage.context) for passage in some])
+            for passage, found in zip(some, answers or [None] * len(some), strict=True):
+                if found:
+                    self._accept(passage, found)
+                else:
+                    yield passage
+
+    def _check_kept(self) -> None:
+        check = getattr(self.translator, "check_translations", None)
+        while check and self._unchecked:
+            some = self._unchecked[:_SEGMENTS_PER_CALL]
+            del self._unchecked[:_SEGMENTS_PER_CALL]
+            for (_, _, line), warnings in zip(some, check([each[:2] for each in some]), strict=True):
+                for warning in warnings:
+                    self.warn(warning.kind, warning.message, line)
+
+    def _accept(self, passage: Passage, translation: SegmentTranslation, *, is_checked: bool = True) -> None:
+        warnings = [TranslationWarning(each.kind, each.message) for each in translation.warnings]
+        if is_checked and not plain_text(translation.content).strip(_NO_WORDS):
             # Taking it would leave a link with nothing to click, or a cue with nothing to read.
-            self.warn(
-                "empty", "left untranslated: the model gave no words for it", passage.line, passage.part
-            )
-            return
-        if moved := passage.accept(translation.content):
+            warnings.append(TranslationWarning("empty", "left untranslated: the model gave no words for it"))
+        elif moved := passage.accept(translation.content):
             message = (
                 f"the translation needs {' and '.join(moved)} in another order, which unnumbered "
                 "placeholders can't take; reword it, or name the placeholders"
             )
-            self.warn("placeholder-order", message, passage.line, passage.part)
+            warnings.append(TranslationWarning("placeholder-order", message))
+        for warning in warnings:
+            self.warn(warning.kind, warning.message, passage.line, passage.part)
+        confidence, match = (getattr(translation, name, None) for name in ("confidence", "match"))
+        passage.outcome = Outcome(confidence, match, tuple(warnings))
         self.changed |= passage.changed
 
     def charset_label(self, old: str) -> str:

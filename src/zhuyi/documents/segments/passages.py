@@ -9,11 +9,13 @@ from itertools import chain, groupby, pairwise
 import regex
 
 from zhuyi.documents.segments.dividing import divide, without_trailing_space
+from zhuyi.documents.segments.outcomes import Outcome
 from zhuyi.documents.segments.pieces import spell
 from zhuyi.documents.segments.spacing import WHITESPACE, joint
 from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_letters, has_role, text_of
 from zhuyi.support import limits
 from zhuyi.text.markup import Atom, Close, Inline, Open, Segment, plain_text
+from zhuyi.translation.results import joint_match
 
 _CONTROL = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 # What a small figure belongs to, as in 10², km² or H₂O. After any other word a raised one is a footnote's.
@@ -222,6 +224,10 @@ class Passage:
         self.line = next((each.line for each in self.tokens if isinstance(each, Words) and each.line), line)
         self._spellings: dict[Inline, list[Token]] = {}
         self.segment = _joined(self._number(nodes))
+        # What tells it from another with the same words: a message's key, or else which of them it is.
+        self.context: tuple[str, ...] = ()
+        self.translation: Segment | None = None  # once it has one, the draft leaves it alone
+        self.outcome = Outcome()
 
     def _number(self, nodes: Sequence[Node]) -> Iterator[Inline]:
         parts = _with_formulas(nodes)
@@ -245,7 +251,7 @@ class Passage:
 
     def accept(self, translation: Segment) -> list[str]:
         """Take the translation. Returns the placeholders that had to be put back in their first order."""
-        translation = _joined(translation)
+        translation = self.translation = _joined(translation)
         if translation == self.segment:
             return []
         source = plain_text(self.segment)
@@ -266,6 +272,16 @@ class Passage:
             tokens += self._spellings[mark]
         self.tokens, self.changed = _with_breaks_settled(tokens), True
         return moved
+
+
+def outcome_of(passages: Sequence[Passage]) -> Outcome:
+    """Of a message or a paragraph, from those of its passages."""
+    outcomes = [passage.outcome for passage in passages]
+    return Outcome(
+        min((each.confidence for each in outcomes if each.confidence is not None), default=None),
+        joint_match((plain_text(passage.segment), passage.outcome.match) for passage in passages),
+        tuple(dict.fromkeys(warning for each in outcomes for warning in each.warnings)),
+    )
 
 
 def _pinned_row(mark: Inline, tokens: list[Token]) -> str:

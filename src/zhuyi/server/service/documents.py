@@ -20,6 +20,7 @@ from zhuyi.server.service.workers import work_on_document
 from zhuyi.support import limits
 from zhuyi.text.languages import Language
 from zhuyi.text.markup import plain_text
+from zhuyi.translation import Translator
 
 
 class TranslatedDocument(NamedTuple):
@@ -81,6 +82,18 @@ class Documents:
                     characters += (size := sum(len(plain_text(segment)) for segment in segments))
                     with self._text_room.taken(size):
                         answer = translator.translate_segments(segments)
+                case "recall", queries:
+                    answer = (
+                        translator.recall_segments(queries) if isinstance(translator, Translator) else None
+                    )
+                    found = (query for query, each in zip(queries, answer or (), strict=False) if each)
+                    characters += sum(len(plain_text(query.segment)) for query in found)
+                case "check", pairs:
+                    answer = (
+                        translator.check_translations(pairs)
+                        if isinstance(translator, Translator)
+                        else [()] * len(pairs)
+                    )
                 case "lines", lines:
                     characters += (size := sum(map(len, lines)))
                     with self._text_room.taken(size):

@@ -1,12 +1,13 @@
 """The memories and glossaries that a server was started with, and which directions each is for."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from zhuyi.corpus.readers.reading import read_pairs
+from zhuyi.corpus.readers.units import read_units
 from zhuyi.errors import ZhuyiError
 from zhuyi.server.service.detection import detect
 from zhuyi.server.service.served_models import ServedModels
@@ -14,8 +15,11 @@ from zhuyi.support.notices import notify, recording
 from zhuyi.text.chinese import script_of, to_script
 from zhuyi.text.detection import script_pattern, script_share
 from zhuyi.text.languages import Language
+from zhuyi.text.markup import plain_text
 from zhuyi.text.normalise import normalise
 from zhuyi.translation import Translator
+from zhuyi.translation.resources import read_glossary
+from zhuyi.translation.results import Query
 from zhuyi.translation.routing import LanguagePair
 from zhuyi.translation.terms.glossary import Glossary
 
@@ -62,19 +66,19 @@ class References:
 
     def _open(self, source: Language, target: Language) -> Direction:
         translator = self._models.translator(source, target)
-        memory, terms = (
-            [pair for path in reversed(paths) for pair in self._pairs(path, source, target)]
-            for paths in (self._memories, self._glossaries)
-        )
-        return Direction(
-            translator.with_options(memory=memory or None, glossary=terms or None), Glossary(terms)
-        )
+        memories = [path for path in self._memories if self._pairs(_first_units, path, source, target)]
+        glossaries = [self._pairs(read_glossary, path, source, target) for path in self._glossaries]
+        terms = [entry for entries in reversed(glossaries) for entry in entries]
+        translator = translator.with_options(memory=memories or None, glossary=terms or None)
+        translator.recall_segments([Query(())])  # so that no request waits for an index to be built
+        return Direction(translator, Glossary(terms))
 
-    def _pairs(self, path: str, source: Language, target: Language) -> Pairs:
+    def _pairs(
+        self, read: Callable[[Path, Language, Language], Pairs], path: str, source: Language, target: Language
+    ) -> Pairs:
         try:
             with recording(quietly=True) as notices:
-                rows = [pair[:2] for pair in read_pairs(path, source, target)]
-            pairs = [pair for pair in rows if all(map(normalise, pair))]
+                pairs = read(Path(path).expanduser(), source, target)
             if not pairs or not self._suits(path, pairs, source, target):
                 raise ZhuyiError(
                     f"{path} does not seem to hold {source.name} and {target.name}. "
@@ -84,18 +88,16 @@ class References:
             self._objections.setdefault(path, str(error))
             notify(f"{path} is not used from {source} to {target}.")
             return []
-        if skipped := sum(any(map(str.strip, pair)) for pair in rows) - len(pairs):
-            notices.append(f"{path} has {skipped:,} entries with an empty side, which are not used.")
-        for notice in (*notices, f"{path} gives {len(pairs):,} pairs from {source} to {target}."):
+        for notice in (*notices, f"{path} is used from {source} to {target}."):
             if notice not in self._said:
                 self._said.add(notice)
                 notify(notice)
         self._used.add(path)
-        return in_scripts(pairs, source, target)
+        return pairs
 
     def _suits(self, path: str, pairs: Pairs, source: Language, target: Language) -> bool:
         """A table with no headings reads as any two languages, so its words have to show which they are."""
-        sample = list(islice((pair for pair in pairs if pair[0] != pair[1]), _SAMPLE_PAIRS))
+        sample = list(islice((pair for pair in pairs if pair[0] not in ("", pair[1])), _SAMPLE_PAIRS))
         if not sample:  # names to be kept, in any language
             return True
         is_likeliest = True
@@ -109,6 +111,15 @@ class References:
             rivals = [each for each in self._models.languages if each.code not in (source.code, target.code)]
             is_likeliest &= detect("\n".join(side), [language, *rivals]).code == language.code
         return is_likeliest or _names_its_languages(path, source)
+
+
+def _first_units(path: Path, source: Language, target: Language) -> Pairs:
+    """Enough to tell a memory's languages by. The translator reads it whole, and says what it finds."""
+    with recording(quietly=True):
+        pairs = (
+            (plain_text(unit.source), plain_text(unit.target)) for unit in read_units(path, source, target)
+        )
+        return list(islice((pair for pair in pairs if all(map(normalise, pair))), _SAMPLE_PAIRS))
 
 
 def _names_its_languages(path: str, source: Language) -> bool:

@@ -189,7 +189,9 @@ class Service:
         if self.models.needs_no_model(source, target):
             return SameLanguage(source, target)
         translator, terms = self.references.direction(source, target)
-        return translator.with_options(glossary=[*terms.pairs, *glossary.items()]) if glossary else translator
+        return (
+            translator.with_options(glossary=[*terms.entries, *glossary.items()]) if glossary else translator
+        )
 
 
 def service_of(request: Request) -> Service:
@@ -219,7 +221,8 @@ def _with_alternatives_checked(
     for sentence in result.sentences:
         check_client()
         terms = {term[:2]: term for each in glossaries for term in each.find(sentence.source, source)}
-        side = Side(sentence.source, source, sorted(terms.values()))
+        forbidden = [word for each in glossaries for word in each.forbidden(sentence.source, source)]
+        side = Side(sentence.source, source, sorted(terms.values()), forbidden=forbidden)
         warnings.append([check(side, Side(text, target)) for text in sentence.alternatives])
     return result._replace(alternative_warnings=warnings)
 

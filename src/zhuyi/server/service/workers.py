@@ -19,11 +19,11 @@ from zhuyi.support import limits
 from zhuyi.text.languages import Language
 from zhuyi.text.markup import Segment
 from zhuyi.translation import Translation
-from zhuyi.translation.results import SegmentTranslation
+from zhuyi.translation.results import Query, SegmentTranslation
 from zhuyi.translation.streaming import windows
 
 # A worker sends one of these with a value. The last three end the conversation.
-Topic = Literal["direction", "segments", "lines", "room", "done", "refused", "failed"]
+Topic = Literal["direction", "segments", "recall", "check", "lines", "room", "done", "refused", "failed"]
 
 
 def follow_the_server() -> None:
@@ -106,6 +106,12 @@ class _ServersTranslator:
 
     def translate_segments(self, segments: Sequence[Segment], /) -> list[SegmentTranslation]:
         return list(self.ask("segments", segments))
+
+    def recall_segments(self, queries: Sequence[Query], /) -> Any:
+        return self.ask("recall", queries)
+
+    def check_translations(self, pairs: Sequence[tuple[str, str]], /) -> Any:
+        return self.ask("check", pairs)
 
     def translate_lines(self, lines: Iterable[str], /) -> Iterator[Translation]:
         for window in windows(map(_checked, enumerate(lines, 1))):

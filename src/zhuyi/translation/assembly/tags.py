@@ -38,7 +38,7 @@ class MarkedText:
     def __init__(self, segment: Segment) -> None:
         taken = {character for part in segment if isinstance(part, str) for character in part}
         spare = filterfalse(taken.__contains__, map(chr, count(_FIRST_PRIVATE_CHARACTER)))
-        self.atoms: set[str] = set()  # the characters that stand for atoms
+        self.atoms: dict[str, Atom] = {}  # by the characters that stand for them
         self._root = _Node(None, 0)
         self.text = ""
         open_nodes = [self._root]
@@ -54,7 +54,7 @@ class MarkedText:
                     open_nodes.append(node)
                 elif part.text:
                     self.text += next(spare)
-                    self.atoms.add(self.text[-1])
+                    self.atoms[self.text[-1]] = part
                 node.end = len(self.text)
         self._root.end = len(self.text)
 
@@ -63,20 +63,18 @@ class MarkedText:
         return bool(self._root.children)
 
     def marked_up(self, translation: Translation, likeness: Likeness | None) -> SegmentTranslation:
+        warnings, confidence, match = translation.warnings, translation.confidence, translation.match
         if not self.has_markup:
-            return SegmentTranslation(
-                (translation.text,) if translation.text else (), translation.warnings, translation.confidence
-            )
-        placer = _Placer(translation, _blocks(translation, likeness), self.atoms)
+            words = (translation.text,) if translation.text else ()
+            return SegmentTranslation(words, warnings, confidence, match)
+        placer = _Placer(translation, _blocks(translation, likeness), set(self.atoms))
         content: list[Inline] = []
         for part in filter(None, placer.fill(self._root, 0, len(translation.text))):
             if isinstance(part, str) and content and isinstance(content[-1], str):
                 content[-1] += part
             else:
                 content.append(part)
-        return SegmentTranslation(
-            tuple(content), translation.warnings + (GUESSED,) * placer.guessed, translation.confidence
-        )
+        return SegmentTranslation(tuple(content), warnings + (GUESSED,) * placer.guessed, confidence, match)
 
 
 @dataclass(frozen=True)
@@ -95,7 +93,7 @@ def _blocks(translation: Translation, likeness: Likeness | None) -> list[_Block]
         blocks.append(_Block((source_done, source_start), (target_done, start), None))
         alignment = None
         if sentence.alignment and sentence.text and sentence.text != sentence.source:
-            alignment = _sharpened(sentence.alignment, sentence.source, sentence.text, likeness)
+            alignment = sharpened(sentence.alignment, sentence.source, sentence.text, likeness)
             alignment = alignment.shifted(source_start, start)
         blocks.append(_Block(sentence.source_span, sentence.span, alignment))
         source_done, target_done = source_end, end
@@ -103,7 +101,7 @@ def _blocks(translation: Translation, likeness: Likeness | None) -> list[_Block]
     return [*blocks, _Block((source_done, ends[0]), (target_done, ends[1]), None)]
 
 
-def _sharpened(alignment: Alignment, source: str, target: str, likeness: Likeness | None) -> Alignment:
+def sharpened(alignment: Alignment, source: str, target: str, likeness: Likeness | None) -> Alignment:
     """Attention made more like a word alignment."""
     source_words = np.array([source[start:end].lower() for start, end in alignment.source])
     target_words = np.array([target[start:end].lower() for start, end in alignment.target])

@@ -31,7 +31,7 @@ class TaggedText:
         segment: list[Inline] = []
         removals = []
         done = 0
-        for mark, span in zip(_paired(source, spans), spans, strict=True):
+        for mark, span in zip(paired(source, spans), spans, strict=True):
             before, after = source[done : span.start], source[span.end : span.end + 1]
             if isinstance(mark, Atom) and before.strip(" ") and not after.isalnum():
                 before = before.rstrip(" ")  # "a teacher [7]." is read as "a teacher."
@@ -132,7 +132,7 @@ def _wordless_pairs(content: Sequence[Inline]) -> int:
     return sum(isinstance(first, Open) and isinstance(second, Close) for first, second in pairwise(parts))
 
 
-def _paired(text: str, spans: Sequence[Span]) -> list[_Mark]:
+def paired(text: str, spans: Sequence[Span]) -> list[_Mark]:
     """A mark for each span. One with no partner, or whose pair would overlap another, stands alone."""
     marks: list[_Mark] = [Atom(key) for key in range(len(spans))]
     unclosed: list[int] = []

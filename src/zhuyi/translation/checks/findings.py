@@ -14,8 +14,9 @@ from zhuyi.text.languages import Language
 from zhuyi.text.prose import prose_size
 from zhuyi.text.spans import blanked, find_spans
 from zhuyi.translation.checks.numbers import NumberCheck
-from zhuyi.translation.checks.symbols import lost_symbols, new_symbols, quoted
+from zhuyi.translation.checks.symbols import lost_symbols, new_symbols, placeholder_changes, quoted
 from zhuyi.translation.results import TranslationWarning
+from zhuyi.translation.terms.enforcing import intruders, missing
 from zhuyi.translation.terms.glossary import Term
 
 # A word or phrase three times running; in Chinese, one character four times or a phrase three times.
@@ -35,6 +36,7 @@ class Side(NamedTuple):
     language: Language
     terms: Sequence[Term] = ()  # of the glossary, in a source
     finished: bool = True  # False for a translation that the search had to stop
+    forbidden: Sequence[str] = ()  # in a source: what the glossary keeps out of its translation
 
 
 def length_limit(source: Side, translation: Side) -> Findings:
@@ -77,7 +79,27 @@ def prose(source: Side, translation: Side) -> Findings:
         yield TranslationWarning("untranslated", "The sentence was left untranslated.")
 
 
-CHECKS = [length_limit, loop, numbers, symbols, prose]
+def forbidden_terms(source: Side, translation: Side) -> Findings:
+    if found := intruders(source.forbidden, source.terms, translation.text):
+        yield TranslationWarning("term", f"The translation has {quoted(found)}, which the glossary forbids.")
+
+
+def required_terms(source: Side, translation: Side) -> Findings:
+    if lost := [term.translation for term in missing(source.terms, translation.text)]:
+        yield TranslationWarning("term", f"The translation lacks the glossary's {quoted(lost)}.")
+
+
+def placeholders(source: Side, translation: Side) -> Findings:
+    lost, new = placeholder_changes(source.text, translation.text)
+    if lost:
+        yield TranslationWarning("placeholder", f"The translation lacks {quoted(lost)}.")
+    if new:
+        yield TranslationWarning("placeholder", f"The translation has {quoted(new)}, which its source lacks.")
+
+
+CHECKS = [length_limit, loop, numbers, symbols, prose, forbidden_terms]
+# A person may be as free with brackets and length as they like.
+CHECKS_OF_PEOPLE = [placeholders, numbers, required_terms, forbidden_terms]
 
 
 def check(source: Side, translation: Side) -> tuple[TranslationWarning, ...]:

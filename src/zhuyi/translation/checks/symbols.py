@@ -3,6 +3,8 @@
 import unicodedata
 from collections import Counter
 
+import regex
+
 from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.spans import blanked, find_spans
 
@@ -13,6 +15,30 @@ _NEVER_PROSE = lazy_pattern(r"[\[\]{}\\|^_*`@]|(?<!\d ?)[<>=](?! ?\d)|\p{Emoji_P
 # A name in its own script, an abbreviation or a plural's ending, which another language may do without.
 _GLOSS = lazy_pattern(r"\((?:&?\p{Lu}[\p{Latin}\d.'’&-]*+ ?(?:(?:of|and|de|van|von) )?){1,8}\)|\(i?e?s\)")
 _SETS_OFF = lazy_pattern(r"[,—–:;]| - ")
+# A program fills these in. The first group is printf's number for one that has moved.
+_PLACEHOLDER = lazy_pattern(
+    r"%%|%(\d+\$)?(?:\(\w+\))?[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[hlLjzt])?"
+    r"(?:[sdiufgcxXopm@]|<PRI\w+>)(?<!\d%[a-z])|%L?\d(?![\dA-F])|[$%]?\{\{? ?[\w.$]* ?\}\}?",
+    regex.ASCII,
+)
+_OTHER_GRAMMAR = lazy_pattern(r"%[-_]?[YHMbBaA]\b|, *(?:plural|select|selectordinal|choice) *,")  # dates, ICU
+
+
+def placeholder_changes(source: str, translation: str) -> tuple[list[str], list[str]]:
+    """The placeholders that were lost, and those that are new. A named one may be used any number of times."""
+    if _OTHER_GRAMMAR.search(source):
+        return [], []
+
+    def counted(text: str) -> Counter[str]:
+        found = [each for each in _PLACEHOLDER.finditer(text) if each[0] != "%%"]
+        named = {each[0] for each in found if each[1] or regex.search(r"[({] ?[\w.$]|^%L?\d$", each[0])}
+        spellings = [*named, *(each[0] for each in found if each[0] not in named)]
+        return Counter(
+            regex.sub(r"^%(?:\d+\$)?(?:-?\d+(?=s))?| ", lambda m: m[0][:1].strip(), s) for s in spellings
+        )
+
+    before, after = counted(source), counted(translation)
+    return sorted(before - after), sorted(after - before)
 
 
 def lost_symbols(source: str, translation: str) -> list[str]:

@@ -80,6 +80,15 @@ class Masked:
         end += source[end : end + 1] == " " and bool(STARTS_IN_CJK.match(source, end + 1))
         return Edit(start, end, shown)
 
+    def shown_in(self, text: str) -> str:
+        """Another text, such as a translation, with the same stand-ins for the same strings."""
+        edits: list[Edit] = []
+        for slot in sorted(self._slots, key=lambda slot: -len(slot.output)):
+            places = _occurrences(slot.output, text)
+            free = [(s, e) for s, e in places if not any(s < edit.end and edit.start < e for edit in edits)]
+            edits += [Edit(*place, slot.shown) for place in free[:1]]
+        return Edited(text, edits).text
+
     def faults(self, candidate: Candidate) -> int:
         """How many stand-ins are missing or doubled."""
         return sum(abs(len(_occurrences(shown, candidate.text)) - due) for shown, due in self._due.items())

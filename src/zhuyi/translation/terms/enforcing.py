@@ -1,10 +1,11 @@
 """Making a model use a glossary's terms, with no retraining.
 
-If its own translation lacks a term, three ways of steering it are tried, and the model itself picks the
+If its own translation lacks a term, several ways of steering it are tried, and the model itself picks the
 most fluent result:
 - forcing: it must write the term where it was about to translate that word, and goes on freely from there;
 - code-switching: the term takes the source word's place, and the model copies and inflects it;
-- a stand-in, as for protected text.
+- a stand-in, as for protected text;
+- markers round the term, for a model that was taught to obey them.
 """
 
 import statistics
@@ -37,10 +38,27 @@ def _pattern(translation: str) -> regex.Pattern[str]:
     return regex.compile(rf"{start}(?:{first}|(?<=^\W*){regex.escape(translation[0].upper())}){rest}{end}")
 
 
-def _missing(terms: Sequence[Term], candidate: Candidate) -> list[Term]:
+def missing(terms: Sequence[Term], translation: str) -> list[Term]:
     """A term that the source has twice must be written twice."""
-    unclaimed = {term.translation: _pattern(term.translation).finditer(candidate.text) for term in terms}
+    unclaimed = {term.translation: _pattern(term.translation).finditer(translation) for term in terms}
     return [term for term in terms if next(unclaimed[term.translation], None) is None]
+
+
+def _missing(terms: Sequence[Term], candidate: Candidate) -> list[Term]:
+    return missing(terms, candidate.text)
+
+
+def intruders(forbidden: Sequence[str], terms: Sequence[Term], translation: str) -> list[str]:
+    """The forbidden words that `translation` has, other than inside a required term."""
+
+    def is_in(word: str) -> bool:
+        rest = translation
+        for term in terms:
+            if word.lower() in term.translation.lower():
+                rest = _pattern(term.translation).sub(" ", rest)
+        return bool(_pattern(word.lower()).search(rest.lower()))
+
+    return list(filter(is_in, forbidden))
 
 
 def enforce(model: OneWayModel, text: str, terms: Sequence[Term], options: Decoding) -> Translating:
@@ -49,17 +67,18 @@ def enforce(model: OneWayModel, text: str, terms: Sequence[Term], options: Decod
     if obedient := [candidate for candidate in unaided if not _missing(terms, candidate)]:
         return obedient
     other_words = _other_words(text, terms, unaided[0])
+    marked = yield from _marked(model, text, terms, options)
     if model.is_home_grown and any(_is_strange(model, t) for t in _missing(terms, unaided[0])):
         # A small model loses its place after a word that it cannot spell, and misjudges all that follows.
         copied = yield from _stand_in(model, text, terms, options)
         if not copied[0].has_warning("placement"):
-            return (yield from _ranked(text, other_words, copied))
+            return (yield from _ranked(text, other_words, [*copied, *marked]))
     ways = [
         _force(text, terms, options, unaided[0], other_words),
         _code_switch(text, terms, options),
         _stand_in(model, text, terms, options),
     ]
-    steered = [candidate for candidates in (yield from gather(ways)) for candidate in candidates]
+    steered = [candidate for found in (*(yield from gather(ways)), marked) for candidate in found]
     sound = [candidate for candidate in steered if not candidate.has_warning("placement")]
     return (yield from _ranked(text, other_words, sound or steered))
 
@@ -129,6 +148,13 @@ def _continued(beginning: str, translation: str) -> str:
     if not beginning and translation.islower():
         return translation[0].upper() + translation[1:]
     return beginning + translation
+
+
+def _marked(model: OneWayModel, text: str, terms: Sequence[Term], options: Decoding) -> Translating:
+    if not model.settings.markers:
+        return []
+    candidates = yield from ask(Question(text, options, aligned=True, terms=tuple(terms)))
+    return [candidate for candidate in candidates if candidate.finished and not _missing(terms, candidate)]
 
 
 def _code_switch(text: str, terms: Sequence[Term], options: Decoding) -> Translating:

@@ -25,6 +25,13 @@ class Term(NamedTuple):
     translation: str
 
 
+class Forbidden(NamedTuple):
+    """An entry that keeps a translation out: where `source` occurs or, if that is empty, everywhere."""
+
+    source: str
+    translation: str
+
+
 def _key(word: str) -> str:
     return to_script(normalise(word), "Hans").casefold().replace("’", "'")
 
@@ -33,7 +40,16 @@ class Glossary:
     def __init__(self, pairs: Iterable[tuple[str, str]] = ()) -> None:
         # By the words of the term without case; then by its exact spelling, the last entry winning.
         self._entries: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
-        self.pairs = [(normalise(source), normalise(target)) for source, target in pairs]
+        self.entries = list(pairs)
+        forbidden = [entry for entry in self.entries if isinstance(entry, Forbidden)]
+        required = (entry for entry in self.entries if not isinstance(entry, Forbidden))
+        self.pairs = [(normalise(source), normalise(target)) for source, target in required]
+        self._forbidden: dict[str, list[str]] = defaultdict(list)
+        for source, target in forbidden:
+            self._forbidden[normalise(source).lower()].append(normalise(target))
+        # Each such term translates as its own name, so that finding it tells which it is.
+        names = [(source, f"={source}") for source in self._forbidden if source]
+        self._watched = Glossary(names) if names else None
         for source, target in self.pairs:
             self._entries[tuple(_key(source[start:end]) for start, end in words(source))][source] = target
         self._lengths = sorted({len(key) for key in self._entries}, reverse=True)
@@ -56,6 +72,14 @@ class Glossary:
                 taken[term.start : term.end] = b"\1" * (term.end - term.start)
                 chosen.append(term)
         return sorted(chosen)
+
+    def forbidden(self, text: str, language: Language) -> list[str]:
+        """What a translation of `text` must not hold."""
+        if not self._forbidden:
+            return []
+        found = self._watched.find(text, language) if self._watched else []
+        names = ["", *(term.translation[1:].lower() for term in found)]
+        return [word for name in dict.fromkeys(names) for word in self._forbidden.get(name, ())]
 
     def _match(self, text: str, start: int, end: int, keys: list[str], language: Language) -> Term | None:
         for last, trimmed in _base_forms(keys[-1], language):

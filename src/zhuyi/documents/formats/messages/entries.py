@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from zhuyi.documents.formats.messages.accelerators import split_accelerator, with_accelerator
@@ -10,10 +11,12 @@ from zhuyi.documents.formats.messages.dialects import Syntax
 from zhuyi.documents.formats.messages.syntax import message, message_with_codes
 from zhuyi.documents.formats.xml_source import XmlSource, escape_xml
 from zhuyi.documents.segments.draft import Draft
+from zhuyi.documents.segments.passages import Passage, nest
 from zhuyi.documents.segments.pieces import Edit, Piece, spell
 from zhuyi.documents.segments.spacing import newline_of
-from zhuyi.documents.segments.tokens import Token
+from zhuyi.documents.segments.tokens import Role, Token, Words, has_role, write
 from zhuyi.parsers.xml import Element
+from zhuyi.text.markup import plain_text
 
 Key = tuple[str, ...]  # what names a message in its file, from the outside in
 
@@ -34,6 +37,34 @@ class Message(NamedTuple):
 
 def translation(entry: Message, draft: Draft, escape: Callable[[str], str] = str) -> Piece:
     """Hand a message over. `escape` quotes for the file all of it that is no inline code."""
+    since, warnings_since = len(draft.passages), len(draft.warnings)
+    piece = _in_parts(entry, draft, escape)
+    for passage in draft.passages[since:]:
+        passage.context = entry.key
+    # A person's translation of the whole message has their own plural forms, line ends and shortcut key.
+    whole = _as_one_passage(entry) if draft.has_memory else None
+    if not (whole and draft.recall_whole(whole, since=since, warnings_since=warnings_since)):
+        return piece
+    return partial(_written_whole, whole, escape)
+
+
+def _as_one_passage(entry: Message) -> Passage | None:
+    tokens = [Words(entry.content)] if isinstance(entry.content, str) else entry.content
+    if any(has_role(token, Role.CUT) for token in tokens):
+        return None
+    tokens = [Words("\n") if token.raw == "\n" else token for token in tokens]
+    whole = Passage(nest(tokens, "", entry.line), entry.line)
+    whole.context = entry.key
+    return whole
+
+
+def _written_whole(whole: Passage, escape: Callable[[str], str]) -> str:
+    if all(isinstance(part, str) for part in whole.segment):
+        return escape(plain_text(whole.translation or ()))
+    return write(whole.tokens, escape)
+
+
+def _in_parts(entry: Message, draft: Draft, escape: Callable[[str], str]) -> Piece:
     content, line, syntax = entry.content, entry.line, entry.syntax
     if not isinstance(content, str):
         if syntax.running_text:
@@ -42,13 +73,13 @@ def translation(entry: Message, draft: Draft, escape: Callable[[str], str] = str
     label, accelerator = split_accelerator(content) if syntax.accelerators else (content, "")
     piece = message(label, draft, line, syntax)
 
-    def write() -> str:
+    def written() -> str:
         text = spell(piece)
         if text == label:
             return escape(content)
         return escape(with_accelerator(text, accelerator) if accelerator else text)
 
-    return write
+    return written
 
 
 def in_place(

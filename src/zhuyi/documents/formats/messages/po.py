@@ -1,4 +1,4 @@
-"""gettext PO and POT. Existing translations are kept, and new ones are marked fuzzy."""
+"""gettext PO and POT. Existing translations are kept, and a machine's are marked fuzzy."""
 
 import re
 from dataclasses import replace
@@ -9,6 +9,8 @@ from zhuyi.documents.formats.messages.dialects import Syntax
 from zhuyi.documents.formats.messages.entries import Message, region_tag, translation
 from zhuyi.documents.formats.messages.plurals import omits_count
 from zhuyi.documents.segments.draft import Draft, MergeError, Writer, names_language
+from zhuyi.documents.segments.outcomes import Outcome
+from zhuyi.documents.segments.passages import outcome_of
 from zhuyi.documents.segments.pieces import Piece, concatenate, spell
 from zhuyi.documents.segments.spacing import LINE, newline_of
 from zhuyi.errors import ZhuyiError
@@ -20,6 +22,7 @@ _PRINTF_FORMATS = _POSITIONAL_FORMATS | {"python", "lua"}
 _BRACE_FORMATS = {"python-brace", "csharp", "c++", "rust"}
 # GTK's About window shows the translation of this as the translators' names.
 _CREDITS = {"translator-credits", "translator_credits"}
+_REMARK = "# zhuyi: "  # starts a comment that holds a warning
 _USUAL_HEADER = {
     "MIME-Version": "1.0",
     "Content-Type": "text/plain; charset=UTF-8",
@@ -72,6 +75,12 @@ def _is_translators_comment(line: str) -> bool:
     return bool(re.match(r"\s*#(?![.:,|~])", line))
 
 
+def _most_characters(entry: Entry) -> int | None:
+    """By Weblate's flag."""
+    found = re.search(r"max-length:(\d{1,9})", ",".join(entry.flags))
+    return int(found[1]) if found else None
+
+
 class _Merger:
     """Chooses each entry's translation from the input, the earlier output and the model."""
 
@@ -110,17 +119,40 @@ class _Merger:
             self._draft.kept += 1
             forms = [*chosen.msgstrs, *forms][:count]
             fuzzy = "fuzzy" in chosen.flags or chosen.plural != entry.plural or len(chosen.msgstrs) != count
+            for index, form in enumerate(chosen.msgstrs if not fuzzy and entry.msgid not in _CREDITS else ()):
+                self._draft.check(self._source(entry, index), form, entry.line, _most_characters(entry))
+        is_new, since = not any(forms), len(self._draft.passages)
         if not all(forms) and entry.msgid not in _CREDITS:
             fuzzy = self._draft.changed = True
             forms = [form or self._translation(entry, index) for index, form in enumerate(forms)]
-        comments = self._comments(entry, earlier, fuzzy)
         if chosen and not chosen.obsolete and forms == chosen.msgstrs and chosen.plural == entry.plural:
+            comments = self._comments(entry, earlier, fuzzy, chosen)
             return self._ended("".join(comments + entry.original + chosen.translation))
         self._draft.changed = True
         keywords = ["msgstr"] if entry.plural is None else [f"msgstr[{index}]" for index in range(count)]
-        return lambda: "".join([*comments, *entry.original, *map(self._field, keywords, map(spell, forms))])
+        passages = self._draft.passages[since:]
 
-    def _translation(self, entry: Entry, form: int) -> Piece:
+        def write() -> str:
+            texts, outcome = list(map(spell, forms)), outcome_of(passages)
+            longest, limit = max(texts, key=len), _most_characters(entry)
+            outcome = self._draft.with_width_checked(outcome, longest, limit, entry.line)
+            comments = self._comments(entry, earlier, fuzzy and not (is_new and outcome.is_finished), None)
+            fields = map(self._field, keywords, texts)
+            return "".join([*self._with_remarks(comments, outcome), *entry.original, *fields])
+
+        return write
+
+    def _with_remarks(self, comments: list[str], outcome: Outcome) -> list[str]:
+        """In gettext's order: translators' comments come first, and the earlier source last."""
+        start = next((index for index, line in enumerate(comments) if line.strip()), len(comments))
+        remarks = [f"{_REMARK}{remark}{self._newline}" for remark in outcome.remarks]
+        comments = [*comments[:start], *remarks, *comments[start:]]
+        if not (match := outcome.near_match):
+            return comments
+        comments = [line for line in comments if not line.lstrip().startswith("#|")]
+        return comments + [f"#| {line}" for line in LINE.findall(self._field("msgid", match.source))]
+
+    def _source(self, entry: Entry, form: int) -> str:
         singular, plural = entry.msgid, entry.plural
         if self._holds_source:
             singular, plural = entry.msgstrs[0] or singular, plural and (entry.msgstrs[-1] or plural)
@@ -128,7 +160,9 @@ class _Merger:
         others = range(2, 200) if plural and omits_count(singular, plural) else [5]
         form_of = self._plurals.form_of
         is_singular = form == form_of(1) and form not in map(form_of, others)
-        text = singular if is_singular or plural is None else plural
+        return singular if is_singular or plural is None else plural
+
+    def _translation(self, entry: Entry, form: int) -> Piece:
         formats = {flag.strip().removesuffix("-format") for flag in entry.flags}
         syntax = Syntax(
             printf=bool(formats & _PRINTF_FORMATS),
@@ -138,11 +172,14 @@ class _Merger:
             doubled_apostrophes="java" in formats,
             accelerators=True,
         )
-        key = (entry.context or "", entry.msgid, *([] if plural is None else [str(form)]))
-        return translation(Message(key, text, entry.line, syntax), self._draft)
+        key = (entry.context or "", entry.msgid, *([] if entry.plural is None else [str(form)]))
+        return translation(Message(key, self._source(entry, form), entry.line, syntax), self._draft)
 
-    def _comments(self, entry: Entry, earlier: Entry | None, fuzzy: bool) -> list[str]:
-        """The input's comments, with the notes that people added to the output and the right flags."""
+    def _comments(self, entry: Entry, earlier: Entry | None, fuzzy: bool, kept: Entry | None) -> list[str]:
+        """The input's comments, with the notes that people added to the output and the right flags.
+
+        What Zhuyi said of a translation stays for as long as that is `kept`, and is a draft.
+        """
         comments = list(entry.comments)
         if earlier:
             known = set(map(str.strip, comments))
@@ -151,7 +188,11 @@ class _Merger:
             comments[start:start] = [
                 note.strip() + self._newline for note in notes if note.strip() not in known
             ]
-        return self._flagged(replace(entry, comments=comments), fuzzy)
+        comments = [line for line in comments if (kept and fuzzy) or not line.startswith(_REMARK)]
+        comments = self._flagged(replace(entry, comments=comments), fuzzy)
+        if kept and fuzzy and not any(line.startswith("#|") for line in comments):
+            comments = comments + [line.strip() + self._newline for line in kept.comments if line[:2] == "#|"]
+        return comments
 
     def _flagged(self, entry: Entry, fuzzy: bool) -> list[str]:
         if fuzzy == ("fuzzy" in entry.flags):

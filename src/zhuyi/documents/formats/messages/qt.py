@@ -9,6 +9,7 @@ from zhuyi.documents.formats.messages.plurals import numbers_by_category, omits_
 from zhuyi.documents.formats.start_tags import with_attribute
 from zhuyi.documents.formats.xml_source import XmlSource
 from zhuyi.documents.segments.draft import Draft, NoDocument, Writer, names_language
+from zhuyi.documents.segments.passages import outcome_of
 from zhuyi.documents.segments.pieces import Edit, Piece, concatenate
 from zhuyi.documents.segments.tokens import Mark, Role, Token, Words
 from zhuyi.parsers.xml import Element, line_of
@@ -83,6 +84,12 @@ def _message(
     count = form_count(target) if is_plural else 1
     if written and not holds_source:
         draft.kept += 1
+        if old is not None and not old.get("type"):
+            draft.check(
+                source.text or "",
+                written[-1].findtext("lengthvariant") or written[-1].text or "",
+                line_of(source),
+            )
         if len(written) == len(slots):
             return
         count = len(slots)
@@ -100,6 +107,7 @@ def _message(
     )
     first = int(bool(target and target.code in _STARTS_WITH_ZERO))
     forms: list[Piece] = []
+    since = len(draft.passages)
     for index in range(count):
         if index < len(slots) and slots[index] in written and not holds_source:
             forms.append(file.whole(slots[index]))
@@ -111,7 +119,13 @@ def _message(
     indent = file.indent(source)
     if is_plural:
         forms = [*(each for form in forms for each in (indent and indent + "    ", form)), indent]
-    piece = concatenate(['<translation type="unfinished">', *forms, "</translation>"])
+    passages = draft.passages[since:]
+
+    def start_tag() -> str:
+        is_finished = outcome_of(passages).is_finished and (holds_source or not written)
+        return "<translation>" if is_finished else '<translation type="unfinished">'
+
+    piece = concatenate([start_tag, *forms, "</translation>"])
     if old is None:
         end = file.spans[message.findall("*")[-1]].end
         yield end, end, concatenate([indent, piece])

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from zhuyi.documents.formats.start_tags import with_attribute
 from zhuyi.documents.formats.xml_source import XmlSource, prefix_of
 from zhuyi.documents.segments.draft import Draft, MergeError
+from zhuyi.documents.segments.passages import Passage, outcome_of
 from zhuyi.documents.segments.pieces import Edit, Piece, concatenate, splice
 from zhuyi.parsers import xliff
 from zhuyi.parsers.xliff import Unit
 from zhuyi.parsers.xml import Element
 
 _MACHINE = {"conf": "Draft", "origin": "mt", "origin-system": "Zhuyi"}
+_MEMORY = {"conf": "Translated", "origin": "tm", "origin-system": "Zhuyi", "percent": "100"}
 _OF_A_MATCH = re.compile(r"""\s+(?:percent|text-match|struct-match)\s*=\s*(?:"[^"]*"|'[^']*')""")
 _GO_ON = "To go on with it, give it as the input."
 _ANNOTATION = re.compile(r'(?<=:cid=")[^"]+|(?<=:revid=")[^"]+')
@@ -51,11 +54,10 @@ def segment_edits(
         elif is_done:
             draft.kept += 1
         elif file.content(source).strip():
+            since = len(draft.passages)
             filled[mid] = concatenate([file.start_tag(source), translate(mid, source), file.end_tag(source)])
             if state is not None:
-                tag = _OF_A_MATCH.sub("", file.start_tag(state))
-                for name, value in _MACHINE.items():
-                    tag = with_attribute(tag, name, value)
+                tag = partial(_state_tag, file.start_tag(state), draft.passages[since:])
                 yield file.spans[state].start, file.spans[state].content_start, tag
     if has_places:
         yield from (
@@ -70,6 +72,13 @@ def segment_edits(
         content = splice(file.text, edits, span.content_start, span.content_end)
         start, end = (span.end,) * 2 if unit.target is None else file.spans[unit.target][::3]
         yield start, end, concatenate([f"<{name}>", content, f"</{name}>"])
+
+
+def _state_tag(old: str, passages: list[Passage]) -> str:
+    tag = _OF_A_MATCH.sub("", old)
+    for name, value in (_MEMORY if outcome_of(passages).is_finished else _MACHINE).items():
+        tag = with_attribute(tag, name, value)
+    return tag
 
 
 def _segments(side: Element | None) -> dict[str, Element]:

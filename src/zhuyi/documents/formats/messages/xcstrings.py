@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from zhuyi.documents.formats.messages.dialects import APPLE, Syntax, with_printf
@@ -11,6 +12,7 @@ from zhuyi.documents.formats.messages.entries import Key, Message, line_finder, 
 from zhuyi.documents.formats.messages.json import parse_json
 from zhuyi.documents.formats.messages.plurals import once_changed, target_forms
 from zhuyi.documents.segments.draft import Draft, Writer, names_language
+from zhuyi.documents.segments.passages import Passage, outcome_of
 from zhuyi.documents.segments.pieces import Edit, Piece, spell, splice
 from zhuyi.documents.segments.spacing import newline_of
 from zhuyi.errors import ZhuyiError
@@ -103,6 +105,10 @@ def _texts(tree: Tree) -> Iterator[str]:
             yield from _texts(part)
 
 
+def _state(passages: list[Passage]) -> str:
+    return "translated" if outcome_of(passages).is_finished else _FOR_REVIEW
+
+
 class _Filler:
     def __init__(self, draft: Draft, line: int) -> None:
         self._draft, self._line = draft, line
@@ -117,8 +123,12 @@ class _Filler:
             before = new.get(name, {})
             if name in ("stringUnit", "stringSet") and _is_translated({name: before}, {name: part}):
                 self._draft.kept += 1
+                if name == "stringUnit" and before.get("state") == "translated":
+                    self._draft.check(part.get("value", ""), before.get("value", ""), self._line)
             elif name == "stringUnit":
-                new[name] = {"state": _FOR_REVIEW, "value": self._text(key, part.get("value", ""), syntax)}
+                since = len(self._draft.passages)
+                value = self._text(key, part.get("value", ""), syntax)
+                new[name] = {"state": partial(_state, self._draft.passages[since:]), "value": value}
             elif name == "stringSet":
                 texts = [self._text((*key, str(n)), each, syntax) for n, each in enumerate(part["values"])]
                 new[name] = {"state": _FOR_REVIEW, "values": texts}

@@ -1,11 +1,12 @@
-"""XLIFF 1.2 and 2.0, and Trados's and memoQ's. A unit without a target gets one, marked as a machine's."""
+"""XLIFF 1.2 and 2.0, and Trados's and memoQ's. A unit without a target gets one, marked with its origin."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from html import unescape
 
+from zhuyi.documents.formats.messages import xliff_remarks as remarks
 from zhuyi.documents.formats.messages.dialects import Syntax
 from zhuyi.documents.formats.messages.entries import Key, Message, translation
 from zhuyi.documents.formats.messages.syntax import has_parts
@@ -20,6 +21,8 @@ from zhuyi.documents.formats.messages.xliff_earlier import (
 from zhuyi.documents.formats.start_tags import with_attribute
 from zhuyi.documents.formats.xml_source import XmlSource, escape_xml, prefix_of
 from zhuyi.documents.segments.draft import Draft, Writer, names_language
+from zhuyi.documents.segments.outcomes import Outcome
+from zhuyi.documents.segments.passages import outcome_of
 from zhuyi.documents.segments.pieces import Edit, Piece, spell
 from zhuyi.documents.segments.spacing import unwrap
 from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, text_of
@@ -41,6 +44,7 @@ def read(data: bytes, draft: Draft) -> Writer:
     earlier = Earlier(draft)
     _check_languages(list(units.values()), draft)
     edits: list[Edit] = []
+    heads = remarks.UnitHeads(file)
     for key, unit in units.items():
         old = earlier.take(key, unit, file)
         if not unit.translatable:
@@ -48,18 +52,39 @@ def read(data: bytes, draft: Draft) -> Writer:
         if xliff.trados_states(unit) and segmented_source(unit) is not unit.source:
             segment = partial(_segment, unit, file, draft)
             edits += segment_edits(unit, file, (old, earlier.file) if old else None, draft, segment)
-        elif old and not (unit.has_translation and xliff.is_unreviewed_machine_output(old)):
-            edits += earlier.carry_over(old, unit, file)
+            _check(old or unit, unit, draft)
+        elif old and not (unit.has_translation and xliff.is_untouched(old)):
+            edits += earlier.carry_over(old, unit, file, heads)
             draft.kept += 1
+            _check(old, unit, draft)
         elif unit.has_translation:
             draft.kept += 1
+            _check(unit, unit, draft)
         elif file.content(unit.source).strip():
-            edits += _new_target(unit, file, draft)
+            edits += _new_target(unit, file, draft, heads)
+    edits += heads.edits()
     earlier.warn_of_the_rest()
     if edits:
         draft.changed = True
         edits += _declarations(file, earlier.namespaces, draft)
     return file.writer(draft, edits)
+
+
+def _check(translated: Unit, unit: Unit, draft: Draft) -> None:
+    """A person's translation of `unit`."""
+    if translated.target is None or not translated.has_translation or xliff.is_untouched(translated):
+        return
+    line, target = line_of(unit.source), translated.target
+    if xliff.trados_states(translated) and not all(
+        s.get("conf") for s in xliff.trados_states(translated).values()
+    ):
+        return  # only some of its sentences are translated
+    draft.check(xliff.text_of(unit.source), xliff.text_of(target), line, remarks.most_characters(unit))
+    own, written = ({code.get("id") for code in side.iter("{*}x", "{*}ph")} for side in (unit.source, target))
+    if lost := sorted(filter(None, own - written)):
+        draft.warn(
+            "placeholder", f"The translation lacks the inline code with the id {', '.join(lost)}.", line
+        )
 
 
 def _check_languages(units: list[Unit], draft: Draft) -> None:
@@ -82,10 +107,17 @@ def _declarations(file: XmlSource, namespaces: dict[str, str], draft: Draft) -> 
         name = "trgLang" if is_version_2 else "target-language"
         if (element is file.root) == is_version_2 and (language := draft.language_tag(element.get(name, ""))):
             tag = with_attribute(tag, name, language)
-        yield start_tag_edit(file, element, tag)
+        yield start_tag_edit(
+            file, element, partial(_with_namespace, tag, draft) if element is file.root else tag
+        )
 
 
-def _new_target(unit: Unit, file: XmlSource, draft: Draft) -> Iterator[Edit]:
+def _with_namespace(tag: str, draft: Draft) -> str:
+    is_used = any(each.outcome.confidence is not None for each in draft.passages)
+    return with_attribute(tag, "xmlns:zhuyi", xliff.NAMESPACE) if is_used else tag
+
+
+def _new_target(unit: Unit, file: XmlSource, draft: Draft, heads: remarks.UnitHeads) -> Iterator[Edit]:
     source, name = segmented_source(unit), prefix_of(unit.source) + "target"
     tag = f"<{name}>" if unit.target is None else re.sub(r"\s*/>\Z", ">", file.start_tag(unit.target))
     if "xml:space" in file.start_tag(unit.source) and unit.keeps_space:
@@ -93,28 +125,63 @@ def _new_target(unit: Unit, file: XmlSource, draft: Draft) -> Iterator[Edit]:
     if unit.target is not None and (old := unit.target.get(XML_LANG)):
         target = draft.translator.target
         tag = with_attribute(tag, "xml:lang", old if names_language(old, target) else str(target))
-    unit_tag = file.start_tag(unit.element)
-    if local_name(unit.element) == "segment":
-        unit_tag = with_attribute(with_attribute(unit_tag, "state", "translated"), "subState", "zhuyi:mt")
-    elif "mq" in unit.element.nsmap:
-        unit_tag = with_attribute(unit_tag, "mq:status", xliff.MEMOQ_MACHINE)
-    else:
-        tag = with_attribute(tag, "state", "needs-review-translation")
-        tag = with_attribute(tag, "state-qualifier", "mt-suggestion")
-        if unit.element.get("approved") == "yes":
-            unit_tag = with_attribute(unit_tag, "approved", "no")
-    content = _content(_key_of(unit), source, file, unit.keeps_space, draft)
+    since, prefix, kind = len(draft.passages), prefix_of(unit.source), local_name(unit.element)
+    content = _content(xliff.names_of(unit), source, file, unit.keeps_space, draft)
+    passages = draft.passages[since:]
+    segment_id = unit.element.get("id") or f"zhuyi-{len(list(unit.element.itersiblings(preceding=True)))}"
+
+    @cache
+    def outcome() -> Outcome:
+        return remarks.with_width_checked(outcome_of(passages), unit, content, draft)
+
+    def unit_tag() -> str:
+        values = _unit_state(unit, outcome())
+        if kind == "segment" and outcome().near_match:
+            values["id"] = segment_id
+        elif kind != "segment" and (written := remarks.fingerprint_of(content, outcome())):
+            values[remarks.WRITTEN] = written
+        return _with_attributes(file.start_tag(unit.element), values)
+
+    def element() -> str:
+        after = [] if kind == "segment" else remarks.after_target(outcome(), prefix)
+        parts = [f"{_with_attributes(tag, _target_state(unit, outcome()))}{spell(content)}</{name}>", *after]
+        return file.indent(source).join(parts)
+
+    if kind == "segment":
+        head = heads.of(unit.element)
+        head.notes.append(lambda: "".join(remarks.notes(outcome(), prefix, "category")))
+        head.matches.append(lambda: remarks.match_element(outcome(), prefix, segment_id))
+        head.fingerprints.append(lambda: remarks.fingerprint_of(content, outcome()))
     yield start_tag_edit(file, unit.element, unit_tag)
-    yield target_edit(unit, file, lambda: f"{tag}{spell(content)}</{name}>")
+    yield target_edit(unit, file, element)
 
 
-def _key_of(unit: Unit) -> Key:
-    path = (*reversed(list(unit.element.iterancestors("{*}unit", "{*}file"))), unit.element)
-    return tuple(each.get("resname") or each.get("id") or each.get("original") or "" for each in path)
+def _unit_state(unit: Unit, outcome: Outcome) -> dict[str, str]:
+    if local_name(unit.element) == "segment":
+        return {"state": "translated", "subState": "zhuyi:tm" if outcome.is_finished else "zhuyi:mt"}
+    if "mq" in unit.element.nsmap:
+        return {"mq:status": "PreTranslated" if outcome.is_finished else xliff.MEMOQ_MACHINE}
+    return {"approved": "no"} if unit.element.get("approved") == "yes" else {}
+
+
+def _target_state(unit: Unit, outcome: Outcome) -> dict[str, str]:
+    if local_name(unit.element) == "segment" or "mq" in unit.element.nsmap:
+        return {}
+    qualifier = "leveraged-tm" if outcome.is_from_memory else "mt-suggestion"
+    return {
+        "state": "translated" if outcome.is_finished else "needs-review-translation",
+        "state-qualifier": qualifier,
+    }
+
+
+def _with_attributes(tag: str, values: dict[str, str]) -> str:
+    for name, value in values.items():
+        tag = with_attribute(tag, name, value)
+    return tag
 
 
 def _segment(unit: Unit, file: XmlSource, draft: Draft, mid: str, source: Element) -> Piece:
-    return _content((*_key_of(unit), mid), source, file, True, draft)
+    return _content((*xliff.names_of(unit), mid), source, file, True, draft)
 
 
 def _content(key: Key, source: Element, file: XmlSource, keeps_space: bool, draft: Draft) -> Piece:

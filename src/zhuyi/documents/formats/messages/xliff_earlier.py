@@ -4,8 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from zhuyi.documents.formats.messages.xliff_remarks import AUTHOR, MATCHES, WRITTEN, UnitHeads
 from zhuyi.documents.formats.start_tags import iter_attributes, with_attribute
-from zhuyi.documents.formats.xml_source import XmlSource, prefix_of
+from zhuyi.documents.formats.xml_source import XmlSource
 from zhuyi.documents.segments.draft import Draft, MergeError
 from zhuyi.documents.segments.pieces import Edit, Piece, spell
 from zhuyi.documents.segments.spacing import unwrap
@@ -15,7 +16,7 @@ from zhuyi.parsers.xliff import Unit
 from zhuyi.parsers.xml import Element, local_name
 
 _DEVELOPERS_NOTES = {"developer", "description", "meaning", "location"}
-_UNIT_STATE_ATTRIBUTES = ("approved", "state", "subState", "mq:status")
+_UNIT_STATE_ATTRIBUTES = ("approved", "state", "subState", "mq:status", WRITTEN)
 
 _Key = tuple[str, ...]
 
@@ -30,7 +31,7 @@ def keyed_units(file: XmlSource, name: str) -> Iterator[tuple[_Key, Unit]]:
         yield (*key, str(seen[key])), unit
 
 
-def start_tag_edit(file: XmlSource, element: Element, tag: str) -> Edit:
+def start_tag_edit(file: XmlSource, element: Element, tag: Piece) -> Edit:
     return file.spans[element].start, file.spans[element].content_start, tag
 
 
@@ -82,7 +83,7 @@ class Earlier:
             self._used.add(old)
         return old
 
-    def carry_over(self, old: Unit, unit: Unit, file: XmlSource) -> Iterator[Edit]:
+    def carry_over(self, old: Unit, unit: Unit, file: XmlSource, heads: UnitHeads) -> Iterator[Edit]:
         assert old.target is not None
         self.namespaces |= {prefix: uri for prefix, uri in old.target.nsmap.items() if prefix}
         tag = file.start_tag(unit.element)
@@ -92,48 +93,56 @@ class Earlier:
                 tag = with_attribute(tag, name, value)
             else:
                 tag = re.sub(rf"""\s+{name}\s*=\s*("[^"]*"|'[^']*')""", "", tag)
-        yield start_tag_edit(file, unit.element, tag)
         target = self.file.whole(old.target)
         segmented = old.element.find("{*}seg-source")
         if segmented is not None and unit.element.find("{*}seg-source") is None:
             target = self.file.whole(segmented) + self.file.indent(old.target) + target
         if local_name(unit.element) == "trans-unit":
-            target += self._added_notes(old.element, unit.element)
+            target += self._added_notes(old.element, unit.element, xliff.is_untouched(old))
+            if xliff.is_untouched(old) and unit.element.find("{*}alt-trans") is None:
+                matches = old.element.iterfind(f"{{*}}alt-trans[@origin='{AUTHOR}']")
+                target += "".join(self.file.indent(each) + self.file.whole(each) for each in matches)
+        else:
+            tag = self._carry_head(old, unit, heads, tag)
+        yield start_tag_edit(file, unit.element, tag)
         yield target_edit(unit, file, target)
-        yield from self._unit_notes(old.element, unit.element, file)
 
-    def _added_notes(self, old: Element, new: Element | None) -> str:
-        """The notes that people wrote in the output. The developers' come afresh from the input."""
+    def _added_notes(self, old: Element, new: Element | None, is_draft: bool) -> str:
+        """The notes that people wrote in the output, and Zhuyi's on a draft. Developers' come afresh."""
         known = set() if new is None else {note.text for note in new.iterchildren("{*}note")}
+        left_out = _DEVELOPERS_NOTES if is_draft else _DEVELOPERS_NOTES | {AUTHOR}
         return "".join(
             self.file.indent(note) + self.file.whole(note)
             for note in old.iterchildren("{*}note")
-            if note.text not in known and (note.get("from") or note.get("category")) not in _DEVELOPERS_NOTES
+            if note.text not in known and (note.get("from") or note.get("category")) not in left_out
         )
 
-    def _unit_notes(self, old: Element, segment: Element, file: XmlSource) -> Iterator[Edit]:
-        """Version 2 keeps notes on the unit, ahead of its segments."""
-        unit, old_unit = segment.getparent(), old.getparent()
-        if local_name(segment) != "segment" or unit is None or old_unit is None or unit in self._annotated:
-            return
-        self._annotated.add(unit)
-        notes, old_notes = unit.find("{*}notes"), old_unit.find("{*}notes")
-        if old_notes is None or not (added := self._added_notes(old_notes, notes)):
-            return
-        if notes is not None and file.end_tag(notes):
-            yield file.spans[notes].content_end, file.spans[notes].content_end, added
-        elif notes is None:
-            start = file.spans[next(unit.iterchildren("{*}originalData", "{*}segment", "{*}ignorable"))].start
-            yield start, start, f"<{prefix_of(unit)}notes>{added}</{prefix_of(unit)}notes>"
+    def _carry_head(self, old: Unit, new: Unit, heads: UnitHeads, tag: str) -> str:
+        """Returns the segment's start tag, which needs its old id if a match refers to that."""
+        unit, old_unit, head = new.element.getparent(), old.element.getparent(), heads.of(new.element)
+        assert unit is not None
+        assert old_unit is not None
+        head.fingerprints += xliff.fingerprints(old)
+        name = old.element.get("id", "")
+        if (
+            xliff.is_untouched(old)
+            and new.element.get("id", name) == name
+            and unit.find("{*}matches") is None
+        ):
+            for match in old_unit.iterfind(f"{{{MATCHES}}}matches/*[@origin='{AUTHOR}']"):
+                if match.get("ref") == f"#{name}":
+                    head.matches.append(self.file.whole(match))
+                    tag = with_attribute(tag, "id", name)
+        if unit not in self._annotated and (notes := old_unit.find("{*}notes")) is not None:
+            self._annotated.add(unit)
+            is_draft = any(map(xliff.is_untouched, xliff.units_in(old_unit, "segment")))
+            head.notes.append(self._added_notes(notes, unit.find("{*}notes"), is_draft))
+        return tag
 
     def warn_of_the_rest(self) -> None:
         """XLIFF has no place for an obsolete translation, so a person's work is quoted as it is dropped."""
         for unit in self._units.values():
-            if (
-                unit.target is not None
-                and unit not in self._used
-                and not xliff.is_unreviewed_machine_output(unit)
-            ):
+            if unit.target is not None and unit not in self._used and not xliff.is_untouched(unit):
                 source, target = (unwrap(xliff.text_of(side)) for side in (unit.source, unit.target))
                 self._draft.warn("dropped", f"{source!r} has changed or gone; its translation was {target!r}")
 

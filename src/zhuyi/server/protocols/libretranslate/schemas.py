@@ -103,6 +103,14 @@ class Word(Struct, rename="camel"):
     ]
 
 
+class MemoryMatch(Struct):
+    """The entry of the memory that a translation was taken from, or guided by."""
+
+    percent: Annotated[int, Meta(description="How alike the sources are; 100 only for an exact match.")]
+    source: str
+    text: str
+
+
 class SentenceDetails(Struct, rename="camel"):
     """sourceSpan and span lie in the whole text; the words' spans lie in the sentence."""
 
@@ -112,6 +120,7 @@ class SentenceDetails(Struct, rename="camel"):
     span: Span
     score: Annotated[float, Meta(description="The mean log-probability of its tokens; 0 is certain.")]
     confidence: Annotated[float, Meta(description="How far to trust it, from 0 to 1.")]
+    match: MemoryMatch | None
     warnings: list[Caution]
     alternatives: list[str]
     alternative_warnings: Annotated[list[list[Caution]], Meta(description="A list for each alternative.")]

@@ -1,0 +1,281 @@
+"""Patching a near match: the person's words stay, except those that translate what has changed.
+
+Where those words are, and what should replace them, can be learned from the memory itself or from the
+model. Each way gives a candidate, and guiding.py chooses.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import NamedTuple
+
+import regex
+from rapidfuzz.distance import Indel
+
+from zhuyi.text.edits import Edit, Edited
+from zhuyi.text.sentences import STARTS_IN_CJK, Range
+from zhuyi.translation.alignment.attention import Alignment
+from zhuyi.translation.assembly.tags import sharpened
+from zhuyi.translation.batching import Candidate
+from zhuyi.translation.memory.concordance import Concordance, word_ranges
+from zhuyi.translation.memory.mending import Example, places_of
+from zhuyi.translation.memory.wording import QUOTE, Token, ending, tokens
+from zhuyi.translation.one_way import OneWayModel
+
+_LEAST_DRAWN = 0.3  # of a word's attention, for it to count as a translation
+# Words that another language may well do without.
+_SLIGHT = {"a", "an", "the", "of", "to", "is", "are", "be", "been", "for", "that", "的", "了", "个"}
+
+
+class Change(NamedTuple):
+    at: int  # how many of the example's tokens come before it
+    old: list[Token]
+    new: list[Token]
+
+
+def changes_between(source: str, text: str) -> list[Change]:
+    old, new = (tokens(each[: ending(each)[0]]) for each in (source, text))
+    names = ([token.text if token.is_variable else token.form for token in side] for side in (old, new))
+    changes: list[Change] = []
+    for step in Indel.opcodes(*names):
+        if step.tag == "equal":
+            continue
+        change = Change(
+            step.src_start, old[step.src_start : step.src_end], new[step.dest_start : step.dest_end]
+        )
+        if changes and changes[-1].at + len(changes[-1].old) == change.at:
+            last = changes.pop()
+            change = Change(last.at, last.old + change.old, last.new + change.new)
+        changes.append(change)
+    return changes
+
+
+def telling(some: Sequence[Token]) -> list[Token]:
+    """Those that a translation must account for."""
+    return [token for token in some if token.is_literal or (token.is_word and token.form not in _SLIGHT)]
+
+
+def phrase_of(text: str, some: Sequence[Token]) -> str:
+    return text[some[0].start : some[-1].end] if some else ""
+
+
+def units_of(text: str, some: Sequence[Token]) -> list[Token]:
+    """The telling tokens, with the characters of a Chinese word as one."""
+    kept, units = telling(some), []
+    for start, end in word_ranges(text):
+        if inside := [token for token in kept if start <= token.start < end]:
+            units.append(
+                inside[0] if len(inside) == 1 else Token(start, end, text[start:end], text[start:end])
+            )
+    return units
+
+
+class Aligned:
+    """A translation, and what the model makes of where its words came from."""
+
+    def __init__(self, model: OneWayModel, source: str, translation: Candidate) -> None:
+        self._model, self._source, self._text = model, source, translation.text
+        self._ranges = word_ranges(self._text)
+        self._alignment: Alignment | None = None
+        if translation.alignment and self._ranges:
+            by_words = translation.alignment.by_words(source, self._text)
+            if by_words.weights.size:
+                self._alignment = sharpened(by_words, source, self._text, model.likeness)
+
+    def rendering(self, some: Sequence[Token]) -> Range | None:
+        """The run of words that draws most on these tokens."""
+        if not (self._alignment and some):
+            return None
+        drawn = self._alignment.drawn_from(some[0].start, some[-1].end).tolist()
+        evidence = list(zip(self._alignment.target, drawn, strict=True))
+        if witness := self._model.witness:
+            found = {
+                word.span[0]: word.found for word in witness(phrase_of(self._source, some), self._text)[1]
+            }
+            evidence = [(span, 0.6 * weight + 0.6 * found.get(span[0], 0)) for span, weight in evidence]
+        best: tuple[float, Range | None] = 0, None
+        total, first = 0.0, 0
+        for start, end in self._ranges:
+            weights = [weight for (a, b), weight in evidence if a < end and start < b] or [0]
+            gain = sum(weights) / len(weights) - _LEAST_DRAWN if self._text[start].isalpha() else -1
+            total, first = (gain, start) if total <= 0 else (total + gain, first)
+            if total > best[0]:
+                best = total, (first, end)
+        return best[1]
+
+    def words_for(self, some: Sequence[Token]) -> str | None:
+        found = self.rendering(some)
+        return self._text[slice(*found)] if found else None
+
+
+@dataclass
+class Patcher:
+    text: str
+    example: Example
+    changes: list[Change]
+    concordance: Concordance
+    stored: Aligned | None  # the example
+    fresh: Aligned | None  # the model's translation of the text
+    alone: dict[str, str]  # its translations of the new phrases and words, each by itself
+
+    def __post_init__(self) -> None:
+        self._old = tokens(self.example.source)
+        self._copies = dict(zip(self._old, places_of(self._old, tokens(self.example.target)), strict=True))
+
+    def patches(self) -> list[str]:
+        fillers = self._from_memory, self._word_by_word, self._from_sentence, self._from_phrase
+        found = []
+        for trusts_memory, fill, goes_after in product((True, False), fillers, (True, False)):
+            edits: list[Edit] = []
+            for change in self.changes:
+                if (more := self._edits(change, fill, trusts_memory, goes_after)) is None:
+                    break
+                edits += more
+            else:
+                ordered = sorted(edits)
+                if all(a.end <= b.start for a, b in zip(ordered, ordered[1:], strict=False)):
+                    found.append(_tidied(Edited(self.example.target, edits).text, self.example.target))
+        return list(dict.fromkeys(found))
+
+    def stale(self) -> list[str]:
+        """The words of the example's translation that should go."""
+        places = (place for change in self.changes for place in self._places(change.old, True))
+        return [self.example.target[slice(*place)] for place in places]
+
+    def _edits(
+        self, change: Change, fill: Callable[[list[Token]], str | None], trusts_memory: bool, goes_after: bool
+    ) -> list[Edit] | None:
+        words = fill(change.new) if telling(change.new) else ""
+        places = self._places(change.old, trusts_memory)
+        if words is None or (telling(change.old) and not places):
+            return None
+        if places:
+            kept = places[-1 if goes_after else 0]
+            return [Edit(*place, self._spaced(words, *place) if place == kept else "") for place in places]
+        if not words:
+            return []
+        at = self._insertion_point(change, trusts_memory, goes_after)
+        return None if at is None else [Edit(at, at, self._spaced(words, at, at))]
+
+    def _places(self, some: Sequence[Token], trusts_memory: bool) -> list[Range]:
+        """Where the example's translation renders these tokens."""
+        source, target = self.example[:2]
+        units = units_of(source, some)
+        is_prose = len(units) > 1 and not any(self._copies.get(unit) for unit in units)
+        if is_prose and trusts_memory and (whole := self._remembered(units)):
+            return [whole]
+        places: list[Range] = []
+        for unit in units:
+            if copies := self._copies.get(unit):
+                places.append(self._with_quotes(copies[0], some))
+                continue
+            guesses = [self._remembered([unit]), self.stored.rendering([unit]) if self.stored else None]
+            places += list(filter(None, guesses if trusts_memory else guesses[::-1]))[:1]
+        runs: list[Range] = []
+        for start, end in sorted(places):
+            if runs and target[runs[-1][1] : start].strip() in ("", "的"):
+                runs[-1] = runs[-1][0], max(end, runs[-1][1])
+            else:
+                runs.append((start, end))
+        return runs
+
+    def _with_quotes(self, copy: Token, some: Sequence[Token]) -> Range:
+        around = (
+            self.example.target[copy.start - 1 : copy.start] + self.example.target[copy.end : copy.end + 1]
+        )
+        has_quotes = [token.form for token in tokens(around)] == [QUOTE] * 2
+        grows = has_quotes and sum(token.form == QUOTE for token in some) >= 2
+        return copy.start - grows, copy.end + grows
+
+    def _remembered(self, some: Sequence[Token]) -> Range | None:
+        """Of several places, the one that lies about where the source has the words."""
+        source, target = self.example[:2]
+        expected = some[0].start / len(source) * len(target)
+        for rendering in self.concordance.renderings(phrase_of(source, some)):
+            if found := [each.span() for each in regex.finditer(_whole(rendering), target)]:
+                return min(found, key=lambda place: abs(place[0] - expected))
+        return None
+
+    def _insertion_point(self, change: Change, trusts_memory: bool, goes_after: bool) -> int | None:
+        """After the translation of the word before it, or else before that of the word after it."""
+        rest = self._old[: change.at] if goes_after else self._old[change.at + len(change.old) :]
+        neighbours = units_of(self.example.source, rest)
+        if not neighbours:
+            return 0 if goes_after else ending(self.example.target)[0]
+        neighbour = neighbours[-1 if goes_after else 0]
+        near = [token for token in rest if neighbour.start - 1 <= token.start <= neighbour.end]
+        quoted = [
+            token for token in near if token.form == QUOTE or neighbour.start <= token.start < neighbour.end
+        ]
+        places = self._places(quoted, trusts_memory)
+        return places[0][goes_after] if places else None
+
+    def _from_memory(self, some: list[Token]) -> str | None:
+        kept = telling(some)
+        if all(token.is_word for token in kept) and (
+            known := self.concordance.renderings(phrase_of(self.text, kept))
+        ):
+            return known[0]
+        return self._word_by_word(some, prefers=self._from_sentence)
+
+    def _word_by_word(
+        self, some: list[Token], prefers: Callable[[list[Token]], str | None] | None = None
+    ) -> str | None:
+        units = units_of(self.text, some)
+        signs = [token for token in some if not token.is_word and not token.is_literal]
+        words = ""
+        for unit in sorted(units + signs):
+            known = self.concordance.renderings(unit.text) if unit.is_word else [unit.text]
+            word = known[0] if known else unit.text if unit.text.isupper() else None
+            if not (word := word or (prefers and prefers([unit])) or self._from_phrase([unit])):
+                return None
+            words += " " * _touch(words, word) + word
+        return words
+
+    def _from_sentence(self, some: list[Token]) -> str | None:
+        kept = telling(some)
+        if not all(token.is_word for token in kept):
+            return self._word_by_word(some)
+        return self.fresh.words_for(kept) if self.fresh else None
+
+    def _from_phrase(self, some: list[Token]) -> str | None:
+        kept = telling(some)
+        if not all(token.is_word for token in kept):
+            return self._word_by_word(some)
+        return self.alone.get(phrase_of(self.text, kept))
+
+    def _spaced(self, words: str, start: int, end: int) -> str:
+        before, after = self.example.target[:start], self.example.target[end:]
+        if not start and after and self.example.target[:1].isupper() == self.text[:1].isupper() is True:
+            words = words[:1].upper() + words[1:]
+        return " " * _touch(before, words) + words + " " * _touch(words, after)
+
+
+def new_phrases(text: str, changes: list[Change]) -> Iterator[str]:
+    """What the model may be asked to translate by itself."""
+    for change in changes:
+        kept = telling(change.new)
+        if kept and all(token.is_word for token in kept):
+            yield phrase_of(text, kept)
+        yield from (unit.text for unit in units_of(text, kept) if unit.is_word)
+
+
+def _whole(rendering: str) -> str:
+    return (
+        regex.escape(rendering)
+        if STARTS_IN_CJK.match(rendering)
+        else rf"(?<![A-Za-z]){regex.escape(rendering)}(?![A-Za-z])"
+    )
+
+
+def _touch(before: str, after: str) -> bool:
+    """Whether two words of a spaced script would run together."""
+    pair = before[-1:] + after[:1]
+    return len(pair) == 2 and all(regex.match(r"[\w\p{Co}%]", c) and not STARTS_IN_CJK.match(c) for c in pair)
+
+
+def _tidied(text: str, original: str) -> str:
+    """Without the spaces that a deleted word leaves behind."""
+    for gap in (r"(?<= ) +", r" +(?=[.,。，])", r"(?<=\p{Han}) +(?=\p{Han})"):
+        text = text if regex.search(gap, original) else regex.sub(gap, "", text)
+    return text.strip()
