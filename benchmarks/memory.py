@@ -59,13 +59,11 @@ def exact(translator: zhuyi.Translator, paths: list[Path]) -> None:
         entries = catalogue.translated_entries()
         output = translated(translator.with_options(memory=path), entries, catalogue)
         same = sum(forms(old) == forms(new) for old, new in zip(entries, output, strict=True))
-        print(
-            f"{path.name}: {same:,} of {len(entries):,} byte for byte; {len(output.fuzzy_entries())} left fuzzy"
-        )
+        print(f"{path.name}: {same:,} of {len(entries):,} identical, {len(output.fuzzy_entries())} fuzzy")
 
 
 def near(translator: zhuyi.Translator, paths: list[Path], scratch: Path) -> None:
-    """The messages and their copied matches are chosen by rapidfuzz's ratio, and not by Zhuyi's own measure."""
+    """Messages and their copied matches are chosen by rapidfuzz's ratio, not by Zhuyi's own measure."""
     everything: dict[str, list[str]] = {}
     print(f"{'BLEU':20} {'messages':>9} {'model':>7} {'copied':>7} {'memory':>7}")
     for path in paths:
@@ -98,7 +96,7 @@ def report(name: str, texts: dict[str, list[str]]) -> None:
 
 
 def write_large_memory(path: Path, units: int, dice: random.Random) -> list[str]:
-    """Each unit is two halves of real sentences, so words are as common as they really are. Returns a sample."""
+    """Each unit joins two real sentences, so words are as common as they really are. Returns a sample."""
     tables = [TATOEBA / "train.tsv", NEWS / "valid.tsv"]
     pairs = [line.split("\t")[:2] for table in tables for line in table.read_text("utf-8").splitlines()]
     pairs = [(source.rstrip(".?!"), target.rstrip("。？！")) for source, target in pairs]

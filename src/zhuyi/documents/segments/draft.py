@@ -71,7 +71,11 @@ class Prose:
 
     @property
     def changed(self) -> bool:
-        return any(isinstance(item, Passage) and item.changed for item in self.items)
+        return any(passage.changed for passage in self.passages)
+
+    @property
+    def passages(self) -> list[Passage]:
+        return [item for item in self.items if isinstance(item, Passage)]
 
     @property
     def tokens(self) -> list[Token]:
@@ -221,6 +225,9 @@ class Draft:
 
     def _accept(self, passage: Passage, translation: SegmentTranslation, *, is_checked: bool = True) -> None:
         warnings = [TranslationWarning(each.kind, each.message) for each in translation.warnings]
+        passage.outcome = Outcome(
+            getattr(translation, "confidence", None), getattr(translation, "match", None)
+        )
         if is_checked and not plain_text(translation.content).strip(_NO_WORDS):
             # Taking it would leave a link with nothing to click, or a cue with nothing to read.
             warnings.append(TranslationWarning("empty", "left untranslated: the model gave no words for it"))
@@ -232,8 +239,7 @@ class Draft:
             warnings.append(TranslationWarning("placeholder-order", message))
         for warning in warnings:
             self.warn(warning.kind, warning.message, passage.line, passage.part)
-        confidence, match = (getattr(translation, name, None) for name in ("confidence", "match"))
-        passage.outcome = Outcome(confidence, match, tuple(warnings))
+        passage.outcome = replace(passage.outcome, warnings=tuple(warnings))
         self.changed |= passage.changed
 
     def charset_label(self, old: str) -> str:

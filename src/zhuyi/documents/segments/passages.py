@@ -228,6 +228,7 @@ class Passage:
         self.context: tuple[str, ...] = ()
         self.translation: Segment | None = None  # once it has one, the draft leaves it alone
         self.outcome = Outcome()
+        self.may_be_numbered = False  # its printf directives could move, if the program knew of %2$s
 
     def _number(self, nodes: Sequence[Node]) -> Iterator[Inline]:
         parts = _with_formulas(nodes)
@@ -249,6 +250,12 @@ class Passage:
                         yield joint(before, after)
                 yield atom
 
+    @property
+    def is_numbered(self) -> bool:
+        """A person's translation of a like message shows that the program does."""
+        match = self.outcome.match
+        return self.may_be_numbered and bool(match and re.search(r"%\d+\$", match.text))
+
     def accept(self, translation: Segment) -> list[str]:
         """Take the translation. Returns the placeholders that had to be put back in their first order."""
         translation = self.translation = _joined(translation)
@@ -256,6 +263,8 @@ class Passage:
             return []
         source = plain_text(self.segment)
         rows = {mark: row for mark, tokens in self._spellings.items() if (row := _pinned_row(mark, tokens))}
+        if self.is_numbered:
+            rows = {mark: row for mark, row in rows.items() if not plain_text([mark]).startswith("%")}
         in_order = {row: iter([mark for mark in rows if rows[mark] == row]) for row in set(rows.values())}
         moved: list[str] = []
         tokens: list[Token] = []

@@ -25,7 +25,7 @@ _OTHER_GRAMMAR = lazy_pattern(r"%[-_]?[YHMbBaA]\b|, *(?:plural|select|selectordi
 
 
 def placeholder_changes(source: str, translation: str) -> tuple[list[str], list[str]]:
-    """The placeholders that were lost, and those that are new. A named one may be used any number of times."""
+    """The placeholders that were lost, and those that are new. A named one may be repeated."""
     if _OTHER_GRAMMAR.search(source):
         return [], []
 

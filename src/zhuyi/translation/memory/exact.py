@@ -65,7 +65,7 @@ def _squeezed(text: str) -> str:
 
 
 def _correspondence(segment: Segment, source: Segment) -> _Correspondence | None:
-    """Walks along both, a letter or a mark at a time. Two pairs correspond if they enclose the same letters."""
+    """Walks along both, a letter or a mark at a time. Two pairs correspond if they hold the same letters."""
     found, sides, at = _Correspondence(), (_letters(segment), _letters(source)), [0, 0]
     extents: tuple[dict[int, list[int]], ...] = {}, {}
     position = 0

@@ -21,17 +21,29 @@ from zhuyi.translation.batching import Candidate, Question, ScoreQuestion, Task,
 from zhuyi.translation.checks.findings import Side, check, required_terms
 from zhuyi.translation.memory.concordance import Concordance
 from zhuyi.translation.memory.mending import Example, mended, with_ending
-from zhuyi.translation.memory.patching import Aligned, Patcher, changes_between, new_phrases, units_of
-from zhuyi.translation.memory.wording import SLOT, ending, tokens
+from zhuyi.translation.memory.patching import (
+    Aligned,
+    Patcher,
+    changes_between,
+    new_phrases,
+    slots_in,
+    units_of,
+)
+from zhuyi.translation.memory.wording import ending, tokens
 from zhuyi.translation.one_way import OneWayModel
 from zhuyi.translation.protection.spans import maskings
 from zhuyi.translation.protection.stand_ins import Masked
+from zhuyi.translation.results import TranslationWarning
 from zhuyi.translation.terms.glossary import Glossary, Term
 
 if TYPE_CHECKING:
     from zhuyi.translation.memory.lookup import Memory
 
 _MOST_FORCED_TOKENS = 500
+_LEAST_SCORE_OF_A_PHRASE = -1.2
+_GUESSED = TranslationWarning(
+    "doubtful", "It is a similar sentence's translation, and the words that differ were hard to find in it."
+)
 
 
 class Evidence(NamedTuple):
@@ -44,7 +56,7 @@ class Evidence(NamedTuple):
 
 
 # Chosen on other programs' catalogues than those of benchmarks/memory.py.
-WEIGHTS = Evidence(kept=2, covered=1, stale=-0.3, confidence=1, score=0.1, faults=-0.3)
+WEIGHTS = Evidence(kept=3, covered=1, stale=-0.3, confidence=1, score=0.1, faults=-0.3)
 
 
 def with_alignment(model: OneWayModel, source: str, given: Candidate) -> Task[Candidate]:
@@ -78,7 +90,7 @@ class Guide:
             return own
         spans = find_spans(text) if model.reads_letters else []
         masked = next(maskings(model, text, spans)) if spans else Masked(text, [])
-        changes = changes_between(example.source, text)
+        changes = changes_between(example, text)
         phrases = list(dict.fromkeys(new_phrases(text, changes)))
         guided, stored, *alone = yield from gather(
             [
@@ -92,7 +104,10 @@ class Guide:
         sides = Aligned(model, example.source, stored[0]), Aligned(model, text, own[0])
         patcher = Patcher(text, example, changes, self._concordance, *sides, words)
         others = [_ended(each, example) for each in guided]
-        others += [Candidate(patch, 0, match=example.match) for patch in patcher.patches()]
+        patches = patcher.patches().items()
+        others += [
+            Candidate(patch, 0, warnings=(_GUESSED,) * guess, match=example.match) for patch, guess in patches
+        ]
         sound = [each for each in others if self._is_sound(text, example, each)]
         distinct = list({each.text: each for each in (*sound, own[0])}.values())
         log_probs = yield [ScoreQuestion(masked.text, masked.shown_in(each.text)) for each in distinct]
@@ -114,8 +129,10 @@ class Guide:
         ]
 
     def _bare(self, phrase: str, translation: Candidate) -> str:
-        """A model makes a sentence of a phrase."""
-        words = with_ending(translation.text, "") if translation.finished else ""
+        """A model makes a sentence of a phrase. A wild guess serves a reviewer worse than the phrase."""
+        words = with_ending(translation.text, "")
+        if not (words and translation.finished) or translation.score < _LEAST_SCORE_OF_A_PHRASE:
+            return phrase
         return words[:1].lower() + words[1:] if phrase[:1].islower() and words[1:2].islower() else words
 
     def _guided(self, text: str, example: Example, masked: Masked) -> Translating:
@@ -169,6 +186,7 @@ class Guide:
         # What the person did, such as leaving out a bracket, is no fault.
         accepted = check(Side(example.source, model.source), Side(example.target, model.target))
         warnings = tuple(each for each in found if each not in accepted)
+        warnings += () if is_own else candidate.warnings
         verdict = model.judge.verdict(text, translation, candidate.score)
         kept = Indel.normalized_similarity(
             *([token.form for token in tokens(t)] for t in (lasting, translation))
@@ -194,11 +212,7 @@ def _listed(task: Task[Candidate]) -> Translating:
 
 
 def _slots(text: str) -> Counter[str]:
-    return Counter(
-        regex.sub(r"^%\d+\$", "%", token.text)
-        for token in tokens(text)
-        if token.form == SLOT or regex.match(r"\p{Co}", token.text)
-    )
+    return Counter(name for name, _ in slots_in(text))
 
 
 def _as_sentence(text: str) -> str:

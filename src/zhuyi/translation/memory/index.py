@@ -103,7 +103,7 @@ class Index:
         return [self[number] for number in sorted(numbers)]
 
     def like(self, words: list[str]) -> list[Unit]:
-        """Some units of about this length that share the most telling of these words, the later ones first."""
+        """Some units of about this length that share the most telling of these words, the later first."""
         lengths = min(len(words) // 2, _LONGEST), min(2 * len(words) + 1, _LONGEST)
         found = (_rows(self._tables.by_word, word, *lengths) for word in dict.fromkeys(words))
         postings: list[NDArray[np.uint64]] = []

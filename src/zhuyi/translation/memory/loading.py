@@ -85,8 +85,6 @@ def _complete(units: Iterable[Unit], path: Path | None = None) -> Iterator[Unit]
         if all(sides):
             yield unit
     if path and not whole:
-        raise ZhuyiError(
-            f"The memory {path} holds no pairs. Give it a source and a target column, or finished translations."
-        )
+        raise ZhuyiError(f"The memory {path} holds no pairs. Give it two columns, or finished translations.")
     if skipped:
         notify(f"The memory has {skipped} entries with an empty side, which are not used.")

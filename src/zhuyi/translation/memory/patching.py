@@ -4,6 +4,7 @@ Where those words are, and what should replace them, can be learned from the mem
 model. Each way gives a candidate, and guiding.py chooses.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import regex
 from rapidfuzz.distance import Indel
 
+from zhuyi.text.chinese import HAN
 from zhuyi.text.edits import Edit, Edited
 from zhuyi.text.sentences import STARTS_IN_CJK, Range
 from zhuyi.translation.alignment.attention import Alignment
@@ -19,7 +21,7 @@ from zhuyi.translation.assembly.tags import sharpened
 from zhuyi.translation.batching import Candidate
 from zhuyi.translation.memory.concordance import Concordance, word_ranges
 from zhuyi.translation.memory.mending import Example, places_of
-from zhuyi.translation.memory.wording import QUOTE, Token, ending, tokens
+from zhuyi.translation.memory.wording import NUMBER, QUOTE, Token, ending, tokens
 from zhuyi.translation.one_way import OneWayModel
 
 _LEAST_DRAWN = 0.3  # of a word's attention, for it to count as a translation
@@ -33,9 +35,16 @@ class Change(NamedTuple):
     new: list[Token]
 
 
-def changes_between(source: str, text: str) -> list[Change]:
-    old, new = (tokens(each[: ending(each)[0]]) for each in (source, text))
-    names = ([token.text if token.is_variable else token.form for token in side] for side in (old, new))
+def changes_between(example: Example, text: str) -> list[Change]:
+    def name(token: Token) -> str:
+        if token.is_variable:
+            return token.text
+        # Chinese has no plural, so a file and files are one to it.
+        return regex.sub(r"(?<=\w\w[^su])e?s$|(?<=\w{3})e$", "", token.form) if is_chinese else token.form
+
+    is_chinese = bool(HAN.search(example.target))
+    old, new = (tokens(each[: ending(each)[0]]) for each in (example.source, text))
+    names = list(map(name, old)), list(map(name, new))
     changes: list[Change] = []
     for step in Indel.opcodes(*names):
         if step.tag == "equal":
@@ -122,40 +131,47 @@ class Patcher:
         self._old = tokens(self.example.source)
         self._copies = dict(zip(self._old, places_of(self._old, tokens(self.example.target)), strict=True))
 
-    def patches(self) -> list[str]:
+    def patches(self) -> dict[str, bool]:
+        """Each with whether it is a guess: some old words were not found, or new ones had no clear place."""
         fillers = self._from_memory, self._word_by_word, self._from_sentence, self._from_phrase
-        found = []
+        found: dict[str, bool] = {}
         for trusts_memory, fill, goes_after in product((True, False), fillers, (True, False)):
             edits: list[Edit] = []
+            is_guess = False
             for change in self.changes:
-                if (more := self._edits(change, fill, trusts_memory, goes_after)) is None:
+                words = self._new_words(change, fill)
+                if words is None:
                     break
-                edits += more
+                places = self._places(change.old, trusts_memory)
+                places = [(a, b) for a, b in places if not any(a < e.end and e.start < b for e in edits)]
+                is_guess |= bool(telling(change.old)) and not places
+                if words and not places:
+                    at = self._insertion_point(change, trusts_memory, goes_after)
+                    is_guess |= at is None
+                    at = ending(self.example.target)[0] if at is None else at
+                    at = next((e.end for e in edits if e.start < at < e.end), at)
+                    places = [(at, at)]
+                for place in places:
+                    is_filled = place == places[-1 if goes_after else 0]
+                    edits.append(Edit(*place, self._spaced(words, *place) if is_filled else ""))
             else:
-                ordered = sorted(edits)
-                if all(a.end <= b.start for a, b in zip(ordered, ordered[1:], strict=False)):
-                    found.append(_tidied(Edited(self.example.target, edits).text, self.example.target))
-        return list(dict.fromkeys(found))
+                patch = _tidied(Edited(self.example.target, edits).text, self.example.target)
+                whole = _with_slots_of(self.text, patch)
+                found[whole] = (is_guess or whole != patch) and found.get(whole, True)
+        return found
 
     def stale(self) -> list[str]:
         """The words of the example's translation that should go."""
         places = (place for change in self.changes for place in self._places(change.old, True))
         return [self.example.target[slice(*place)] for place in places]
 
-    def _edits(
-        self, change: Change, fill: Callable[[list[Token]], str | None], trusts_memory: bool, goes_after: bool
-    ) -> list[Edit] | None:
-        words = fill(change.new) if telling(change.new) else ""
-        places = self._places(change.old, trusts_memory)
-        if words is None or (telling(change.old) and not places):
-            return None
-        if places:
-            kept = places[-1 if goes_after else 0]
-            return [Edit(*place, self._spaced(words, *place) if place == kept else "") for place in places]
-        if not words:
-            return []
-        at = self._insertion_point(change, trusts_memory, goes_after)
-        return None if at is None else [Edit(at, at, self._spaced(words, at, at))]
+    def _new_words(self, change: Change, fill: Callable[[list[Token]], str | None]) -> str | None:
+        old, new = telling(change.old), telling(change.new)
+        # What follows a name that the person kept is a name too, unless the memory translates it.
+        is_name = old and len(old) == len(new) and all(self._copies.get(token) for token in old)
+        if is_name and not any(self.concordance.renderings(token.text) for token in new):
+            return phrase_of(self.text, new)
+        return fill(change.new) if new else ""
 
     def _places(self, some: Sequence[Token], trusts_memory: bool) -> list[Range]:
         """Where the example's translation renders these tokens."""
@@ -202,13 +218,12 @@ class Patcher:
         neighbours = units_of(self.example.source, rest)
         if not neighbours:
             return 0 if goes_after else ending(self.example.target)[0]
-        neighbour = neighbours[-1 if goes_after else 0]
-        near = [token for token in rest if neighbour.start - 1 <= token.start <= neighbour.end]
-        quoted = [
-            token for token in near if token.form == QUOTE or neighbour.start <= token.start < neighbour.end
-        ]
-        places = self._places(quoted, trusts_memory)
-        return places[0][goes_after] if places else None
+        for neighbour in (neighbours[::-1] if goes_after else neighbours)[:2]:
+            near = [token for token in rest if neighbour.start - 1 <= token.start <= neighbour.end]
+            quoted = [t for t in near if t.form == QUOTE or neighbour.start <= t.start < neighbour.end]
+            if places := self._places(quoted, trusts_memory):
+                return places[0][goes_after]
+        return None
 
     def _from_memory(self, some: list[Token]) -> str | None:
         kept = telling(some)
@@ -246,7 +261,7 @@ class Patcher:
 
     def _spaced(self, words: str, start: int, end: int) -> str:
         before, after = self.example.target[:start], self.example.target[end:]
-        if not start and after and self.example.target[:1].isupper() == self.text[:1].isupper() is True:
+        if not start and self.example.target[:1].isupper() and self.text[:1].isupper():
             words = words[:1].upper() + words[1:]
         return " " * _touch(before, words) + words + " " * _touch(words, after)
 
@@ -258,6 +273,23 @@ def new_phrases(text: str, changes: list[Change]) -> Iterator[str]:
         if kept and all(token.is_word for token in kept):
             yield phrase_of(text, kept)
         yield from (unit.text for unit in units_of(text, kept) if unit.is_word)
+
+
+def slots_in(text: str) -> list[tuple[str, Token]]:
+    """Its marks and placeholders, each under a name that printf's numbering does not change."""
+    found = (token for token in tokens(text) if token.is_variable and token.form != NUMBER)
+    return [(regex.sub(r"^%\d+\$", "%", token.text), token) for token in found]
+
+
+def _with_slots_of(text: str, patch: str) -> str:
+    """Without any that `text` lacks, and with those at its end that found no better place."""
+    due, edits = Counter(name for name, _ in slots_in(text)), []
+    for name, token in slots_in(patch):
+        due[name] -= 1
+        edits += [Edit(token.start, token.end, "")] * (due[name] < 0)
+    patch = Edited(patch, edits).text
+    end = ending(patch)[0]
+    return patch[:end] + "".join(f" {name}" for name in due.elements()) + patch[end:]
 
 
 def _whole(rendering: str) -> str:

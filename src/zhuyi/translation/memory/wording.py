@@ -80,8 +80,12 @@ def ending(text: str) -> tuple[int, int]:
 
 
 def similarity(first: str, second: str) -> float:
-    """From 0 to 1: the mean of the shares of tokens, and of characters, that the two have in common."""
+    """From 0 to 1: the share of characters that the two have in common, and for a third that of tokens."""
     sides = [[t for t in tokens(text[: ending(text)[0]]) if t.form != QUOTE] for text in (first, second)]
-    forms = [[token.form for token in side] for side in sides]
-    letters = [" ".join("\0" if t.form == SLOT else t.text.casefold() for t in side) for side in sides]
-    return (Indel.normalized_similarity(*forms) + Indel.normalized_similarity(*letters)) / 2
+    forms = [[SLOT if t.is_literal else t.form for t in side] for side in sides]
+    # An option is a mark in a document, but plain text in the memory.
+    letters = [
+        " ".join("\0" if t.form == SLOT or t.text[0] == "-" else t.text.casefold() for t in side)
+        for side in sides
+    ]
+    return (Indel.normalized_similarity(*forms) + 2 * Indel.normalized_similarity(*letters)) / 3

@@ -68,6 +68,11 @@ def message(text: str, draft: Draft, line: int, syntax: Syntax | None = None, de
     since = len(draft.passages)
     tokens = list(join_kept(list(reader.tokens())))
     prose = draft.prose(tokens, line)
+    has_only_directives = text.count("%") == sum(map(_is_directive, tokens)) and not re.search(
+        r"%\S*[*$]", text
+    )
+    for passage in prose.passages:
+        passage.may_be_numbered = has_only_directives
     return draft.unless_untouched(text, lambda: reader.write(prose, tokens), since=since)
 
 
@@ -266,7 +271,8 @@ class _Message:
     def write(self, prose: Prose, source: list[Token]) -> str:
         tokens = prose.tokens
         directives = list(filter(_is_directive, source))
-        if self._can_renumber and list(filter(_is_directive, tokens)) != directives:
+        can_renumber = self._can_renumber or any(passage.is_numbered for passage in prose.passages)
+        if can_renumber and list(filter(_is_directive, tokens)) != directives:
             numbered = {mark: word(f"%{place}${mark.text[1:]}") for place, mark in enumerate(directives, 1)}
             tokens = [numbered.get(token, token) for token in tokens]
         return write(set_apart(tokens), self._escape)
