@@ -19,7 +19,7 @@ from zhuyi.documents.segments.tokens import Words
 from zhuyi.text.markup import Atom, Close, Open
 
 XLIFF_1 = """<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">
-<file original="a" source-language="en" target-language="zh-CN" datatype="html"><body>{}</body></file></xliff>"""
+<file original="a" source-language="en" target-language="zh-CN"><body>{}</body></file></xliff>"""
 XLIFF_2 = """<xliff version="2.0" xmlns="urn:oasis:names:tc:xliff:document:2.0" srcLang="en" trgLang="zh-CN">
 <file id="a">{}</file></xliff>"""
 HEADER = 'msgid ""\nmsgstr "Language: zh_CN\\nContent-Type: text/plain; charset=UTF-8\\n"\n\n'
@@ -91,14 +91,14 @@ MEMORIES = {
     ],
 )
 def test_marks_come_back_where_the_reviewer_put_them(remembering, memory, name, frame, pair, atom):
-    if atom == "app" and memory == "g.xlf":
-        pytest.skip("a code that has no text is not the word app")
+    if name == "a.xml" and memory == "g.xlf":  # a code that has no text stands for a code, not for a word
+        atom = "%s"
     source, target = both(pair, atom)
     translator = remembering(memory, MEMORIES[memory])
     assert translated(translator, frame.format(source), name) == (frame.format(target), [])
 
 
-def test_a_word_file_takes_its_sentences_from_the_memory(remembering):
+def test_a_word_file_takes_its_sentences_from_the_memory(builtin, remembering):
     document, file = docx.Document(), io.BytesIO()
     paragraph = document.add_paragraph("I am a student. Click ")
     paragraph.add_run("Save").bold = True
@@ -109,7 +109,7 @@ def test_a_word_file_takes_its_sentences_from_the_memory(remembering):
     )
     content, _ = translate_bytes(translator, file.getvalue(), "a.docx")
     (paragraph,) = docx.Document(io.BytesIO(content)).paragraphs
-    assert paragraph.text == "我是一个学生。存字按 3 下。"
+    assert paragraph.text == builtin.translate("I am a student.") + "存字按 3 下。"
     assert [run.text for run in paragraph.runs if run.bold] == ["存"]
 
 

@@ -138,7 +138,8 @@ def fingerprints(unit: Unit) -> list[str]:
 
 def is_untouched(unit: Unit) -> bool:
     """Whether a machine wrote the target, and nobody has confirmed it, or edited it and left its state."""
-    if not is_unreviewed_machine_output(unit) or unit.element.get("approved") == "yes":
+    is_ours = fingerprints(unit) and unit.state.startswith("needs-review")  # perhaps a doubtful match
+    if not (is_ours or is_unreviewed_machine_output(unit)) or unit.element.get("approved") == "yes":
         return False
     if unit.target is None or not (written := fingerprints(unit)):
         return True

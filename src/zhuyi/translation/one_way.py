@@ -96,7 +96,7 @@ class OneWayModel:
             lexicon = ModelFolder(BUILTIN).lexicon
         if lexicon and lexicon.has(self.name_of_direction):
             return LexiconWitness(lexicon, self.source.code, self.target.code)
-        return self.likeness and EmbeddingWitness(self.likeness, self._text_ids)
+        return EmbeddingWitness(self.likeness, self._text_ids) if self.likeness else None
 
     @cached_property
     def judge(self) -> Judge:

@@ -35,6 +35,7 @@ _FAULTS = ("number", "symbol", "loop", "length_limit", "short", "long", "unwrita
 _TRUST_AFTER_FAULT = 0.8
 _BEAM_ROUND_FORBIDDEN = 16
 _LOWEST_SCORE_WITH_TERMS = -0.6
+_LEFT = "A term was left untranslated, since the model knows only a translation that the glossary forbids."
 _SPLIT = "The sentence is longer than those the model learned from, so it was translated in parts."
 
 
@@ -96,6 +97,12 @@ class SentenceTranslator:
             is_better = retried and len(retried[0].warnings) < len(candidates[0].warnings)
             if is_better and not _spoils_a_number(retried[0], candidates[0]):
                 candidates = retried
+        if candidates[0].has_warning("term") and (
+            plain := self.glossary.leaving_forbidden(text, self.model.source)
+        ):
+            left = yield from replace(self, glossary=plain)._attempt(text, spans, self.options)
+            if not self._checked(text, left[0]).has_warning("term"):
+                return [left[0].warned("term", _LEFT)]
         if self.protects and not self.options.sample:
             candidates = yield from self._with_every_clause(text, candidates)
         distinct = {candidate.text: candidate for candidate in reversed(candidates)}

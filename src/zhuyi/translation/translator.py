@@ -280,9 +280,8 @@ class Translator:
             return None
         from zhuyi.translation.memory.lookup import Memory
 
-        return Memory(
-            *(each.load(*pair) if each else [] for each in (self._corrections, self._memory)), pair[1]
-        )
+        corrections, others = (each.load(*pair) if each else [] for each in (self._corrections, self._memory))
+        return Memory(corrections, others, pair[1])
 
     def _one_way(self, pair: LanguagePair) -> PassageTranslator:
         route = self._router.route(*pair)

@@ -66,7 +66,8 @@ class Concordance:
             dice[run] = 2 * both / (total + max(both, anywhere)) * (count - 1) / count
 
         def merit(run: str) -> float:
-            return dice[run] - 0.02 * abs(len(word_ranges(run)) - length)
+            size = len(run) / 2 if HAN.match(run) else len(word_ranges(run))
+            return dice[run] - 0.02 * abs(size - length)
 
         ranked = sorted((run for run in dice if dice[run] >= _LEAST_DICE), key=merit, reverse=True)
         itself = self._memory.exact((phrase,))

@@ -92,10 +92,11 @@ class Guide:
         masked = next(maskings(model, text, spans)) if spans else Masked(text, [])
         changes = changes_between(example, text)
         phrases = list(dict.fromkeys(new_phrases(text, changes)))
-        guided, stored, *alone = yield from gather(
+        guided, stored, earlier, *alone = yield from gather(
             [
                 self._guided(text, example, masked),
                 _listed(with_alignment(model, example.source, Candidate(example.target, 0))),
+                ask(Question(masked.shown_in(example.source), self.options.updated({"n_best": 1}))),
                 *(ask(Question(phrase, self.options.updated({"n_best": 1}))) for phrase in phrases),
             ]
         )
@@ -108,12 +109,15 @@ class Guide:
         others += [
             Candidate(patch, 0, warnings=(_GUESSED,) * guess, match=example.match) for patch, guess in patches
         ]
+        before = _ended(masked.unmasked(earlier[0]), example).text
+        if (merged := patcher.merged(before, own[0].text)) != example.target:
+            others.insert(0, Candidate(merged, 0, match=example.match))
         sound = [each for each in others if self._is_sound(text, example, each)]
         distinct = list({each.text: each for each in (*sound, own[0])}.values())
         log_probs = yield [ScoreQuestion(masked.text, masked.shown_in(each.text)) for each in distinct]
         stale = patcher.stale()
         weighed = [
-            self._weighed(text, example, stale, replace(each, score=statistics.fmean(scores)), each is own[0])
+            self._weighed(text, example, stale, replace(each, score=statistics.fmean(scores)), own[0])
             for each, scores in zip(distinct, log_probs, strict=True)
         ]
         weighed.sort(key=lambda pair: -sum(a * b for a, b in zip(WEIGHTS, pair[0], strict=True)))
@@ -172,9 +176,10 @@ class Guide:
         )
 
     def _weighed(
-        self, text: str, example: Example, stale: list[str], candidate: Candidate, is_own: bool
+        self, text: str, example: Example, stale: list[str], candidate: Candidate, own: Candidate
     ) -> tuple[Evidence, Candidate]:
         model, translation, lasting = self.model, candidate.text, example.target
+        is_own = translation == own.text
         for words in stale:
             lasting = lasting.replace(words, "", 1)
         known = [
@@ -187,7 +192,8 @@ class Guide:
         accepted = check(Side(example.source, model.source), Side(example.target, model.target))
         warnings = tuple(each for each in found if each not in accepted)
         warnings += () if is_own else candidate.warnings
-        verdict = model.judge.verdict(text, translation, candidate.score)
+        # The model finds a person's words unlikely, which must not count against them here.
+        verdict = model.judge.verdict(text, translation, own.score)
         kept = Indel.normalized_similarity(
             *([token.form for token in tokens(t)] for t in (lasting, translation))
         )

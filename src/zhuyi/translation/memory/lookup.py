@@ -47,26 +47,18 @@ class Memory:
     def __init__(self, corrections: Sequence[Index], others: Sequence[Index], target: Language) -> None:
         self._corrections, self._others, self.indexes = corrections, others, [*corrections, *others]
         self._script = target.usual_script if target.code == "zh" else ""
-        self._exact, self._nearest, self._recalled = map(cache, (self._find, self._search, self._recall))
+        self._exact = cache(self._find)
+        self.nearest = cache(self._nearest)
+        self.recall = cache(self._recall)
 
     def exact(self, segment: Segment, context: tuple[str, ...] = ()) -> Exact | None:
-        found: Exact | None = self._exact(segment, context)
-        return found
+        return self._exact(segment, context)
 
     def has_exactly(self, text: str) -> bool:
         return self.exact((text,)) is not None
 
-    def nearest(self, text: str) -> Example | None:
-        """Private-use characters in `text` stand for marks."""
-        found: Example | None = self._nearest(text)
-        return found
-
-    def recall(self, text: str) -> Candidate | None:
-        """Its translation, if that is in the memory or can be had from it by rule."""
-        found: Candidate | None = self._recalled(text)
-        return found
-
     def _recall(self, text: str) -> Candidate | None:
+        """Its translation, if that is in the memory or can be had from it by rule."""
         if exact := self.exact((text,)):
             return Candidate(
                 plain_text(exact.fit.content).strip(), 0, warnings=exact.warnings, match=exact.match
@@ -115,7 +107,8 @@ class Memory:
             target=tuple(to_script(p, script) if isinstance(p, str) else p for p in unit.target)
         )
 
-    def _search(self, text: str) -> Example | None:
+    def _nearest(self, text: str) -> Example | None:
+        """Private-use characters in `text` stand for marks."""
         if len(text) > _LONGEST_NEAR_MATCH or not (words := features(text)):
             return None
 

@@ -29,7 +29,8 @@ def mended(text: str, example: Example) -> tuple[Example, bool]:
     source, target = example.source, example.target
     new, old, written = (tokens(each[: ending(each)[0]]) for each in (text, source, target))
     partners = dict(_partners(old, new))
-    source_edits, target_edits = [], {}
+    source_edits: list[Edit] = []
+    target_edits: dict[int, Edit] = {}
     is_whole = len(partners) == len(old) == len(new)
     for index, places in enumerate(places_of(old, written)):
         before, after = old[index], partners.get(index)

@@ -21,6 +21,7 @@ from zhuyi.translation.assembly.tags import sharpened
 from zhuyi.translation.batching import Candidate
 from zhuyi.translation.memory.concordance import Concordance, word_ranges
 from zhuyi.translation.memory.mending import Example, places_of
+from zhuyi.translation.memory.merging import carried_over
 from zhuyi.translation.memory.wording import NUMBER, QUOTE, Token, ending, tokens
 from zhuyi.translation.one_way import OneWayModel
 
@@ -102,15 +103,14 @@ class Aligned:
                 word.span[0]: word.found for word in witness(phrase_of(self._source, some), self._text)[1]
             }
             evidence = [(span, 0.6 * weight + 0.6 * found.get(span[0], 0)) for span, weight in evidence]
-        best: tuple[float, Range | None] = 0, None
-        total, first = 0.0, 0
+        gains = []
         for start, end in self._ranges:
             weights = [weight for (a, b), weight in evidence if a < end and start < b] or [0]
-            gain = sum(weights) / len(weights) - _LEAST_DRAWN if self._text[start].isalpha() else -1
-            total, first = (gain, start) if total <= 0 else (total + gain, first)
-            if total > best[0]:
-                best = total, (first, end)
-        return best[1]
+            gains.append(sum(weights) / len(weights) - _LEAST_DRAWN if self._text[start].isalpha() else -1)
+        # Attention may be spread over many words, but a word seldom becomes more than two.
+        runs = [(a, a + size) for size in range(1, len(some) + 2) for a in range(len(gains) - size + 1)]
+        first, last = max(runs, key=lambda run: sum(gains[slice(*run)]))
+        return (self._ranges[first][0], self._ranges[last - 1][1]) if sum(gains[first:last]) > 0 else None
 
     def words_for(self, some: Sequence[Token]) -> str | None:
         found = self.rendering(some)
@@ -159,6 +159,15 @@ class Patcher:
                 whole = _with_slots_of(self.text, patch)
                 found[whole] = (is_guess or whole != patch) and found.get(whole, True)
         return found
+
+    def merged(self, before: str, after: str) -> str:
+        """From the model's translations of the example's source and of the text."""
+        target = self.example.target
+        edits = [
+            edit._replace(text=self._spaced(edit.text, *edit[:2]))
+            for edit in carried_over(before, after, target)
+        ]
+        return _tidied(Edited(target, edits).text, target)
 
     def stale(self) -> list[str]:
         """The words of the example's translation that should go."""

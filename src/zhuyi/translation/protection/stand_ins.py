@@ -89,6 +89,15 @@ class Masked:
             edits += [Edit(*place, slot.shown) for place in free[:1]]
         return Edited(text, edits).text
 
+    def unmasked(self, candidate: Candidate) -> Candidate:
+        """For the translation of such a text, which need not have every stand-in."""
+        edits = {
+            at: Edit(*at, slot.output)
+            for slot in self._slots
+            for at in _occurrences(slot.shown, candidate.text)
+        }
+        return candidate.edited(Edited(candidate.text, edits.values()))
+
     def faults(self, candidate: Candidate) -> int:
         """How many stand-ins are missing or doubled."""
         return sum(abs(len(_occurrences(shown, candidate.text)) - due) for shown, due in self._due.items())

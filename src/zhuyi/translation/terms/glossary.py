@@ -81,6 +81,14 @@ class Glossary:
         names = ["", *(term.translation[1:].lower() for term in found)]
         return [word for name in dict.fromkeys(names) for word in self._forbidden.get(name, ())]
 
+    def leaving_forbidden(self, text: str, language: Language) -> "Glossary | None":
+        """For `text`: it keeps as they are the terms that have only forbidden translations."""
+        terms = self.find(text, language)
+        found = self._watched.find(text, language) if self._watched else []
+        bare = [text[a:b] for a, b, _ in found if not any(a < t.end and t.start < b for t in terms)]
+        required = [(text[term.start : term.end], term.translation) for term in terms]
+        return Glossary([*required, *zip(bare, bare, strict=True)]) if bare else None
+
     def _match(self, text: str, start: int, end: int, keys: list[str], language: Language) -> Term | None:
         for last, trimmed in _base_forms(keys[-1], language):
             spellings = self._entries.get((*keys[:-1], last))

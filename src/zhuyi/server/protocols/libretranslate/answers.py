@@ -129,7 +129,7 @@ def _details(sentence: Sentence, checked: Sequence[Sequence[TranslationWarning]]
         span=sentence.span,
         score=round(float(sentence.score), 4),
         confidence=round(sentence.confidence, 3),
-        match=sentence.match and schemas.MemoryMatch(**vars(sentence.match)),
+        match=schemas.MemoryMatch(**vars(sentence.match)) if sentence.match else None,
         warnings=_cautions(sentence.warnings),
         alternatives=list(others),
         alternative_warnings=list(map(_cautions, others.values())),
