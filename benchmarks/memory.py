@@ -159,12 +159,12 @@ def main() -> None:
         look_up(*options.look_up)
         return
     with tempfile.TemporaryDirectory() as scratch, recording(quietly=True):
+        if "large" in options.parts:  # first, since a child's peak of memory starts at its parent's
+            large(options.model, options.units, Path(scratch))
         if "exact" in options.parts:
             exact(zhuyi.load(options.model, **LANGUAGES), options.catalogues)
         if "near" in options.parts:
             near(zhuyi.load(options.model, **LANGUAGES), options.catalogues, Path(scratch))
-        if "large" in options.parts:
-            large(options.model, options.units, Path(scratch))
 
 
 if __name__ == "__main__":

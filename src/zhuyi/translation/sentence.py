@@ -100,9 +100,10 @@ class SentenceTranslator:
         if candidates[0].has_warning("term") and (
             plain := self.glossary.leaving_forbidden(text, self.model.source)
         ):
-            left = yield from replace(self, glossary=plain)._attempt(text, spans, self.options)
-            if not self._checked(text, left[0]).has_warning("term"):
-                return [left[0].warned("term", _LEFT)]
+            left = yield from replace(self, glossary=plain)._unchecked(text, spans, self.options)
+            for each in (self._checked(text, each) for each in left):
+                if not each.has_warning("term"):
+                    return [each.warned("term", _LEFT)]
         if self.protects and not self.options.sample:
             candidates = yield from self._with_every_clause(text, candidates)
         distinct = {candidate.text: candidate for candidate in reversed(candidates)}

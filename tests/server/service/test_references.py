@@ -75,7 +75,7 @@ def test_details_name_the_match_and_a_catalogue_gets_whole_messages(tmp_path):
     pairs = [("Please wait 5 days.", "请等候 5 天。"), ("E&xit", "离开(&Q)")]
     with serving("builtin", memories=[str(write_pairs(tmp_path / "a.tsv", pairs))]) as server:
         asked = {"q": "Please wait 6 days. I am a student.", "source": "en", "target": "zh", "details": True}
-        near, new = server.post("/translate", asked).json["sentences"]
+        near, new = server.post("/translate", **asked).json["sentences"]
         assert (near["text"], near["match"]["source"], new["match"]) == ("请等候 6 天。", pairs[0][0], None)
         reply = server.upload("a.po", b'msgid "E&xit"\nmsgstr ""\n', source="auto", target="zh")
         assert "离开(&Q)" in server.get(reply.json["translatedFileUrl"]).body.decode()

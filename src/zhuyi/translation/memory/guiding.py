@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from zhuyi.translation.memory.lookup import Memory
 
 _MOST_FORCED_TOKENS = 500
+_SURE = 0.7
 _LEAST_SCORE_OF_A_PHRASE = -1.2
 _GUESSED = TranslationWarning(
     "doubtful", "It is a similar sentence's translation, and the words that differ were hard to find in it."
@@ -110,12 +111,14 @@ class Guide:
             Candidate(patch, 0, warnings=(_GUESSED,) * guess, match=example.match) for patch, guess in patches
         ]
         before = _ended(masked.unmasked(earlier[0]), example).text
-        if (merged := patcher.merged(before, own[0].text)) != example.target:
+        merged, replaced = patcher.merged(before, own[0].text)
+        if merged != example.target:
             others.insert(0, Candidate(merged, 0, match=example.match))
         sound = [each for each in others if self._is_sound(text, example, each)]
         distinct = list({each.text: each for each in (*sound, own[0])}.values())
         log_probs = yield [ScoreQuestion(masked.text, masked.shown_in(each.text)) for each in distinct]
-        stale = patcher.stale()
+        # A model that is sure of this sentence shows best what has to go.
+        stale = replaced if replaced and own[0].confidence >= _SURE else patcher.stale()
         weighed = [
             self._weighed(text, example, stale, replace(each, score=statistics.fmean(scores)), own[0])
             for each, scores in zip(distinct, log_probs, strict=True)

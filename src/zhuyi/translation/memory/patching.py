@@ -160,14 +160,14 @@ class Patcher:
                 found[whole] = (is_guess or whole != patch) and found.get(whole, True)
         return found
 
-    def merged(self, before: str, after: str) -> str:
-        """From the model's translations of the example's source and of the text."""
+    def merged(self, before: str, after: str) -> tuple[str, list[str]]:
+        """From the model's translations of the example's source and of the text; with the words that went."""
         target = self.example.target
         edits = [
             edit._replace(text=self._spaced(edit.text, *edit[:2]))
             for edit in carried_over(before, after, target)
         ]
-        return _tidied(Edited(target, edits).text, target)
+        return _tidied(Edited(target, edits).text, target), [target[a:b] for a, b, _ in edits if a < b]
 
     def stale(self) -> list[str]:
         """The words of the example's translation that should go."""
