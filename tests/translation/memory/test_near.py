@@ -176,3 +176,8 @@ def test_a_forbidden_term_is_kept_out(toy, tmp_path):
         assert [w.kind for w in translator.check_translations([(text, "ika kati")])[0]] == ["term"]
     with pytest.raises(ZhuyiError, match="--glossary"):
         toy.with_options(memory=tmp_path / "a.tbx").translate(text)
+
+
+def test_a_quoted_name_is_not_taken_for_an_article(builtin):
+    translator = builtin.with_options(memory={"Cannot write to the WARC file.": "无法写入 WARC 文件。"})
+    assert "a" in translator.translate("Cannot write to the 'a' file.")

@@ -62,7 +62,9 @@ def changes_between(example: Example, text: str) -> list[Change]:
 
 def telling(some: Sequence[Token]) -> list[Token]:
     """Those that a translation must account for."""
-    return [token for token in some if token.is_literal or (token.is_word and token.form not in _SLIGHT)]
+    in_quotes = {token.end for token in some if token.form == QUOTE}
+    words = {token for token in some if token.form not in _SLIGHT or token.start in in_quotes}
+    return [token for token in some if token.is_literal or (token.is_word and token in words)]
 
 
 def phrase_of(text: str, some: Sequence[Token]) -> str:
@@ -176,6 +178,8 @@ class Patcher:
 
     def _new_words(self, change: Change, fill: Callable[[list[Token]], str | None]) -> str | None:
         old, new = telling(change.old), telling(change.new)
+        if [token.form == QUOTE for token in change.new] == [True, False, True]:  # a name or a value
+            return phrase_of(self.text, change.new)
         # What follows a name that the person kept is a name too, unless the memory translates it.
         is_name = old and len(old) == len(new) and all(self._copies.get(token) for token in old)
         if is_name and not any(self.concordance.renderings(token.text) for token in new):
