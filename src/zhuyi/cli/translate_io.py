@@ -121,7 +121,13 @@ class Session:
                 form = self.encoding, self.as_json, self.n_best
                 journal = stack.enter_context(
                     resumable(
-                        self.translator, path, self.output, form, resume=self.resume, overwrite=self.overwrite
+                        self.translator,
+                        path,
+                        self.output,
+                        form,
+                        Line,
+                        resume=self.resume,
+                        overwrite=self.overwrite,
                     )
                 )
             lines = iter_lines(stream, name=str(path), encoding=self.encoding)

@@ -7,7 +7,8 @@ cuts the prose into segments/ for the translator, and splices the translations b
 from zhuyi.documents.files import translate_bytes, translate_file, translate_html
 from zhuyi.documents.folders import translate_folder
 from zhuyi.documents.formats.table import EXTENSIONS
-from zhuyi.documents.results import FileFailure, FileResult, FileSkipped, FileWarning
+from zhuyi.documents.results import FileFailure, FileResult, FileSkipped, FileWarning, PassageResult
+from zhuyi.documents.review.report import review_report
 from zhuyi.documents.segments.draft import DocumentTranslator
 
 __all__ = [
@@ -17,6 +18,8 @@ __all__ = [
     "FileResult",
     "FileSkipped",
     "FileWarning",
+    "PassageResult",
+    "review_report",
     "translate_bytes",
     "translate_file",
     "translate_folder",

@@ -1,17 +1,17 @@
 """Translating a file, or a document held in memory."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 
-from zhuyi.documents.formats.prose.text import translate_stream
+from zhuyi.documents.formats.prose.text import Translated, translate_stream
 from zhuyi.documents.formats.structured import UNSUPPORTED, refuse_by_content
 from zhuyi.documents.formats.table import EXTENSIONS, FORMATS, TEXT, Format, format_of
-from zhuyi.documents.results import FileResult, FileWarning
+from zhuyi.documents.results import FileResult, FileWarning, PassageResult
 from zhuyi.documents.resuming import resumable
 from zhuyi.documents.segments.draft import DocumentTranslator, Draft, Layout, MergeError, Progress
+from zhuyi.documents.segments.finishing import finish
 from zhuyi.documents.segments.pieces import spell
 from zhuyi.errors import ZhuyiError
 from zhuyi.support import limits
@@ -37,8 +37,11 @@ def translate_bytes(
     if file_format is TEXT:
         stream, output = BytesIO(data), BytesIO()
         refuse_by_content(name, stream)
-        result = translate_stream(translator, stream, output, name, encoding, progress, bilingual=bilingual)
-        return output.getvalue(), result
+        lines: list[PassageResult] = []
+        result = translate_stream(
+            translator, stream, output, name, encoding, progress, bilingual=bilingual, note=lines.append
+        )
+        return output.getvalue(), replace(result, passages=tuple(lines))
     return _translate(Draft(name, translator, encoding, layout), data, progress)
 
 
@@ -104,7 +107,9 @@ def write_translation(
             refuse_by_content(str(source), stream)
             form = (encoding, "bilingual") if layout.bilingual else encoding
             with (
-                resumable(translator, source, output, form, resume=resume, overwrite=overwrite) as journal,
+                resumable(
+                    translator, source, output, form, Translated, resume=resume, overwrite=overwrite
+                ) as journal,
                 atomic_file(output) as file,
             ):
                 result = translate_stream(
@@ -183,16 +188,5 @@ def _merge(
     return _translate(Draft(draft.name, draft.translator, draft.encoding, draft.layout), data, progress)
 
 
-def _place(warning: FileWarning) -> tuple[str, int]:
-    """So that page 2 comes before page 10."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(9), warning.part), warning.line
-
-
 def _translate(draft: Draft, data: bytes, progress: Progress | None) -> tuple[bytes, FileResult]:
-    write = format_of(draft.name).read(data, draft)
-    draft.translate(progress)
-    content = write()
-    warnings = sorted(dict.fromkeys(draft.warnings), key=_place)
-    return content, FileResult(
-        Path(draft.name), None, len(draft.passages), draft.kept, draft.output_encoding, tuple(warnings)
-    )
+    return finish(draft, format_of(draft.name).read(data, draft), progress)

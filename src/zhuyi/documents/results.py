@@ -1,7 +1,10 @@
 """What became of a file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from zhuyi.text.markup import Segment
+from zhuyi.translation.results import Match, TranslationWarning
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,36 @@ class FileWarning:
 
 
 @dataclass(frozen=True)
+class PassageResult:
+    """A paragraph, cell, message or line, with its translation. It is placed as a warning is."""
+
+    source: Segment
+    translation: Segment
+    line: int = 0
+    part: str = ""
+    confidence: float | None = None  # None where no translator has said
+    match: Match | None = None
+    warnings: tuple[TranslationWarning, ...] = ()
+    corrected: bool = False  # a person wrote it, in an earlier output
+    key: tuple[str, ...] = ()  # of a message
+    marks: tuple[int, ...] = ()  # by their keys, a fingerprint of how the file spells each
+
+    @property
+    def location(self) -> str:
+        return FileWarning("", "", self.line, self.part).location
+
+
+@dataclass(frozen=True)
 class FileResult:
     source: Path
     output: Path | None
     translated: int  # paragraphs, cells, messages or lines sent to the translator
-    kept: int  # translations that a PO or XLIFF file already had
+    kept: int  # translations that the file, or an earlier run, already had
     encoding: str  # of the output; empty for one that is not text
     warnings: tuple[FileWarning, ...]
+    # Plain text that is written to a file is streamed, and has these only if `details` were asked for.
+    passages: tuple[PassageResult, ...] = field(default=(), repr=False, compare=False)
+    written: bool = field(default=True, compare=False)  # False if the output was up to date
 
 
 @dataclass(frozen=True)
@@ -46,7 +72,9 @@ class FileFailure:
 
 @dataclass(frozen=True)
 class FileSkipped:
-    """Something in a folder that is no document, such as a picture. The message names it."""
+    """Something in a folder that is up to date, or is no document. The message names it."""
 
     source: Path
     message: str
+    copy: Path | None = None  # in the output folder, of a picture or the like
+    result: FileResult | None = field(default=None, repr=False)  # of a document that is up to date

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.support.caches import content_digest, digest
@@ -10,12 +11,20 @@ from zhuyi.support.files import CannotWrite, is_device, short_name, writing
 from zhuyi.support.journal import Journal
 from zhuyi.support.notices import notify
 from zhuyi.translation import Translator
-from zhuyi.translation.results import Line
+
+Line = TypeVar("Line")
 
 
 @contextmanager
 def resumable(
-    translator: object, source: Path, output: Path, form: object, *, resume: bool, overwrite: bool
+    translator: object,
+    source: Path,
+    output: Path,
+    form: object,
+    kind: type[Line],
+    *,
+    resume: bool,
+    overwrite: bool,
 ) -> Iterator[Journal[Line] | None]:
     """The journal, which is tied to the input, the model, the options and the `form` of the output.
 
@@ -29,7 +38,7 @@ def resumable(
     from filelock import FileLock, Timeout
 
     path = output.with_name(f"{short_name(output)}.partial")
-    journal = Journal(path, digest(content_digest([source]), translator.signature(), form), Line)
+    journal = Journal(path, digest(content_digest([source]), translator.signature(), form), kind)
     lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=0)
     with writing(output):
         try:

@@ -4,7 +4,6 @@ The file's first line identifies the work. Each further line is one result, in J
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -45,15 +44,17 @@ class Journal(Generic[Result]):
     ) -> Iterator[Result]:
         """A result for each item: those written down already, and then what `work` makes of the rest."""
         done = end = 0
+        rest = iter(items)
         for result, position in self._entries():
             done, end = done + 1, position
+            next(rest, None)  # in step, for a caller that reads the items too
             yield result
         with writing(self.path), self.path.open("r+b" if done else "wb") as file:
             if done:
                 file.truncate(file.seek(end))
             else:
                 file.write(self._heading)
-            for result in work(islice(items, done, None)):
+            for result in work(rest):
                 file.write(msgspec.json.encode(result) + b"\n")
                 file.flush()
                 yield result

@@ -2,21 +2,41 @@
 
 import io
 import tempfile
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain, tee
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple, TypeVar
 
-from zhuyi.documents.results import FileResult, FileWarning
+from zhuyi.documents.results import FileResult, FileWarning, PassageResult
 from zhuyi.documents.segments.draft import SAMPLE_CHARACTERS, DocumentTranslator, Progress, directed
 from zhuyi.documents.segments.tokens import has_letters
 from zhuyi.support.journal import Journal
 from zhuyi.text.encoding import TextReader
-from zhuyi.translation import Translation
-from zhuyi.translation.results import Line
+from zhuyi.text.markup import plain_text
+from zhuyi.translation.results import Match, Translation, TranslationWarning
 
 _SPOOL_BYTES = 1 << 22
 _MOST_SAMPLE_LINES = 10_000
+
+Written = TypeVar("Written")
+Recall = Callable[[str], PassageResult | None]  # from a line, without its end, to an earlier translation
+
+
+class Translated(NamedTuple):
+    """One line, as the journal keeps it."""
+
+    text: str
+    warnings: tuple[TranslationWarning, ...]
+    confidence: float | None = None
+    match: Match | None = None
+
+    @classmethod
+    def of(cls, translation: Translation) -> "Translated":
+        warnings = tuple(TranslationWarning(each.kind, each.message) for each in translation.warnings)
+        confidence, match = (getattr(translation, name, None) for name in ("confidence", "match"))
+        return cls(translation.text, warnings, confidence, match)
 
 
 def translate_stream(
@@ -26,9 +46,11 @@ def translate_stream(
     name: str,
     encoding: str | None,
     progress: Progress | None,
-    journal: Journal[Line] | None = None,
+    journal: Journal[Translated] | None = None,
     *,
     bilingual: bool = False,
+    recall: Recall = lambda _: None,
+    note: Callable[[PassageResult], object] = lambda _: None,
 ) -> FileResult:
     """`output` must be seekable. Progress is counted in the source's bytes, and only where it has a size."""
     size = 0
@@ -37,22 +59,32 @@ def translate_stream(
         source.seek(0)
     reader = TextReader(source, name, encoding)
     warnings: list[FileWarning] = []
-    translated, newline = 0, "\n"
-
-    def beside_source(translation: Translation) -> Line:
-        nonlocal newline  # the last line may have none of its own
-        newline = translation.source[len(translation.source.rstrip("\r\n")) :] or newline
-        return Line.beside_source(translation, newline)
+    translated, kept, newline = 0, 0, "\n"
+    lines = reader.lines()
+    opening = list(_opening_lines(lines))
+    translator = directed(translator, list(filter(has_letters, opening)))
+    every, ahead = tee((line, recall(line.rstrip("\r\n"))) for line in chain(opening, lines))
+    new = translated_lines(translator, (line for line, known in ahead if not known), Translated.of, journal)
 
     # Which encoding the source is in, and whether that can hold the translation, is known only at the end.
-    with tempfile.SpooledTemporaryFile(_SPOOL_BYTES, "w+", encoding="utf-8", newline="") as spool:
-        results = translated_lines(
-            translator, reader.lines(), beside_source if bilingual else Line.of, journal
-        )
-        for number, result in enumerate(results, 1):
-            spool.write(result.text)
-            translated += has_letters(result.text)
+    with (
+        tempfile.SpooledTemporaryFile(_SPOOL_BYTES, "w+", encoding="utf-8", newline="") as spool,
+        closing(new),
+    ):
+        for number, (line, known) in enumerate(every, 1):
+            words = line.rstrip("\r\n")
+            newline = line[len(words) :] or newline  # the last line may have none of its own
+            if known:
+                text, result = plain_text(known.translation) + line[len(words) :], replace(known, line=number)
+                kept += 1
+            else:
+                text, found, confidence, match = next(new)
+                result = PassageResult((words,), (text.rstrip("\r\n"),), number, "", confidence, match, found)
+                translated += has_letters(text)
+            spool.write(words + newline + text if bilingual and text != line else text)
             warnings += (FileWarning(warning.kind, warning.message, number) for warning in result.warnings)
+            if has_letters(words):
+                note(result)
             if progress and size:
                 progress(source.tell(), size)
         for bom, output_encoding in ((reader.bom, reader.encoding), (b"", "utf-8")):
@@ -66,23 +98,23 @@ def translate_stream(
             except UnicodeEncodeError:
                 continue
             break
-    return FileResult(Path(name), None, translated, 0, output_encoding, tuple(warnings))
+    return FileResult(Path(name), None, translated, kept, output_encoding, tuple(warnings))
 
 
 def translated_lines(
     translator: DocumentTranslator,
     lines: Iterator[str],
-    written: Callable[[Translation], Line],
-    journal: Journal[Line] | None = None,
-) -> Iterator[Line]:
+    written: Callable[[Translation], Written],
+    journal: Journal[Written] | None = None,
+) -> Generator[Written, None, None]:
     """All the lines in one direction, which the opening ones choose."""
     opening = list(_opening_lines(lines))
     one_way = directed(translator, list(filter(has_letters, opening)))
 
-    def work(rest: Iterator[str]) -> Iterator[Line]:
+    def work(rest: Iterator[str]) -> Iterator[Written]:
         return map(written, one_way.translate_lines(rest))
 
-    return journal.results(chain(opening, lines), work) if journal else work(chain(opening, lines))
+    yield from journal.results(chain(opening, lines), work) if journal else work(chain(opening, lines))
 
 
 def _opening_lines(lines: Iterator[str]) -> Iterator[str]:
