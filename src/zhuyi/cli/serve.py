@@ -39,6 +39,10 @@ def serve(
             metavar="FILE", help="Terms and the translations they must get. Repeat it; the first wins."
         ),
     ] = None,
+    suggestions: Annotated[
+        Path | None,
+        _reference(metavar="FILE", help="Save people's corrections here, as JSON Lines, and use them."),
+    ] = None,
     keep_glossaries: Annotated[
         Path | None, _reference(metavar="FILE", help="Save here the glossaries that DeepL's clients upload.")
     ] = None,
@@ -89,6 +93,7 @@ def serve(
             memories=memory or (),
             glossaries=glossary or (),
             kept_glossaries=keep_glossaries and keep_glossaries.expanduser(),
+            suggestions=suggestions and suggestions.expanduser(),
             char_limit=char_limit,
             file_bytes=file_limit * MEGABYTE,
             max_requests=max_requests,

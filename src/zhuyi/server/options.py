@@ -14,6 +14,7 @@ MAX_GLOSSARY_TERMS = 5000
 MAX_TERM_CHARACTERS = 200
 MAX_KEPT_GLOSSARIES = 1000
 MAX_KEPT_TERMS = 200_000  # in all of them
+MAX_CORRECTIONS_BYTES = 10 * MEGABYTE  # of their file
 MAX_INSPECTED_CHARACTERS = 300
 MAX_FILE_WARNINGS = 10_000  # in one reply
 MAX_WORKER_BYTES = 2000 * MEGABYTE  # for the process that reads a document
@@ -32,6 +33,7 @@ class ServerOptions:
     memories: Sequence[str] = ()  # for every request, the first winning
     glossaries: Sequence[str] = ()
     kept_glossaries: Path | None = None  # where those that clients upload outlast the server
+    suggestions: Path | None = None  # where corrections are kept; without it they are refused
     char_limit: int = 100_000  # for each text
     file_bytes: int = 20 * MEGABYTE
     max_requests: int = 128  # for text, being translated or waiting

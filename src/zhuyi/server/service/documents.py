@@ -29,6 +29,7 @@ class TranslatedDocument(NamedTuple):
     target: Language
     warnings: Sequence[FileWarning]
     characters: int  # of the source's prose
+    has_text: bool
 
 
 class Documents:
@@ -105,7 +106,8 @@ class Documents:
                     target = translator.target or translator.for_text("").target  # it held no prose
                     assert target
                     name = translated_name(name, target)
-                    return TranslatedDocument(name, content, target, result.warnings, characters)
+                    has_text = result.translated + result.kept > 0
+                    return TranslatedDocument(name, content, target, result.warnings, characters, has_text)
                 case "refused", message:
                     raise ZhuyiError(message)
                 case "failed", (kind, frames):

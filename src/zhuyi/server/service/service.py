@@ -18,6 +18,7 @@ from zhuyi.server.options import (
     ServerOptions,
     check_lengths,
 )
+from zhuyi.server.service.corrections import Corrections
 from zhuyi.server.service.detection import Detection, detect, detection_of
 from zhuyi.server.service.directions import Undirected, document_direction, possible_sources
 from zhuyi.server.service.documents import Documents, TranslatedDocument
@@ -65,6 +66,7 @@ class Service:
         self.downloads = Downloads(options.download_seconds, options.spare_bytes)
         self.jobs = Jobs(self.downloads, options.download_seconds)
         self.references = References(models, options.memories, options.glossaries)
+        self.corrections = Corrections(options.suggestions)
         self.glossaries = KeptGlossaries(options.kept_glossaries)
         self.characters = 0  # translated so far
         self._counting = threading.Lock()
@@ -169,6 +171,17 @@ class Service:
         self._count(document.characters)
         return document
 
+    def correct(self, text: str, translation: str, source: Language | None, target: Language) -> None:
+        """From now on, `text` gets this translation, and texts like it are guided by it."""
+        self.check_texts([text, translation])
+        if not (normalise(text) and normalise(translation)):
+            raise ZhuyiError("Invalid request: the text or its translation is blank. Give both.")
+        source = self.source_of(text, source, target, has_tags=False)
+        if self.models.needs_no_model(source, target):
+            raise ZhuyiError(f"Invalid request: the text is in {source.name} already. Name another target.")
+        self.models.choices(source, target)  # refuses a pair that is not served
+        self.corrections.add(text.strip(), translation.strip(), source, target)
+
     def close(self) -> None:
         """Waits for the work in hand."""
         for part in (self.texts, self.files, self.inspections, self.inspector, self.models):
@@ -189,6 +202,7 @@ class Service:
         if self.models.needs_no_model(source, target):
             return SameLanguage(source, target)
         translator, terms = self.references.direction(source, target)
+        translator = self.corrections.applied(translator, source, target)
         return (
             translator.with_options(glossary=[*terms.entries, *glossary.items()]) if glossary else translator
         )

@@ -39,7 +39,7 @@ def _checked(request: Request, values: Values, kind: type[Parameters]) -> Parame
         if values.get("api_key") is None:
             raise ZhuyiError("This server needs an API key. Give it as the api_key parameter.")
         raise Refusal(403, "Invalid API key")
-    for name in ("q", "source", "target"):
+    for name in ("q", "s", "source", "target"):
         if name in kind.__struct_fields__ and values.get(name) in (None, []):
             raise ZhuyiError(f"Invalid request: missing {name} parameter")
     for name, value in values.items():

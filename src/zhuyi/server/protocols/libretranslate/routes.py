@@ -8,8 +8,8 @@ from fastapi.responses import HTMLResponse
 from zhuyi.documents import EXTENSIONS
 from zhuyi.documents.formats.table import FORMATS
 from zhuyi.server.http.openapi import described
-from zhuyi.server.http.replies import Refusal, json_reply
-from zhuyi.server.options import MAX_INSPECTED_CHARACTERS, check_lengths
+from zhuyi.server.http.replies import json_reply
+from zhuyi.server.options import MAX_GLOSSARY_TERMS, MAX_INSPECTED_CHARACTERS, MAX_TERM_CHARACTERS, check_lengths
 from zhuyi.server.protocols.deepl import deeplx
 from zhuyi.server.protocols.libretranslate import answers, schemas
 from zhuyi.server.protocols.libretranslate.parameters import read_parameters, read_upload
@@ -79,7 +79,7 @@ async def translate_file(request: Request) -> Response:
     document = await service.files.run(request, work)
     link = request.url_for("download_file", token=service.downloads.add(document.name, document.content))
     warnings = [schemas.Caution(found.kind, found.message, found.location) for found in document.warnings]
-    return json_reply(schemas.TranslatedFile(str(link), str(document.target), warnings))
+    return json_reply(schemas.TranslatedFile(str(link), str(document.target), warnings, not document.has_text))
 
 
 @router.get(
@@ -130,12 +130,14 @@ async def frontend_settings(request: Request) -> Response:
         frontend_timeout=_TYPING_PAUSE_MILLISECONDS,
         api_keys=service.options.api_key is not None,
         key_required=service.options.api_key is not None,
-        suggestions=False,
+        suggestions=service.options.suggestions is not None,
         files_translation=True,
         supported_files_format=list(EXTENSIONS),
         bilingual_files_format=[each for row in FORMATS if row.bilingual for each in row.extensions],
         language=schemas.DefaultLanguages(_named(source), _named(service.models.targets(source)[0])),
         file_limit=service.options.file_bytes,
+        glossary_limit=MAX_GLOSSARY_TERMS,
+        term_char_limit=MAX_TERM_CHARACTERS,
         inspector_char_limit=MAX_INSPECTED_CHARACTERS if service.inspector.is_installed else 0,
     )
     return json_reply(settings)
@@ -152,6 +154,12 @@ async def health() -> Response:
     return json_reply(schemas.Health("ok"))
 
 
-@router.post("/suggest", include_in_schema=False)
-async def suggest() -> Response:
-    raise Refusal(403, "Suggestions are disabled on this server.")
+@router.post("/suggest", openapi_extra=described(schemas.SuggestParameters, schemas.Suggested))
+async def suggest(request: Request) -> Response:
+    """Correct a translation, from the next request on. The server must be started with --suggestions."""
+    service = service_of(request)
+    service.corrections.check_enabled()
+    asked = await read_parameters(request, schemas.SuggestParameters)
+    languages = service.languages(asked.source, asked.target)
+    await service.texts.run(request, partial(service.correct, asked.q, asked.s, *languages))
+    return json_reply(schemas.Suggested(success=True))

@@ -52,6 +52,14 @@ class DetectParameters(Struct):
     api_key: Key = ""
 
 
+class SuggestParameters(Struct):
+    q: Annotated[str, Meta(description="The text.", examples=["Good morning."])]
+    s: Annotated[str, Meta(description="The translation that it should get.", examples=["早安。"])]
+    source: Source
+    target: Target
+    api_key: Key = ""
+
+
 class FileParameters(Struct):
     source: Source
     target: Target
@@ -149,6 +157,11 @@ class TranslatedFile(Struct, rename="camel", omit_defaults=True):
     translated_file_url: Annotated[str, Meta(description="Works for half an hour, with no key.")]
     target: Annotated[str, Meta(description="The language that it went into.")]
     warnings: Annotated[list[Caution], Meta(description="Only if there are any.")] = []
+    empty: Annotated[bool, Meta(description="Only if the file had no text to translate.")] = False
+
+
+class Suggested(Struct):
+    success: bool
 
 
 class NamedLanguage(Struct):
@@ -176,6 +189,8 @@ class FrontendSettings(Struct, rename="camel"):
     bilingual_files_format: list[str]
     language: DefaultLanguages
     file_limit: Annotated[int, Meta(description="In bytes.")]
+    glossary_limit: Annotated[int, Meta(description="Terms in one glossary.")]
+    term_char_limit: int
     inspector_char_limit: Annotated[int, Meta(description="0 where the inspector is not installed.")]
 
 

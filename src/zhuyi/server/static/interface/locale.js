@@ -7,12 +7,18 @@ let isChinese = (preferences.get("locale") ?? navigator.language).startsWith("zh
 
 const locale = () => (isChinese ? "zh-Hans" : "en");
 
+export const isInEnglish = () => !isChinese;
+
 export function say(key, ...values) {
   return STRINGS[key][Number(isChinese)].replace(/\{(\d)\}/g, (_, index) => values[index].toLocaleString(locale()));
 }
 
+/** The server's message is in English. In Chinese, its kind is put into words, with what the message quotes. */
 export function sayWarning({ kind, message }) {
-  return isChinese && CHINESE_WARNINGS[kind] ? `${CHINESE_WARNINGS[kind]}（${message}）` : message;
+  if (!isChinese) return message;
+  if (!CHINESE_WARNINGS[kind]) return `需要核对：${message}`;
+  const quoted = message.match(kind === "number" ? /\d+(?:[.,:/-]\d+)*%?/g : /“[^”]*”/g);
+  return `${CHINESE_WARNINGS[kind]}${quoted ? `：${quoted.join("、")}` : ""}。`;
 }
 
 /** For a language that the browser has no name for, the server's. */

@@ -1,4 +1,4 @@
-// What the browser remembers between visits. The text is never among it.
+// What the browser remembers: preferences between visits, and the text and the key only until the tab closes.
 
 /** Where the user has blocked storage, the page works and forgets. */
 function tolerant(storage) {

@@ -1,21 +1,20 @@
-// Files, dropped or chosen: each gets a card that shows how it is going, and then its download.
+// Files, dropped or chosen: each gets a card that shows how it is going, and then its downloads.
 
-import { Problem, postForm } from "../client/api.js";
+import { settings } from "../client/api.js";
+import { FileJob, hasFormat } from "../client/file-job.js";
 import { byId, el } from "../interface/dom.js";
-import { say, sayWarning } from "../interface/locale.js";
+import { isInEnglish, say, sayWarning } from "../interface/locale.js";
 
-const MEGABYTE = 1e6;
+const LASTING_PROBLEMS = ["badFormat", "tooLarge", "noText", "fileGone", "badEncoding", "notText", "locked", "scanned", "tooMuch"];
 
 export class Files {
-  #settings;
   #languages;
   #parameters;
-  #jobs = new Set();
-  #queue = Promise.resolve(); // one at a time, so that a folder's worth is not refused as overload
+  #cards = new Map(); // for each job
+  #downloaded = new WeakSet();
 
   /** `parameters` gives the source, target and glossary of the moment, or throws a Problem. */
-  constructor(settings, languages, parameters) {
-    this.#settings = settings;
+  constructor(languages, parameters) {
     this.#languages = languages;
     this.#parameters = parameters;
     const input = byId("file");
@@ -27,6 +26,9 @@ export class Files {
     byId("choose-file").onclick = () => input.click();
     byId("formats").textContent = settings.supportedFilesFormat.join(" ");
     this.#acceptDrops();
+    addEventListener("beforeunload", (event) => {
+      if ([...this.#cards.keys()].some((job) => !job.problem && !this.#downloaded.has(job))) event.preventDefault();
+    });
   }
 
   #acceptDrops() {
@@ -43,59 +45,62 @@ export class Files {
     }
   }
 
-  #add(file) {
-    const job = { name: file.name, cancelling: new AbortController(), card: el("li", { className: "card" }) };
-    this.#jobs.add(job);
-    byId("files").prepend(job.card);
-    try {
-      this.#check(file);
-      const { source, target, glossary } = this.#parameters();
-      job.target = target;
-      this.#queue = this.#queue.then(() => this.#send(job, { file, source, target, glossary: JSON.stringify(glossary) }));
-    } catch (problem) {
-      job.problem = problem;
-    }
-    this.#drawCard(job);
-    job.card.scrollIntoView({ block: "nearest" });
+  #add(file, parameters = this.#parameters, isBilingual = false) {
+    const job = new FileJob(file, parameters, isBilingual, () => this.#drawCard(job));
+    const card = el("li", { className: "card" });
+    this.#cards.set(job, card);
+    byId("files").prepend(card);
+    job.start();
+    card.scrollIntoView({ block: "nearest" });
   }
 
-  #check({ name, size }) {
-    const { supportedFilesFormat: formats, fileLimit } = this.#settings;
-    if (!formats.some((extension) => name.toLowerCase().endsWith(extension))) throw new Problem("badFormat", formats.join(" "));
-    if (size > fileLimit) throw new Problem("tooLarge", fileLimit / MEGABYTE);
+  #remove(job) {
+    job.stop();
+    this.#cards.get(job).remove();
+    this.#cards.delete(job);
   }
 
-  async #send(job, fields) {
-    try {
-      const reply = await postForm("translate_file", fields, job.cancelling.signal);
-      job.link = `download_file/${reply.translatedFileUrl.split("/").at(-1)}`;
-      job.warnings = reply.warnings;
-    } catch (problem) {
-      job.problem = problem;
-    }
-    this.#drawCard(job);
+  retryWithKey() {
+    for (const job of this.#cards.keys()) if (job.problem?.isAboutKey) job.start();
+  }
+
+  #state({ problem, result, target, isBilingual, isSlow }) {
+    if (problem) return "";
+    if (result?.isEmpty) return say("noText");
+    if (result) return say(isBilingual ? "bilingualFile" : "translatedFile", this.#languages.nameOf(target));
+    return say(isSlow ? "slowFile" : "translatingFile");
+  }
+
+  #actions(job) {
+    const { file, result, problem } = job;
+    const button = (phrase, onclick, className = "") => el("button", { onclick, className }, say(phrase));
+    const link = (phrase, { name, href }, className, onclick) => el("a", { href, download: name, className, onclick }, say(phrase));
+    const canRetry = problem ? !LASTING_PROBLEMS.includes(problem.key) : !result && job.isSlow;
+    const canBeBilingual = result && !job.isBilingual && hasFormat(file, settings.bilingualFilesFormat);
+    return [
+      result && link("download", result.translation, "button primary", () => void this.#downloaded.add(job)),
+      result?.report && link("report", result.report, "button"),
+      canBeBilingual && button("bilingual", () => this.#add(file, () => job.sent, true)),
+      canRetry && button("retry", () => job.start()),
+      button(result || problem ? "dismiss" : "cancel", () => this.#remove(job), "quiet"),
+    ];
   }
 
   #drawCard(job) {
-    const { name, target, link, warnings, problem } = job;
-    const remove = () => {
-      job.cancelling.abort();
-      job.card.remove();
-      this.#jobs.delete(job);
-    };
-    const state = !problem && say(link ? "translatedFile" : "translatingFile", this.#languages.nameOf(target));
-    const warningItem = (warning) => el("li", {}, warning.location && `${warning.location}: `, sayWarning(warning));
+    const { file, problem, result } = job;
+    const warningItem = (warning) => el("li", { title: warning.message }, warning.location && `${warning.location}: `, sayWarning(warning));
+    const folded = (className, summary, content, open = false) => el("details", { className, open }, el("summary", {}, summary), content);
     const parts = [
-      el("div", {}, el("strong", {}, name), el("span", { className: "muted" }, state)),
-      link ? el("a", { className: "button primary", href: link, download: "" }, say("download")) : el("span"),
-      el("button", { className: "quiet", onclick: remove }, say(link || problem ? "dismiss" : "cancel")),
+      el("div", {}, el("strong", {}, file.name), el("span", { className: "muted" }, this.#state(job))),
+      el("div", { className: "actions" }, this.#actions(job)),
       problem && el("p", { className: "notice error" }, String(problem)),
-      warnings && el("details", { className: "notice" }, el("summary", {}, say("fileWarnings", warnings.length)), el("ul", {}, warnings.map(warningItem))),
+      problem?.detail && folded("muted", say("detail"), el("p", { lang: "en" }, problem.detail), isInEnglish()),
+      result?.warnings && folded("notice", say("fileWarnings", result.warnings.length), el("ul", {}, result.warnings.map(warningItem))),
     ];
-    job.card.replaceChildren(...parts.filter(Boolean));
+    this.#cards.get(job).replaceChildren(...parts.filter(Boolean));
   }
 
   draw() {
-    for (const job of this.#jobs) this.#drawCard(job);
+    for (const job of this.#cards.keys()) this.#drawCard(job);
   }
 }

@@ -1,5 +1,6 @@
 // The two language menus, which only ever offer a pair that the server has.
 
+import { settings } from "../client/api.js";
 import { byId, el } from "../interface/dom.js";
 import { languageName, say } from "../interface/locale.js";
 import { preferences } from "../interface/preferences.js";
@@ -13,26 +14,57 @@ export class LanguageMenus {
   #chosen; // the source, or AUTO
   #wanted; // the target that the user last picked, which a detected source may rule out for now
   #detected = null;
+  #hasText = false;
 
-  constructor(served, defaults, onChange) {
+  constructor(served, onChange, onSwap) {
     this.#served = new Map(served.map((language) => [language.code, language]));
     this.#sources = served.filter(({ targets }) => targets.length).map(({ code }) => code);
-    const choices = this.#sources.length > 1 ? [AUTO, ...this.#sources] : this.#sources;
-    this.#chosen = choices.find((code) => code === preferences.get("source")) ?? choices[0];
-    this.#wanted = this.#served.has(preferences.get("target")) ? preferences.get("target") : defaults.target.code;
+    this.state = { chosen: preferences.get("source"), wanted: preferences.get("target") };
 
-    byId("source-language").onchange = ({ target: { value } }) => {
-      // To pick the target as the source is to turn round.
-      const turnsRound = baseOf(value) === baseOf(this.target) && this.#knownSource;
-      this.#choose(value, turnsRound ? this.#knownSource : this.target);
+    const choose = (chosen, wanted) => {
+      this.state = { chosen, wanted, detected: chosen === this.#chosen ? this.#detected : null };
       onChange();
+    };
+    byId("source-language").onchange = ({ target: { value } }) => {
+      // To pick the target as the source is to say that the text goes the other way.
+      const turnsRound = baseOf(value) === baseOf(this.target) && this.#knownSource;
+      choose(value, turnsRound ? this.#knownSource : this.target);
     };
     byId("target-language").onchange = ({ target: { value } }) => {
-      const turnsRound = value === this.#knownSource && this.#canSwap;
-      if (turnsRound) this.#choose(this.target, value);
-      else this.#choose(this.#chosen, value);
-      onChange();
+      if (value === this.#knownSource) {
+        this.draw(); // the menu turns when the text does
+        return onSwap();
+      }
+      const changesScript = baseOf(value) === baseOf(this.source); // which detection would never do
+      choose(changesScript ? this.source : this.#chosen, value);
     };
+  }
+
+  get state() {
+    return { chosen: this.#chosen, wanted: this.#wanted, detected: this.#detected };
+  }
+
+  /** It may date from before the server's models changed. */
+  set state({ chosen, wanted, detected }) {
+    const choices = this.#sources.length > 1 ? [AUTO, ...this.#sources] : this.#sources;
+    this.#chosen = choices.includes(chosen) ? chosen : choices[0];
+    this.#wanted = this.#served.has(wanted) ? wanted : settings.language.target.code;
+    this.#detected = this.#sources.includes(detected) ? detected : null;
+    preferences.set("source", this.#chosen);
+    preferences.set("target", this.#wanted);
+    this.draw();
+  }
+
+  /** The state that goes the other way, if the server can. Detection stays on if it was. */
+  get swapped() {
+    if (!this.#served.get(this.target).targets.includes(this.#knownSource)) return null;
+    const detects = this.isAuto && baseOf(this.target) !== baseOf(this.source);
+    return { chosen: detects ? AUTO : this.target, wanted: this.source, detected: detects ? this.target : null };
+  }
+
+  set hasText(hasText) {
+    this.#hasText = hasText;
+    this.draw();
   }
 
   get isAuto() {
@@ -47,16 +79,13 @@ export class LanguageMenus {
     return this.#knownSource ?? AUTO;
   }
 
-  /** Text that turns out to be in the target language goes the other way. */
+  /** Text that turns out to be in the target language, in whichever script, goes the other way. */
   get target() {
     if (!this.#knownSource) return this.#wanted;
     const { targets } = this.#served.get(this.#knownSource);
     const foreign = targets.find((code) => baseOf(code) !== baseOf(this.#knownSource));
-    return targets.includes(this.#wanted) ? this.#wanted : (foreign ?? targets[0]);
-  }
-
-  get #canSwap() {
-    return this.#served.get(this.target).targets.includes(this.#knownSource);
+    const turnsRound = this.isAuto && foreign && baseOf(this.#wanted) === baseOf(this.#knownSource);
+    return targets.includes(this.#wanted) && !turnsRound ? this.#wanted : (foreign ?? targets[0]);
   }
 
   isSource(code) {
@@ -64,28 +93,13 @@ export class LanguageMenus {
   }
 
   nameOf(code) {
-    return languageName(this.#served.get(code));
+    return languageName(this.#served.get(code) ?? { code, name: code });
   }
 
   /** What the server found the text to be in; null for no text. */
   detected(code) {
     const able = () => this.#sources.find((source) => this.#served.get(source).targets.includes(this.#wanted));
     this.#detected = code && (this.#sources.includes(code) ? code : (able() ?? this.#sources[0]));
-    this.draw();
-  }
-
-  /** Whether it could. */
-  swap() {
-    if (!this.#canSwap) return false;
-    this.#choose(this.target, this.#knownSource);
-    return true;
-  }
-
-  #choose(source, target) {
-    if (source !== this.#chosen) this.#detected = null;
-    [this.#chosen, this.#wanted] = [source, target];
-    preferences.set("source", source);
-    preferences.set("target", target);
     this.draw();
   }
 
@@ -96,9 +110,9 @@ export class LanguageMenus {
 
     const from = this.#knownSource ? [this.#knownSource] : this.#sources;
     const reachable = new Set(from.flatMap((code) => this.#served.get(code).targets));
-    if (this.#canSwap) reachable.add(this.#knownSource);
+    if (this.swapped) reachable.add(this.#knownSource);
     fill(byId("target-language"), [...this.#served.keys()].filter((code) => reachable.has(code)).map(option), this.target);
-    byId("swap").disabled = !this.#canSwap;
+    byId("swap").disabled = this.#knownSource ? !this.swapped : !this.#hasText;
   }
 }
 

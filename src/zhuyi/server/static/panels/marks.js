@@ -6,11 +6,19 @@ import { el } from "../interface/dom.js";
 export function drawMarked(element, text, marks) {
   const parts = [];
   let done = 0;
-  for (const { start, end, strength } of marks) {
-    const mark = el("mark", {}, text.slice(start, end));
+  for (const { start, end, strength, className = "" } of marks) {
+    const mark = el("mark", { className }, text.slice(start, end));
     mark.style.setProperty("--strength", `${Math.round(100 * strength)}%`);
     parts.push(text.slice(done, start), mark);
     done = end;
   }
   element.replaceChildren(...parts, text.slice(done));
+}
+
+/** Marks for the words of `source` that the warnings quote as left out. */
+export function omissions(source, warnings) {
+  const warning = warnings.find(({ kind }) => kind === "omitted");
+  const words = warning?.message.match(/“(.+?)…?”[^”]*$/s)?.[1];
+  const start = words ? source.indexOf(words) : -1;
+  return start < 0 ? [] : [{ start, end: start + words.length, strength: 0, className: "omitted" }];
 }

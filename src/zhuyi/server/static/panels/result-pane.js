@@ -2,7 +2,8 @@
 
 import { byId, el } from "../interface/dom.js";
 import { say, sayWarning } from "../interface/locale.js";
-import { textOf, warningsOf } from "../client/translating.js";
+import { shown } from "../state/choices.js";
+import { origin } from "./sentence-card.js";
 
 const NOTHING = { pieces: [], sentences: [] };
 
@@ -45,8 +46,9 @@ export class ResultPane {
   }
 
   show(result = NOTHING, caret = 0) {
+    const staysPut = result.text === this.result.text && this.current < result.sentences.length;
+    if (!staysPut) this.current = Math.max(0, result.sentences.findLastIndex(({ start }) => start < caret));
     this.result = result;
-    this.current = Math.max(0, result.sentences.findLastIndex(({ start }) => start < caret));
     this.draw();
   }
 
@@ -57,6 +59,11 @@ export class ResultPane {
 
   set isStale(isStale) {
     this.#output.classList.toggle("stale", isStale);
+    this.#drawCopy();
+  }
+
+  get isBusy() {
+    return this.#output.ariaBusy === "true";
   }
 
   set isBusy(isBusy) {
@@ -76,23 +83,27 @@ export class ResultPane {
     this.#words = new Map();
     this.#elements = [];
     const content = document.createDocumentFragment();
-    for (const piece of this.result.pieces) content.append(piece.details ? this.#sentence(piece) : piece);
+    for (const piece of this.result.pieces) content.append(piece.versions ? this.#sentence(piece) : piece);
     this.#output.replaceChildren(content);
     Object.assign(this.#output, { lang: this.result.target ?? "", ariaLabel: say("result") });
     const count = this.#warned().length;
     Object.assign(byId("next-warning"), { hidden: !count, textContent: say(count > 1 ? "toCheck" : "oneToCheck", count) });
-    byId("copy").disabled = !this.text;
-    byId("copied").textContent = "";
+    this.#drawCopy();
     this.select(this.current);
   }
 
+  #drawCopy() {
+    byId("copy").disabled = this.isStale || !this.text;
+    byId("copied").textContent = "";
+  }
+
   #sentence(sentence) {
-    const { chosen, words } = sentence.details;
-    const [text, warnings] = [textOf(sentence), warningsOf(sentence)];
-    const element = el("span", { className: "sentence", title: warnings.map(sayWarning).join("\n") });
+    const { text, warnings, words = [] } = shown(sentence);
+    const element = el("span", { className: "sentence", title: [origin(sentence), ...warnings.map(sayWarning)].join("\n") });
+    element.classList.toggle("chosen", Boolean(sentence.choice.version));
     element.classList.toggle("warned", warnings.length > 0);
     let done = 0;
-    for (const { span, sources } of chosen ? [] : words) {
+    for (const { span, sources } of words) {
       const word = el("span", { className: "word" }, text.slice(...span));
       this.#words.set(word, { sentence: this.#elements.length, sources });
       element.append(text.slice(done, span[0]), word);
@@ -104,7 +115,7 @@ export class ResultPane {
   }
 
   #warned() {
-    return this.result.sentences.flatMap((sentence, index) => (warningsOf(sentence).length ? [index] : []));
+    return this.result.sentences.flatMap((sentence, index) => (shown(sentence).warnings.length ? [index] : []));
   }
 
   #point(element) {

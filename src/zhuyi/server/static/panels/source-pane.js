@@ -1,10 +1,11 @@
 // The text being typed: when it has settled enough to translate, and the marks on its words.
 
+import { settings } from "../client/api.js";
 import { byId, el } from "../interface/dom.js";
 import { say } from "../interface/locale.js";
 import { drawMarked } from "./marks.js";
 
-const SMALL_TYPE_FROM = 240; // characters
+const LONG_FROM = { characters: 240, lines: 7 };
 const EXAMPLES = {
   en: "The animal didn't cross the street because it was too tired.",
   "zh-Hans": "今天天气很好，我们去公园吧。",
@@ -12,25 +13,30 @@ const EXAMPLES = {
 
 export class SourcePane {
   #input = byId("source");
-  #settings;
-  #onSettled;
-  #timer;
+  #listeners;
+  #timer = null; // runs while a burst of typing lasts
   isComposing = false;
 
-  constructor(settings, onEdit, onSettled) {
-    this.#settings = settings;
-    this.#onSettled = onSettled;
+  /** `beforeEdit` is called ahead of each step that can be undone, `onEdit` after any change, and `onSettled` in a pause. */
+  constructor(listeners) {
+    this.#listeners = listeners;
     const edited = () => {
       this.draw();
-      onEdit();
-      clearTimeout(this.#timer);
+      listeners.onEdit();
+      this.#stopTimer();
       // An input method's unfinished pinyin is not text yet.
-      if (!this.isComposing) this.#timer = setTimeout(onSettled, this.text.trim() ? settings.frontendTimeout : 0);
+      if (!this.isComposing) this.#timer = setTimeout(() => this.#settle(), this.text.trim() ? settings.frontendTimeout : 0);
     };
     this.#input.oninput = edited;
+    this.#input.onbeforeinput = ({ inputType }) => {
+      const { selectionStart, selectionEnd } = this.#input;
+      const goesOn = this.#timer && selectionStart === selectionEnd && /^(insertText|deleteContent)/.test(inputType);
+      if (!goesOn && !this.isComposing) listeners.beforeEdit();
+    };
     for (const type of ["compositionstart", "compositionend"]) {
       this.#input.addEventListener(type, () => {
         this.isComposing = type === "compositionstart";
+        if (this.isComposing) listeners.beforeEdit();
         edited();
       });
     }
@@ -44,8 +50,10 @@ export class SourcePane {
     return this.#input.value;
   }
 
-  set text(text) {
+  set(text, caret = text.length) {
+    this.#stopTimer();
     this.#input.value = text;
+    this.#input.setSelectionRange(caret, caret);
     this.draw();
   }
 
@@ -62,17 +70,24 @@ export class SourcePane {
   }
 
   get isTooLong() {
-    return this.#length > this.#settings.charLimit;
+    return this.#length > settings.charLimit;
+  }
+
+  #stopTimer() {
+    clearTimeout(this.#timer);
+    this.#timer = null;
   }
 
   #settle() {
-    clearTimeout(this.#timer);
-    this.#onSettled();
+    this.#stopTimer();
+    this.#listeners.onSettled();
   }
 
   #enter(text) {
-    this.text = text;
+    this.#listeners.beforeEdit();
+    this.set(text);
     this.#input.focus();
+    this.#listeners.onEdit();
     this.#settle();
   }
 
@@ -83,14 +98,14 @@ export class SourcePane {
 
   /** The marks' places are counted from `offset`. */
   mark(marks, offset) {
-    drawMarked(byId("marks"), this.text, marks.map(({ start, end, strength }) => ({ start: offset + start, end: offset + end, strength })));
+    drawMarked(byId("marks"), this.text, marks.map((mark) => ({ ...mark, start: offset + mark.start, end: offset + mark.end })));
   }
 
   draw() {
-    const [length, limit] = [this.#length, this.#settings.charLimit];
+    const [length, limit] = [this.#length, settings.charLimit];
     Object.assign(this.#input, { placeholder: say("prompt"), ariaLabel: say("source") });
     this.mark([]);
-    byId("translator").classList.toggle("long", length >= SMALL_TYPE_FROM);
+    byId("translator").classList.toggle("long", length >= LONG_FROM.characters || this.text.split("\n").length >= LONG_FROM.lines);
     byId("length").textContent = length ? `${length.toLocaleString("en")} / ${limit.toLocaleString("en")}` : "";
     byId("length").classList.toggle("over", length > limit);
     byId("examples").hidden = length > 0;
