@@ -9,7 +9,6 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 TEXT = "My sister bought a new computer. Where is the station? I don't know how to get there."
-POINTED_WORD = "电"
 
 
 def take(url: str) -> None:
@@ -21,7 +20,7 @@ def take(url: str) -> None:
         page = browser.new_page(locale="en-US", viewport=size, device_scale_factor=1.5)
         page.goto(url)
         page.fill("#source", TEXT)
-        page.locator(".word", has_text=POINTED_WORD).first.click()
+        page.locator(".sentence").first.locator(".word").nth(-2).click()
         page.screenshot(path=Path(__file__).with_name("web-page.png"), full_page=True, animations="disabled")
         browser.close()
 

@@ -111,3 +111,11 @@ def test_an_origin_is_a_scheme_a_host_and_perhaps_a_port():
     for origin in ("https://", "https://app.example/page", "https://*.example", "http://["):
         with pytest.raises(ZhuyiError, match="not an origin"):
             ServerOptions(allowed_origins=[origin])
+
+
+def test_a_suggestion_outlasts_a_kill(tmp_path):
+    option = "--suggestions", str(tmp_path / "corrections.jsonl")
+    with command(*option) as (_, client, _):
+        assert client.post("/suggest", q="red cat.", s="mine", **TOY_LANGUAGES).json["success"]
+    with command(*option) as (_, client, _):
+        assert client.translate("red cat.", **TOY_LANGUAGES) == "mine"

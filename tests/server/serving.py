@@ -163,14 +163,14 @@ class Server(Client):
 
 
 @contextmanager
-def serving(*models, threads=1, **options):
+def serving(*models, threads=1, port=0, **options):
     engines = []
 
     def open_watched(model):
         engines.append(WatchedEngine(model))
         return engines[-1]
 
-    with listener.bind("127.0.0.1", 0) as bound:
+    with listener.bind("127.0.0.1", port) as bound:
         server = Server(bound.getsockname()[1])
         server.engines = engines
         server.service = Service(

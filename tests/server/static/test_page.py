@@ -1,16 +1,18 @@
 """The web page and the API's page, in Chromium. Every test also checks the console and the requests made."""
 
+import io
 import json
 import re
 from importlib.resources import files
 
+import docx
 import pytest
 from browser_support import *  # noqa: F403
 from server.serving import TO_ENGLISH, serving, wait_until
 from support import TOY_MODEL, toy_translation
 
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=7_000)
 
 TOY, OTHER_TOY = "red cat sees dog.", "old bird likes fish."
 ENGLISH, CHINESE = "I am a student.", "我是一个学生。"
@@ -30,8 +32,9 @@ def visit(page):
         return page
 
     yield visit
-    assert page.problems == []
-    assert [url for url in page.requested if not url.startswith(tuple(visited))] == []
+    # The browser logs every refusal, and tests that expect one check what the page says of it.
+    assert [text for text in page.problems if not re.search(r"status of (40[03]|500)|net::ERR_", text)] == []
+    assert [url for url in page.requested if not url.removeprefix("blob:").startswith(tuple(visited))] == []
 
 
 def enter(page, text):
@@ -117,7 +120,7 @@ def test_languages_are_detected_chosen_swapped_and_remembered(visit, server, bui
     page.select_option("#target-language", "zh-Hant")
     expect(page.locator("#result")).to_have_text(server.translate(english, target="zt"))
     page.reload()
-    expect(page.locator("#source-language")).to_have_value("en")
+    expect(page.locator("#source-language option:checked")).to_have_text("English (detected)")
     expect(page.locator("#target-language")).to_have_value("zh-Hant")
     page.click("#swap")
     expect(page.locator("#target-language")).to_have_value("en")
@@ -145,7 +148,7 @@ def test_chinese_is_pointed_at_by_words(visit, server):
 
 def test_the_keyboard_reaches_words_sentences_and_alternatives(visit, toy):
     page = visit(toy, f"{TOY}\n{OTHER_TOY}")
-    for _ in ("file", "glossary", "clear", "translation"):
+    for _ in ("file", "glossary", "undo", "clear", "translation"):
         page.keyboard.press("Tab")
     expect(page.locator("#sentence-title")).to_have_text("Sentence 2 of 2")
     for key in ("ArrowUp", "ArrowRight", "ArrowRight"):
@@ -240,7 +243,6 @@ def test_problems_are_explained(visit):
     enter(page, OTHER_TOY)
     expect(problem).to_contain_text("did not answer")
     expect(page.locator("#retry")).to_be_visible()
-    page.problems[:] = [text for text in page.problems if "Failed to load resource" not in text]
 
 
 def test_dark_mode_and_phone_width(visit, page, toy):
@@ -255,6 +257,301 @@ def test_dark_mode_and_phone_width(visit, page, toy):
     page.click("#theme")
     page.reload()
     expect(page.locator("body")).to_have_css("background-color", "rgb(247, 246, 243)")
+
+
+# What a person did stays
+
+
+def pick_another(page, sentence):
+    page.locator(".sentence").nth(sentence).click()
+    label = page.locator("#alternatives label").nth(1)
+    label.click()
+    return label.text_content()
+
+
+def send(page, name, content):
+    data = content.encode() if isinstance(content, str) else content
+    page.set_input_files("#file", {"name": name, "mimeType": "application/octet-stream", "buffer": data})
+    return page.locator("#files > li").first
+
+
+def download(card, name="Download"):
+    with card.page.expect_download() as started:
+        card.get_by_role("link", name=name).click()
+    return started.value
+
+
+def expect_work(page, text, source, target):
+    expect(page.locator("#source")).to_have_value(text)
+    expect(page.locator("#source-language option:checked")).to_have_text(source)
+    expect(page.locator("#target-language")).to_have_value(target)
+
+
+def test_a_pick_outlasts_other_changes_and_belongs_to_one_sentence(visit, server):
+    page = visit(server, f"{ENGLISH} I bought a computer.")
+    sentences = page.locator(".sentence")
+    best, picked = sentences.first.text_content(), pick_another(page, 0)
+    enter(page, f"{ENGLISH} I sold a computer.")
+    expect(sentences.first).to_have_text(picked)
+    page.click("#show-glossary")
+    page.fill("#glossary", "computer = 台式机")
+    expect(sentences.last).to_contain_text("台式机")
+    expect(sentences.first).to_have_text(picked)
+    enter(page, f"{ENGLISH}\n{ENGLISH}")
+    expect(sentences).to_have_text([picked, best])
+    page.press("#source", "Control+Home")
+    page.keyboard.insert_text(f"{ENGLISH}\n")
+    expect(sentences).to_have_text([best, picked, best])
+    page.click("#clear")
+    expect(sentences).to_have_count(0)
+    page.keyboard.press("Control+z")
+    expect(sentences).to_have_text([best, picked, best])
+
+
+def test_detected_chinese_goes_into_english(visit, server):
+    page = visit(server)
+    card = send(page, "a.txt", CHINESE)
+    expect(card).to_contain_text("In English")
+    assert download(card).path().read_text() == server.translate(CHINESE, **TO_ENGLISH)
+    enter(page, "我是學生。")
+    expect(page.locator("#result")).to_have_text(server.translate("我是學生。", source="zt", target="en"))
+    page.select_option("#target-language", "zh-Hans")  # unless the other script is asked for
+    expect(page.locator("#result")).to_have_text("我是学生。")
+
+
+def test_text_and_menus_swap_together_or_not_at_all(visit, page, server):
+    chinese = server.translate(ENGLISH)
+    visit(server)
+    held = []
+    page.route("**/translate", lambda route: held.append(route))
+    with page.expect_request("**/translate"):
+        page.fill("#source", ENGLISH)
+    page.click("#swap")
+    expect_work(page, ENGLISH, "English (detected)", "zh-Hans")
+    with page.expect_request("**/translate"):
+        held.pop().continue_()
+    expect_work(page, chinese, "Chinese (detected)", "en")
+    page.click("#swap")  # while the way back is still being translated
+    expect_work(page, ENGLISH, "English (detected)", "zh-Hans")
+    expect(page.locator("#result")).to_have_text(chinese)
+
+    with page.expect_request("**/translate"):
+        page.fill("#source", "Good morning.")
+    page.dblclick("#swap")
+    held.pop().continue_()
+    expect(page.locator("#result")).to_have_text(server.translate("Good morning."))
+    expect_work(page, "Good morning.", "English (detected)", "zh-Hans")
+
+    page.context.set_offline(True)
+    enter(page, "Good night.")
+    with page.expect_event("requestfailed"):
+        page.click("#swap")
+    expect(page.locator("#result")).not_to_have_class("text stale")
+    expect(page.locator("#problem")).to_contain_text("did not answer")
+    expect_work(page, "Good night.", "English (detected)", "zh-Hans")
+
+
+def test_the_text_returns_after_clear_swap_and_the_api_page(visit, server):
+    chinese = server.translate(ENGLISH)
+    page = visit(server, ENGLISH)
+    for button, text in (("#clear", ""), ("#swap", chinese)):
+        expect(page.locator("#copy")).to_be_enabled()
+        page.click(button)
+        expect(page.locator("#source")).to_have_value(text)
+        page.keyboard.press("Control+z")
+        expect_work(page, ENGLISH, "English (detected)", "zh-Hans")
+    page.keyboard.press("Control+Shift+z")
+    expect_work(page, chinese, "Chinese (detected)", "en")
+    page.click("#undo")
+    expect(page.locator("#result")).to_have_text(chinese)
+    page.fill("#edit", "在下是学生。")
+    expect(page.locator("#save")).to_be_hidden()
+    page.get_by_role("link", name="API").click()
+    page.wait_for_url("**/docs")
+    page.go_back()
+    expect_work(page, ENGLISH, "English (detected)", "zh-Hans")
+    expect(page.locator("#result")).to_have_text("在下是学生。")
+    assert ENGLISH not in page.evaluate("JSON.stringify(localStorage)")
+    assert not any(url.endswith("/suggest") for url in page.requested)
+
+
+def test_terms_from_two_tabs_are_all_kept(visit, toy):
+    tabs = [visit(toy)]
+    tabs.append(tabs[0].context.new_page())
+    tabs[1].goto(toy.url)
+    expect(tabs[1].locator("#target-language")).not_to_be_empty()
+    for tab in tabs:
+        tab.click("#show-glossary")
+    for number, tab in enumerate(tabs * 2):
+        tab.press("#glossary", "Control+End")
+        tab.keyboard.insert_text(f"term{number} = word\n")
+        for each in tabs:
+            expect(each.locator("#term-count")).to_have_text(str(number + 1))
+
+
+def test_files_and_text_outlast_a_restart_that_brings_a_key(visit):
+    with serving(TOY_MODEL) as server:
+        page = visit(server)
+        expect(send(page, "done.txt", TOY)).to_contain_text("Download")
+    card = send(page, "waiting.txt", OTHER_TOY)
+    expect(card).to_contain_text("did not answer")
+    with serving(TOY_MODEL, port=server.port, api_key="sesame"):
+        assert download(page.locator("#files > li").last).path().read_text() == toy_translation(TOY)
+        enter(page, TOY)
+        expect(page.locator("#problem")).to_have_text("This server needs an API key. Enter it above.")
+        page.fill("#key", "wrong")
+        card.get_by_role("button", name="Try again").click()
+        expect(card).to_contain_text("key is wrong")
+        page.fill("#key", "sesame")
+        page.get_by_role("button", name="Use this key").click()
+        expect(page.locator("#result")).to_have_text(toy_translation(TOY))
+        assert download(card).path().read_text() == toy_translation(OTHER_TOY)
+
+
+def test_a_double_click_low_in_a_long_text_selects_a_word(visit, toy):
+    page = visit(toy, "\n".join([TOY] * 40))
+    page.evaluate("scrollTo(0, 0)")
+    boxes = page.locator(".word").evaluate_all("words => words.map((word) => word.getBoundingClientRect())")
+    low = [box for box in boxes if box["bottom"] < 760][-2]
+    page.mouse.dblclick(low["x"] + 5, low["y"] + 5, delay=50)
+    assert page.evaluate("String(getSelection())").strip() in re.findall(r"\w+", toy_translation(TOY))
+    expect(page.locator(".chosen")).to_have_count(0)
+    expect(page.locator("#edit")).to_be_in_viewport()
+
+
+def with_sentence(page, **fields):
+    """The server's replies, but with these details for the first sentence, whatever the model's weights."""
+
+    def changed(route):
+        reply = route.fetch().json()
+        reply["sentences"][0][0] |= fields
+        route.fulfill(json=reply)
+
+    page.route("**/translate", changed)
+
+
+def test_an_alternative_has_its_own_warnings(visit, page, server):
+    warning = {"kind": "number", "message": "A number differs: the translation lacks 20."}
+    with_sentence(page, warnings=[], alternatives=["我有两本书。"], alternativeWarnings=[[warning]])
+    visit(server, "I have 20 books.")
+    expect(page.locator(".warned")).to_have_count(0)
+    pick_another(page, 0)
+    expect(page.locator(".warned")).to_have_text("我有两本书。")
+    expect(page.locator("#warnings")).to_have_text(warning["message"])
+    page.click("#locale")
+    expect(page.locator("#warnings")).to_have_text("数字与原文不一致：20。")
+
+
+def test_confidence_and_omissions_are_shown(visit, page, server):
+    text = "I am a student (of law), and I like it."
+    warning = {"kind": "omitted", "message": "The translation seems to leave out “(of law)…like”."}
+    with_sentence(page, warnings=[warning])
+    visit(server, text)
+    (sentence,) = server.post("/translate", q=text, source="en", target="zh", details=True).json["sentences"]
+    percent = int(re.fullmatch(r"Confidence (\d+)%", page.text_content("#origin"))[1])
+    assert percent == pytest.approx(100 * sentence["confidence"], abs=2)
+    expect(page.locator("mark.omitted")).to_have_text(["(of law), and I like"] * 2)
+
+
+def test_a_glossary_line_is_read_or_named(visit, server):
+    page = visit(server, "I bought a new computer.")
+    page.click("#show-glossary")
+    lines = [
+        "computer => 台式机",
+        f"long = {'长' * 201}",
+        "cat = 猫\t",
+        "dog\t狗\t\t",
+        "bird\t",
+        "\u200b = 无",
+        "a=b\t等式",
+    ]
+    with page.expect_request("**/translate") as asked:
+        page.fill("#glossary", "\n".join(lines))
+    assert asked.value.post_data_json["glossary"] == {
+        "computer": "台式机",
+        "cat": "猫",
+        "dog": "狗",
+        "a=b": "等式",
+    }
+    expect(page.locator("#result")).to_contain_text("台式机")
+    expect(page.locator("#glossary-problem p")).to_contain_text(["Line 2", "Line 5", "Line 6"])
+
+
+def test_a_hanging_server_is_reported_and_the_old_text_is_not_copied(visit, page, toy):
+    page.clock.install()
+    visit(toy, TOY)
+    with toy.engine.held():
+        with page.expect_request("**/translate"):
+            page.fill("#source", OTHER_TOY)
+        expect(page.locator("#copy")).to_be_disabled()
+        page.clock.run_for(10_000)
+        expect(page.locator("#problem")).to_contain_text("has not answered yet")
+        expect(page.locator("#retry")).to_be_visible()
+    expect(page.locator("#result")).to_have_text(toy_translation(OTHER_TOY))
+    expect(page.locator("#problem")).to_be_hidden()
+
+
+@pytest.mark.parametrize("locale", ["zh-Hans", "en"])
+def test_bad_files_are_explained_in_the_pages_own_words_on_a_phone(visit, page, toy, locale):
+    page.set_viewport_size({"width": 320, "height": 640})
+    page.add_init_script(f"localStorage.setItem('zhuyi.locale', '{locale}')")
+    visit(toy, TOY)
+    cases = [
+        ("empty.txt", b"", "没有可翻译的文字", "no text"),
+        ("blank.md", b"\n \n", "没有可翻译的文字", "no text"),
+        ("torn.txt", "猫猫猫猫猫猫猫猫\n猫猫猫猫猫猫".encode() + b"\xff\n", "第 2 行", "Line 2"),
+        (f"{'broken' * 12}.docx", b"PK\3\4 and no more", "可能已损坏", "could not be translated"),
+    ]
+    for name, content, chinese, english in cases:
+        expect(send(page, name, content).locator(".error")).to_contain_text(
+            english if locale == "en" else chinese
+        )
+    expect(send(page, "good.md", TOY).get_by_role("link")).to_have_count(2)
+    assert "--" not in page.text_content("#files")
+    if locale != "en":
+        assert not re.search("[a-z]", "".join(page.locator("#files .error").all_text_contents()))
+    page.click("#show-glossary")
+    page.fill("#glossary", "\n".join(f"term{number} = word" for number in range(1000)))
+    expect(page.locator("#term-count")).to_have_text("1000")
+    assert page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_a_file_has_a_report_and_a_bilingual_version(visit, toy):
+    document = docx.Document()
+    document.add_paragraph(TOY)
+    document.save(content := io.BytesIO())
+    card = send(visit(toy), "a.docx", content.getvalue())
+    report = download(card, "Report").path().read_text("utf-8")
+    assert (f">{TOY}</td>" in report, f">{toy_translation(TOY)}</td>" in report) == (True, True)
+    card.get_by_role("button", name="bilingual").click()
+    expect(card).to_contain_text("beside the original")
+    both = download(card)
+    assert both.suggested_filename == "a.qab.bilingual.docx"
+    paragraphs = docx.Document(io.BytesIO(both.path().read_bytes())).paragraphs
+    assert [paragraph.text for paragraph in paragraphs] == [TOY, toy_translation(TOY)]
+
+
+def test_an_edit_is_saved_as_a_correction(visit, tmp_path):
+    with serving("builtin", suggestions=tmp_path / "corrections.jsonl") as server:
+        page = visit(server, "Please wait 5 days.\nPlease wait 6 days.")
+        page.locator(".sentence").first.click()
+        expect(page.locator("#save")).to_be_disabled()
+        page.fill("#edit", "敬请<b>等候 5 天。")
+        page.context.set_offline(True)
+        page.press("#edit", "Enter")
+        expect(page.locator("#edit-note")).to_contain_text("Not saved")
+        expect(page.locator(".sentence").first).to_have_text("敬请<b>等候 5 天。")
+        page.context.set_offline(False)
+        page.fill("#edit", "敬请等候 5 天。")
+        page.click("#save")
+        expect(page.locator(".sentence")).to_have_text(["敬请等候 5 天。", "敬请等候 6 天。"])
+        expect(page.locator("#edit-note")).to_contain_text("Saved.")
+        page.locator(".sentence").last.click()
+        expect(page.locator("#match")).to_contain_text("Please wait 5 days.")
+        assert server.translate("Please wait 5 days.") == "敬请等候 5 天。"
+
+
+# The other pages
 
 
 def test_the_inspector_opens_and_reruns_the_model_through_the_server(visit, page):
@@ -310,7 +607,8 @@ def execute(operation):
 def test_the_api_page_works_offline(visit, server, builtin):
     page = visit(server)
     operation = open_api_page(page, "/translate")
-    expect(page.locator(".opblock")).to_have_count(len(server.get("/openapi.json").json["paths"]))
+    paths = server.get("/openapi.json").json["paths"]
+    expect(page.locator(".opblock")).to_have_count(sum(map(len, paths.values())))
     expect(operation.get_by_text("translatedText").first).to_be_visible()
     expect(execute(operation)).to_contain_text(builtin.translate(ENGLISH))
     operation.get_by_label("Request content type").select_option("application/x-www-form-urlencoded")

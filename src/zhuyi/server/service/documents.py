@@ -30,6 +30,7 @@ class TranslatedDocument(NamedTuple):
     warnings: Sequence[FileWarning]
     characters: int  # of the source's prose
     has_text: bool
+    report: bytes  # a page, where one was asked for
 
 
 class Documents:
@@ -40,7 +41,7 @@ class Documents:
         self.large = Room(1)
 
     def translate(
-        self, translator: DocumentTranslator, data: bytes, name: str, bilingual: bool
+        self, translator: DocumentTranslator, data: bytes, name: str, bilingual: bool, report: bool
     ) -> TranslatedDocument:
         context = multiprocessing.get_context("spawn")
         worker, its_end = context.Pipe()
@@ -49,7 +50,7 @@ class Documents:
             with its_end:
                 process.start()
             try:
-                return self._converse(worker, places, translator, data, name, bilingual)
+                return self._converse(worker, places, translator, data, name, bilingual, report)
             except (EOFError, OSError):
                 message = (
                     f"The work on {name} stopped, perhaps for lack of memory. Try again, or split it up."
@@ -67,8 +68,10 @@ class Documents:
         data: bytes,
         name: str,
         bilingual: bool,
+        report: bool,
     ) -> TranslatedDocument:
-        answer: Any = data, name, bilingual, translator.source, translator.target, limits.MAX_COST // 16
+        room = limits.MAX_COST // 16
+        answer: Any = data, name, bilingual, report, translator.source, translator.target, room
         characters = 0
         while True:
             worker.send(answer)
@@ -102,12 +105,14 @@ class Documents:
                 case "room", _:
                     places.enter_context(self.large.taken(1))
                     answer = math.inf
-                case "done", (content, result):
+                case "done", (content, page, result):
                     target = translator.target or translator.for_text("").target  # it held no prose
                     assert target
                     name = translated_name(name, target)
                     has_text = result.translated + result.kept > 0
-                    return TranslatedDocument(name, content, target, result.warnings, characters, has_text)
+                    return TranslatedDocument(
+                        name, content, target, result.warnings, characters, has_text, page
+                    )
                 case "refused", message:
                     raise ZhuyiError(message)
                 case "failed", (kind, frames):

@@ -160,6 +160,7 @@ class Service:
         *,
         bilingual: bool = False,
         either_way: bool = False,
+        report: bool = False,
     ) -> TranslatedDocument:
         """With no `source`, its text decides. With `either_way`, one in the target language turns round."""
 
@@ -167,7 +168,7 @@ class Service:
             return self._translator(*document_direction(self.models, sample, target, either_way), glossary)
 
         translator = self._translator(source, target, glossary) if source else Undirected(for_text)
-        document = self.documents.translate(translator, data, name, bilingual)
+        document = self.documents.translate(translator, data, name, bilingual, report)
         self._count(document.characters)
         return document
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from multiprocessing.connection import Connection
 from typing import Any, Literal
 
-from zhuyi.documents import FileResult, FileWarning, translate_bytes
+from zhuyi.documents import FileResult, FileWarning, review_report, translate_bytes
 from zhuyi.errors import ZhuyiError
 from zhuyi.server.options import MAX_FILE_WARNINGS, MAX_WORKER_BYTES
 from zhuyi.support import limits
@@ -56,6 +56,7 @@ def _outcome(
     data: bytes,
     name: str,
     bilingual: bool,
+    with_report: bool,
     source: Language | None,
     target: Language | None,
     room: float,
@@ -71,7 +72,8 @@ def _outcome(
     try:
         with limits.counting(name):  # plain text has no account of its own
             content, result = translate_bytes(translator, data, name, bilingual=bilingual)
-        return "done", (content, _with_fewer_warnings(result))
+        report = review_report(result) if with_report else b""
+        return "done", (content, report, _with_fewer_warnings(replace(result, passages=())))
     except ZhuyiError as error:
         return "refused", str(error)
     except MemoryError:

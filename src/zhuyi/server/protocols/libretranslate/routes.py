@@ -9,7 +9,12 @@ from zhuyi.documents import EXTENSIONS
 from zhuyi.documents.formats.table import FORMATS
 from zhuyi.server.http.openapi import described
 from zhuyi.server.http.replies import json_reply
-from zhuyi.server.options import MAX_GLOSSARY_TERMS, MAX_INSPECTED_CHARACTERS, MAX_TERM_CHARACTERS, check_lengths
+from zhuyi.server.options import (
+    MAX_GLOSSARY_TERMS,
+    MAX_INSPECTED_CHARACTERS,
+    MAX_TERM_CHARACTERS,
+    check_lengths,
+)
 from zhuyi.server.protocols.deepl import deeplx
 from zhuyi.server.protocols.libretranslate import answers, schemas
 from zhuyi.server.protocols.libretranslate.parameters import read_parameters, read_upload
@@ -75,11 +80,22 @@ async def translate_file(request: Request) -> Response:
         asked.glossary,
         bilingual=asked.bilingual,
         either_way=asked.either_way,
+        report=asked.report,
     )
     document = await service.files.run(request, work)
-    link = request.url_for("download_file", token=service.downloads.add(document.name, document.content))
+
+    def link(name: str, content: bytes) -> str:
+        return str(request.url_for("download_file", token=service.downloads.add(name, content)))
+
     warnings = [schemas.Caution(found.kind, found.message, found.location) for found in document.warnings]
-    return json_reply(schemas.TranslatedFile(str(link), str(document.target), warnings, not document.has_text))
+    reply = schemas.TranslatedFile(
+        translated_file_url=link(document.name, document.content),
+        target=str(document.target),
+        warnings=warnings,
+        report_url=link(f"{document.name}.report.html", document.report) if asked.report else "",
+        empty=not document.has_text,
+    )
+    return json_reply(reply)
 
 
 @router.get(

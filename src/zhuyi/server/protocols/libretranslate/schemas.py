@@ -65,6 +65,7 @@ class FileParameters(Struct):
     target: Target
     glossary: Glossary = {}
     bilingual: Annotated[bool, Meta(description="Keep the source beside its translation.")] = False
+    report: Annotated[bool, Meta(description="Also make a page of what needs a look, worst first.")] = False
     either_way: EitherWay = True
     api_key: Key = ""
 
@@ -157,6 +158,7 @@ class TranslatedFile(Struct, rename="camel", omit_defaults=True):
     translated_file_url: Annotated[str, Meta(description="Works for half an hour, with no key.")]
     target: Annotated[str, Meta(description="The language that it went into.")]
     warnings: Annotated[list[Caution], Meta(description="Only if there are any.")] = []
+    report_url: Annotated[str, Meta(description="Only if asked for.")] = ""
     empty: Annotated[bool, Meta(description="Only if the file had no text to translate.")] = False
 
 

@@ -18,7 +18,8 @@ export function drawMarked(element, text, marks) {
 /** Marks for the words of `source` that the warnings quote as left out. */
 export function omissions(source, warnings) {
   const warning = warnings.find(({ kind }) => kind === "omitted");
-  const words = warning?.message.match(/“(.+?)…?”[^”]*$/s)?.[1];
-  const start = words ? source.indexOf(words) : -1;
-  return start < 0 ? [] : [{ start, end: start + words.length, strength: 0, className: "omitted" }];
+  const quoted = warning?.message.match(/“(.+)”/s)?.[1];
+  // An ellipsis stands for protected text, or for the middle of a long passage.
+  const found = quoted && source.match(new RegExp(quoted.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/…+/g, ".+?"), "s"));
+  return found ? [{ start: found.index, end: found.index + found[0].length, strength: 0, className: "omitted" }] : [];
 }
