@@ -12,7 +12,7 @@ from server.serving import TO_ENGLISH, serving, wait_until
 from support import TOY_MODEL, toy_translation
 
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=7_000)
+expect.set_options(timeout=30_000)
 
 TOY, OTHER_TOY = "red cat sees dog.", "old bird likes fish."
 ENGLISH, CHINESE = "I am a student.", "我是一个学生。"

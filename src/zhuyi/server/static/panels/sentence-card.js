@@ -75,8 +75,8 @@ export class SentenceCard {
 
   draw(result, index) {
     const card = byId("sentence");
-    // If it shrank under a click, the page could scroll before a second one.
-    card.style.minHeight = result === this.#result ? `${card.offsetHeight}px` : "";
+    // If the page shrank under a click, it could scroll before a second one.
+    document.body.style.minHeight = result === this.#result ? `${document.body.offsetHeight}px` : "";
     [this.#result, this.#index] = [result, index];
     card.hidden = !this.#sentence;
     if (card.hidden) return;
