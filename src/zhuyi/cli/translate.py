@@ -27,6 +27,7 @@ _INPUT_AND_OUTPUT = (
     "encoding",
     "bilingual",
     "columns",
+    "report",
 )
 
 
@@ -44,7 +45,9 @@ def translate(
     output: Annotated[
         str | None, typer.Option("--output", "-o", metavar="PATH", help="Where to write the translation.")
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace existing output files.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace outputs, but keep corrections.")
+    ] = False,
     resume: Annotated[bool, typer.Option("--resume", help="Go on with an interrupted text file.")] = False,
     lines: console.LinesOption = False,
     bilingual: Annotated[
@@ -53,7 +56,12 @@ def translate(
     columns: Annotated[
         str | None, typer.Option(metavar="NAMES", help="A table's columns to translate, such as title,C,4.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print an object for each line or TEXT.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print an object for each line, TEXT or passage.")
+    ] = False,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write what needs a look, as .html, .xlsx or .json.")
+    ] = None,
     glossary: console.GlossaryOption = None,
     memory: console.MemoryOption = None,
     protect: console.ProtectOption = True,
@@ -99,9 +107,13 @@ def translate(
         raise ZhuyiError("--bilingual does not go with --json or --n-best. Leave one of them out.")
     if columns and not input_path:
         raise ZhuyiError("--columns is for a table. Give its file with -i.")
+    if report:
+        _check_report(report, output_path, input_path, tables, overwrite)
     translator = zhuyi.load(**options)
     names = tuple(map(str.strip, columns.split(","))) if columns else ()
-    session = Session(translator, output_path, overwrite, as_json, n_best, encoding, resume, bilingual, names)
+    session = Session(
+        translator, output_path, overwrite, as_json, n_best, encoding, resume, bilingual, names, report
+    )
     try:
         if texts:
             session.translate_arguments(list(map(console.as_typed, texts)))
@@ -109,12 +121,27 @@ def translate(
             session.translate_standard_input()
         else:
             session.translate_path(input_path)
+        session.write_report()
     except BrokenPipeError:  # typer would exit with 1, which here means warnings
         console.leave_quietly()
     if memory:
         notify(f"Reused from the memory: {translator.memory_matches:,}.")
     fails = session.warned if strict_doubts else strict and session.warned.difference(ESTIMATES)
     raise typer.Exit(2 if session.failures else 1 if fails else 0)
+
+
+def _check_report(
+    report: Path, output: Path | None, source: Path | None, tables: list[str], overwrite: bool
+) -> None:
+    from zhuyi.documents.review.report import is_a_report, report_writer
+
+    report_writer(report.suffix)
+    if report.resolve() in (Path(each).resolve() for each in (output, source, *tables) if each):
+        raise ZhuyiError(f"{report} is the output or an input. Name another file with --report.")
+    if source and report.resolve().is_relative_to(source.resolve()):
+        raise ZhuyiError(f"{report} is in the input folder, and would be translated. Put it elsewhere.")
+    if report.is_dir() or (report.exists() and not overwrite and not is_a_report(report)):
+        raise ZhuyiError(f"{report} exists. Add --overwrite to replace it, or name another with --report.")
 
 
 def _output_path(

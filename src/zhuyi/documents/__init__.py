@@ -2,6 +2,7 @@
 
 folders.py hands each file to files.py, which looks up its format in formats/table.py. The format's module
 cuts the prose into segments/ for the translator, and splices the translations back into the source.
+reruns/ keeps what a person has done to an output, and review/ writes what a reviewer is given.
 """
 
 from zhuyi.documents.files import translate_bytes, translate_file, translate_html

@@ -4,12 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 
-from zhuyi.documents.formats.prose.text import Translated, translate_stream
+from zhuyi.documents.formats.prose.text import translate_stream
 from zhuyi.documents.formats.structured import UNSUPPORTED, refuse_by_content
 from zhuyi.documents.formats.table import EXTENSIONS, FORMATS, TEXT, Format, format_of
+from zhuyi.documents.reruns.earlier import has_record
+from zhuyi.documents.reruns.guarding import check_unedited, exclusively, file_digest
+from zhuyi.documents.reruns.job import Job, Options
+from zhuyi.documents.reruns.recalling import Corrections, reviewed_in
+from zhuyi.documents.reruns.rendering import Renderer
 from zhuyi.documents.results import FileResult, FileWarning, PassageResult
-from zhuyi.documents.resuming import resumable
 from zhuyi.documents.segments.draft import DocumentTranslator, Draft, Layout, MergeError, Progress
 from zhuyi.documents.segments.finishing import finish
 from zhuyi.documents.segments.pieces import spell
@@ -17,6 +22,8 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.support import limits
 from zhuyi.support.files import PathLike, atomic_file
 from zhuyi.text.encoding import open_binary, read_whole
+
+_FOR_REVIEW = (".xlf", ".xliff")
 
 
 def translate_bytes(
@@ -72,64 +79,74 @@ def translate_file(
     resume: bool = False,
     bilingual: bool = False,
     columns: Sequence[str] = (),
+    details: bool = False,
 ) -> FileResult:
-    """Translate one file, in the format that its extension names.
+    """Translate one file, in the format that its extension names. An `.xlf` output is for a reviewer.
 
-    An existing PO or XLIFF output is merged into; any other is replaced only with `overwrite`.
-    `progress` is called with how much is done, and of how much. With `resume`, plain text goes on from where
-    it was interrupted. `bilingual` keeps the source beside its translation, and `columns` are those of a
-    table that are to be translated.
+    An output of an earlier run is updated, and keeps a person's corrections. Any other is replaced only with
+    `overwrite`. `progress` is called with how much is done, and of how much. With `resume`, plain text goes
+    on from where it was interrupted. `bilingual` keeps the source beside its translation, and `columns` are
+    those of a table that are to be translated. With `details`, the result has plain text's passages too.
     """
     source, layout = Path(source_path), Layout(bilingual, tuple(columns))
     _check_layout(str(source), format_of(source), layout)
-    return write_translation(
-        translator, source, Path(output_path), layout, encoding, progress, overwrite=overwrite, resume=resume
-    )
+    options = Options(layout, encoding, progress, overwrite, resume, details)
+    return write_translation(translator, source, Path(output_path), options)
 
 
 def write_translation(
     translator: DocumentTranslator,
     source: Path,
     output: Path,
-    layout: Layout,
-    encoding: str | None,
-    progress: Progress | None,
-    *,
-    overwrite: bool,
-    resume: bool,
+    options: Options,
+    corrections: Corrections | None = None,
 ) -> FileResult:
+    """`corrections` are a whole folder's. Without them, the output's own are found."""
     file_format = format_of(source)
     with open_binary(source) as stream:
         output = output / file_format.output_name(source) if output.is_dir() else output
-        _check_output(source, output, file_format, overwrite)
-        # The output is opened first, so that a place that can't be written to is found before the work.
+        extension = output.suffix.lower()
+        is_for_review = extension in _FOR_REVIEW and extension not in file_format.extensions
+        _check_output(source, output, file_format, is_for_review, options.overwrite)
         if file_format is TEXT:
             refuse_by_content(str(source), stream)
-            form = (encoding, "bilingual") if layout.bilingual else encoding
-            with (
-                resumable(
-                    translator, source, output, form, Translated, resume=resume, overwrite=overwrite
-                ) as journal,
-                atomic_file(output) as file,
-            ):
-                result = translate_stream(
-                    translator,
-                    stream,
-                    file,
-                    str(source),
-                    encoding,
-                    progress,
-                    journal,
-                    bilingual=layout.bilingual,
-                )
-        else:
+        with exclusively(output):
+            if not (file_format.merges or is_for_review):
+                return Job(translator, source, output, options, corrections).run(stream)
+            # A catalogue holds its sources and says what has been reviewed, so it needs no record.
+            before = file_digest(output)
+            corrections = corrections or Corrections.of(translator, reviewed_in(output, translator))
             with atomic_file(output) as file:
-                layout = replace(layout, extension=output.suffix.lower())
-                draft = Draft(str(source), translator, encoding, layout, previous_name=str(output))
-                data = read_whole(stream, name=str(source))
-                content, result = _merge(draft, data, output, overwrite, progress)
+                if is_for_review:
+                    content, result = _for_review(translator, corrections, source, stream, options)
+                else:
+                    layout = replace(options.layout, extension=extension)
+                    draft = Draft(
+                        str(source),
+                        corrections.translator,
+                        options.encoding,
+                        layout,
+                        previous_name=str(output),
+                    )
+                    data = read_whole(stream, name=str(source))
+                    content, result = _merge(draft, data, output, options.overwrite, options.progress)
                 file.write(content)
+                check_unedited(output, before, file)
     return replace(result, output=output)
+
+
+def _for_review(
+    translator: DocumentTranslator, corrections: Corrections, source: Path, stream: BinaryIO, options: Options
+) -> tuple[bytes, FileResult]:
+    from zhuyi.documents.review.xliff import as_xliff
+
+    if options.layout.bilingual or options.resume:
+        raise ZhuyiError("--bilingual and --resume do not go with an XLIFF output. Leave them out.")
+    renderer = Renderer(translator, corrections.translator, source, stream, options.layout, options.encoding)
+    passages: list[PassageResult] = []
+    result = renderer.render(BytesIO(), lambda *_: None, passages.append, options.progress)
+    result = replace(result, encoding="utf-8", passages=tuple(passages))
+    return as_xliff(result, *renderer.languages), result
 
 
 def _check_layout(name: str, file_format: Format, layout: Layout) -> None:
@@ -151,18 +168,20 @@ def _is_honest(extension: str, file_format: Format) -> bool:
     return extension not in EXTENSIONS and extension not in UNSUPPORTED
 
 
-def _check_output(source: Path, output: Path, file_format: Format, overwrite: bool) -> None:
+def _check_output(
+    source: Path, output: Path, file_format: Format, is_for_review: bool, overwrite: bool
+) -> None:
     extension = output.suffix.lower()
-    if file_format.becomes:
+    if file_format.becomes and not is_for_review:
         if extension not in file_format.becomes:
             raise ZhuyiError(
                 f"{source} can't be written as {output}. "
                 f"Give the output one of {', '.join(file_format.becomes)}."
             )
-    elif not _is_honest(extension, file_format):
+    elif not is_for_review and not _is_honest(extension, file_format):
         raise ZhuyiError(
             f"A translation keeps its format, so {source} can't be written as {output}. "
-            "Give the output the input's extension."
+            "Give the output the input's extension, or .xlf for a reviewer."
         )
     if not output.exists():
         return
@@ -170,7 +189,7 @@ def _check_output(source: Path, output: Path, file_format: Format, overwrite: bo
         raise ZhuyiError(f"{output} is the input, which is never written over. Name another file with -o.")
     if not output.is_file():
         raise ZhuyiError(f"{output} is not a regular file. Name another with -o, or leave -o out.")
-    if not file_format.merges and not overwrite:
+    if not overwrite and (is_for_review or not (file_format.merges or has_record(output))):
         raise ZhuyiError(f"{output} already exists. Add --overwrite to replace it, or name another with -o.")
 
 

@@ -3,11 +3,16 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from zhuyi.documents.assets import Assets
 from zhuyi.documents.files import write_translation
 from zhuyi.documents.formats.table import EXTENSIONS, format_of
-from zhuyi.documents.results import FileFailure, FileResult, FileSkipped
+from zhuyi.documents.reruns.earlier import find_earlier, has_record
+from zhuyi.documents.reruns.job import Options
+from zhuyi.documents.reruns.recalling import Corrections, reviewed_in
+from zhuyi.documents.results import FileFailure, FileResult, FileSkipped, PassageResult
 from zhuyi.documents.segments.draft import DocumentTranslator, Layout, NoDocument, Progress
 from zhuyi.errors import ZhuyiError
 from zhuyi.support.files import PathLike
@@ -31,10 +36,12 @@ def translate_folder(
     resume: bool = False,
     bilingual: bool = False,
     columns: Sequence[str] = (),
+    details: bool = False,
 ) -> Iterator[FileResult | FileFailure | FileSkipped]:
     """Mirror a folder, yielding what became of each file. `progress` starts afresh with each.
 
-    `bilingual` and `columns` hold for the files whose format has a use for them.
+    `bilingual` and `columns` hold for the files whose format has a use for them. A correction in any output is a
+    match for all the files. What can't be translated is copied.
     """
     source, output = Path(source_path), Path(output_path)
     if not source.is_dir():
@@ -46,35 +53,62 @@ def translate_folder(
     layout = Layout(bilingual, tuple(columns), in_folder=True)
     found = list(_walk(source, output))
     inputs = {path.resolve() for path in found if isinstance(path, Path)}
+    destinations = {path: _destination(path, source, output) for path in found if isinstance(path, Path)}
+    options = Options(layout, encoding, progress, overwrite, resume, details)
+    corrections = Corrections.of(translator, _corrections_in(destinations, translator, layout))
+    assets = Assets(source, output)
     claimed: dict[Path, Path] = {}
-    for path in found:
-        if not isinstance(path, Path):
-            yield path
-            continue
-        destination = output / path.parent.relative_to(source) / format_of(path).output_name(path)
+
+    def mirror(path: Path, destination: Path) -> FileResult | FileSkipped:
         if destination.resolve() in inputs:
-            yield FileFailure(path, f"{path} would be written over the input {destination}. Name another -o.")
-        elif claimed.setdefault(destination, path) != path:
-            message = f"{path} and {claimed[destination]} would both become {destination}. Rename one."
-            yield FileFailure(path, message)
-        elif not overwrite and _is_up_to_date(destination, path):
-            yield FileSkipped(path, f"{destination} is newer than {path}. --overwrite would replace it.")
+            raise ZhuyiError(f"{path} would be written over the input {destination}. Name another -o.")
+        if claimed.setdefault(destination, path) != path:
+            raise ZhuyiError(
+                f"{path} and {claimed[destination]} would both become {destination}. Rename one."
+            )
+        if not _is_document(path):
+            return assets.copy(path, f"{path} is not in a format that can be translated.")
+        if not overwrite and _seems_up_to_date(destination, path):
+            return FileSkipped(path, f"{destination} is newer than {path}. --overwrite would replace it.")
+        try:
+            result = write_translation(translator, path, destination, options, corrections)
+        except NoDocument as error:
+            return assets.copy(path, str(error))
+        if result.written or overwrite:
+            return result
+        return FileSkipped(path, f"{destination} is up to date.", result=result)
+
+    for path in found:
+        try:
+            outcome = mirror(path, destinations[path]) if isinstance(path, Path) else path
+        except ZhuyiError as error:
+            assert isinstance(path, Path)
+            yield FileFailure(path, str(error) if str(path) in str(error) else f"{path}: {error}")
         else:
-            try:
-                yield write_translation(
-                    translator,
-                    path,
-                    destination,
-                    layout,
-                    encoding,
-                    progress,
-                    overwrite=overwrite,
-                    resume=resume,
-                )
-            except NoDocument as error:
-                yield FileSkipped(path, str(error))
-            except ZhuyiError as error:
-                yield FileFailure(path, str(error) if str(path) in str(error) else f"{path}: {error}")
+            yield outcome
+    assets.save()
+
+
+def _is_document(path: Path) -> bool:
+    return path.suffix.lower() in EXTENSIONS
+
+
+def _destination(path: Path, source: Path, output: Path) -> Path:
+    name = format_of(path).output_name(path) if _is_document(path) else path.name
+    return output / path.parent.relative_to(source) / name
+
+
+def _corrections_in(
+    destinations: dict[Path, Path], translator: DocumentTranslator, layout: Layout
+) -> Iterator[PassageResult]:
+    """A file that can't be read is reported when its own turn comes."""
+    for path, destination in destinations.items():
+        with suppress(ZhuyiError, OSError):
+            if _is_document(path) and format_of(path).merges:
+                yield from reviewed_in(destination, translator)
+            elif _is_document(path) and (earlier := find_earlier(path, destination, layout)):
+                is_apt = not translator.target or earlier.record.heading.language == str(translator.target)
+                yield from earlier.record.corrections() if is_apt else ()
 
 
 def _walk(folder: Path, output: Path) -> Iterator[Path | FileFailure | FileSkipped]:
@@ -93,15 +127,13 @@ def _walk(folder: Path, output: Path) -> Iterator[Path | FileFailure | FileSkipp
                 yield FileSkipped(path, f"{path} is a link to a folder.")
             elif path.resolve() != output.resolve():
                 yield from _walk(path, output)
-        elif path.suffix.lower() in EXTENSIONS:
-            yield path
         else:
-            yield FileSkipped(path, f"{path} is not in a format that can be translated.")
+            yield path
 
 
-def _is_up_to_date(output: Path, source: Path) -> bool:
-    """Such a file is no failure on a rerun. One whose source has changed since is."""
-    if format_of(source).merges:
+def _seems_up_to_date(output: Path, source: Path) -> bool:
+    """For an output with no record, only the times can tell. One that is older than its source is a failure."""
+    if format_of(source).merges or has_record(output):
         return False
     try:
         return output.is_file() and output.stat().st_mtime_ns >= source.stat().st_mtime_ns

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.support.caches import content_digest, digest
-from zhuyi.support.files import CannotWrite, is_device, short_name, writing
+from zhuyi.support.files import CannotWrite, is_device, short_name
 from zhuyi.support.journal import Journal
 from zhuyi.support.notices import notify
 from zhuyi.translation import Translator
@@ -28,41 +28,28 @@ def resumable(
 ) -> Iterator[Journal[Line] | None]:
     """The journal, which is tied to the input, the model, the options and the `form` of the output.
 
-    None where there can be none, as for a pipe.
+    None where there can be none, as for a pipe. The caller keeps other runs away from the output.
     """
     if not (isinstance(translator, Translator) and source.is_file()) or is_device(output):
         if resume:
             raise ZhuyiError("--resume needs a regular file for both -i and -o. Leave it out, or give those.")
         yield None
         return
-    from filelock import FileLock, Timeout
-
     path = output.with_name(f"{short_name(output)}.partial")
     journal = Journal(path, digest(content_digest([source]), translator.signature(), form), kind)
-    lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=0)
-    with writing(output):
-        try:
-            lock.acquire()
-        except Timeout:
-            raise ZhuyiError(f"Another process is translating into {output}. Wait for it.") from None
+    _check(journal, source, resume, overwrite)
     try:
-        _check(journal, source, resume, overwrite)
-        try:
-            yield journal
-        except BaseException as error:
-            # A fault in the input has to be mended, and then it is another input.
-            is_useless = isinstance(error, ZhuyiError) and not isinstance(error, CannotWrite)
-            if is_useless or not journal.count():
-                path.unlink(missing_ok=True)
-            else:
-                notify(f"The finished lines are in {path}. Add --resume to go on.")
-            raise
-        with suppress(OSError):  # the output is whole, so this is no failure
-            path.unlink()
-    finally:
-        lock.release()
-        with suppress(OSError):
-            Path(lock.lock_file).unlink()
+        yield journal
+    except BaseException as error:
+        # A fault in the input has to be mended, and then it is another input.
+        is_useless = isinstance(error, ZhuyiError) and not isinstance(error, CannotWrite)
+        if is_useless or not journal.count():
+            path.unlink(missing_ok=True)
+        else:
+            notify(f"The finished lines are in {path}. Add --resume to go on.")
+        raise
+    with suppress(OSError):  # the output is whole, so this is no failure
+        path.unlink()
 
 
 def _check(journal: Journal[Line], source: Path, resume: bool, overwrite: bool) -> None:

@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from html import escape
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 import regex
 
 from zhuyi.documents.results import FileFailure, FileResult, FileWarning, PassageResult
 from zhuyi.errors import ZhuyiError
+from zhuyi.text.encoding import open_binary
 from zhuyi.text.markup import plain_text
 from zhuyi.translation.results import ESTIMATES
 
@@ -55,6 +57,13 @@ def report_writer(extension: str) -> Callable[[list[Row], dict[str, int]], bytes
     if extension.lower() not in writers:
         raise ZhuyiError("A report is a .html, .xlsx or .json file. Give its name one of those extensions.")
     return writers[extension.lower()]
+
+
+def is_a_report(path: Path) -> bool:
+    """Such a page or JSON file is simply replaced. A spreadsheet may hold a reviewer's notes by now."""
+    with open_binary(path) as file:
+        opening = file.read(200)
+    return b'"zhuyi_report"' in opening
 
 
 def rows_of(result: FileResult | FileFailure) -> Iterator[Row]:
@@ -107,7 +116,7 @@ def _cells(row: Row) -> list[str]:
 
 
 def _json(rows: list[Row], words: dict[str, int]) -> bytes:
-    report = {"version": _VERSION, "words": words, "segments": rows}
+    report = {"zhuyi_report": _VERSION, "words": words, "segments": rows}
     return json.dumps(report, ensure_ascii=False, indent=1).encode(errors="backslashreplace") + b"\n"
 
 
@@ -118,14 +127,16 @@ def _page(rows: list[Row], words: dict[str, int]) -> bytes:
         + "</tr>\n"
         for row in rows
     )
+    warned = sum(bool(row["warnings"]) for row in rows)
     counts = "".join(f"<li>{label}: {words[name]:,} words</li>" for name, label in _COUNTS.items())
     return f"""<!doctype html>
-<html lang="en"><head><meta charset="utf-8"><title>Translation report</title>
+<html lang="en"><head><meta charset="utf-8"><meta name="generator" content="zhuyi_report">
+<title>Translation report</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <style>{_STYLE}</style></head><body><h1>Translation report</h1>
 <ul>{counts}</ul>
-<p>Rows with warnings: {sum(bool(row["warnings"]) for row in rows):,} of {len(rows):,}. The worst come first.</p>
+<p>Rows with warnings: {warned:,} of {len(rows):,}. The worst come first.</p>
 <table><thead><tr>{"".join(f"<th>{heading}</th>" for heading in _HEADINGS)}</tr></thead>
 <tbody translate="no">
 {body}</tbody></table></body></html>

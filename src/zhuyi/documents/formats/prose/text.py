@@ -51,6 +51,7 @@ def translate_stream(
     bilingual: bool = False,
     recall: Recall = lambda _: None,
     note: Callable[[PassageResult], object] = lambda _: None,
+    directed_to: Callable[[DocumentTranslator], object] = lambda _: None,
 ) -> FileResult:
     """`output` must be seekable. Progress is counted in the source's bytes, and only where it has a size."""
     size = 0
@@ -63,6 +64,7 @@ def translate_stream(
     lines = reader.lines()
     opening = list(_opening_lines(lines))
     translator = directed(translator, list(filter(has_letters, opening)))
+    directed_to(translator)
     every, ahead = tee((line, recall(line.rstrip("\r\n"))) for line in chain(opening, lines))
     new = translated_lines(translator, (line for line, known in ahead if not known), Translated.of, journal)
 
