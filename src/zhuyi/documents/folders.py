@@ -40,8 +40,8 @@ def translate_folder(
 ) -> Iterator[FileResult | FileFailure | FileSkipped]:
     """Mirror a folder, yielding what became of each file. `progress` starts afresh with each.
 
-    `bilingual` and `columns` hold for the files whose format has a use for them. A correction in any output is a
-    match for all the files. What can't be translated is copied.
+    `bilingual` and `columns` hold for the files whose format has a use for them. A correction in one
+    output is a match for all the files. What can't be translated is copied.
     """
     source, output = Path(source_path), Path(output_path)
     if not source.is_dir():
@@ -132,7 +132,7 @@ def _walk(folder: Path, output: Path) -> Iterator[Path | FileFailure | FileSkipp
 
 
 def _seems_up_to_date(output: Path, source: Path) -> bool:
-    """For an output with no record, only the times can tell. One that is older than its source is a failure."""
+    """For an output with no record, only the times can tell. One that is older is a failure."""
     if format_of(source).merges or has_record(output):
         return False
     try:

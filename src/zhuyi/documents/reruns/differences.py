@@ -66,7 +66,7 @@ def changes(old: Sequence[int], new: Sequence[int]) -> Iterator[Change]:
 def merge(
     edits: Sequence[Change], edited: Sequence[str], updates: Sequence[Change], updated: Sequence[str]
 ) -> tuple[list[str], list[Change]]:
-    """`updated` with a person's `edits` of the same old lines, and those of them that clash with an update."""
+    """`updated` with a person's `edits` of the same old lines, and those that clash with an update."""
     ends = [update.old.stop for update in updates]
     lines: list[str] = []
     clashes: list[Change] = []

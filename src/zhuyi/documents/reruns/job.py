@@ -217,7 +217,7 @@ class Job:
     def _refuse_edits(self, places: list[str]) -> NoReturn:
         listed = "; ".join(places[:5]) + (f"; and {len(places) - 5:,} more" if len(places) > 5 else "")
         raise ZhuyiError(
-            f"{self.output} is left as it is, for these edits have no place in the new translation: {listed}. "
+            f"{self.output} is left as it is, for these edits have no place in the new text: {listed}. "
             "Undo them, run the command again, and then make them anew."
         )
 
