@@ -27,10 +27,21 @@ def test_a_folder_is_mirrored(tmp_path):
     }
     assert outcomes() == first | {"a.MD": FileSkipped}
     os.utime(tmp_path / "de" / "a.MD", (0, 0))
+    assert outcomes() == first | {"a.MD": FileSkipped}
+    (tmp_path / "de" / ".a.MD.zhuyi").unlink()  # without a record, the times decide
     assert outcomes() == first | {"a.MD": FileFailure}
     assert outcomes(overwrite=True) == first
-    written = sorted(path.relative_to(tmp_path).as_posix() for path in (tmp_path / "de").rglob("*.*"))
-    assert written == ["de/a.MD", "de/sub/c.po"]
+    written = sorted(path.relative_to(tmp_path).as_posix() for path in (tmp_path / "de").rglob("[!.]*.*"))
+    assert written == ["de/a.MD", "de/logo.png", "de/sub/c.po"]
+
+
+def test_a_copy_follows_its_source_unless_a_person_has_replaced_it(tmp_path):
+    for version in ("one", "two"):
+        write_tree(tmp_path, {"en/img/a.png": version, "en/b.svg": version})
+        list(translate_folder(upper(), tmp_path / "en", tmp_path / "de", overwrite=True))
+        if version == "one":
+            write_tree(tmp_path, {"de/b.svg": "German"})
+    assert [(tmp_path / "de" / name).read_text() for name in ("img/a.png", "b.svg")] == ["two", "German"]
 
 
 def test_a_sites_tooling_is_not_translated(tmp_path):

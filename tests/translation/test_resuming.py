@@ -149,7 +149,7 @@ def test_the_real_command_goes_on_after_a_kill(toy, tmp_path, form):
     lines = output.read_text().splitlines()
     assert len(lines) == len(SOURCES)
     assert all(text in line for text, line in zip(toy.translate(SOURCES[:400]), lines, strict=False))
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["big.txt", "out.txt"]
+    assert {path.name for path in tmp_path.iterdir()} - {".out.txt.zhuyi"} == {"big.txt", "out.txt"}
 
 
 def test_resume_needs_two_text_files(tmp_path):

@@ -25,6 +25,9 @@ from zhuyi.text.languages import Language
 from zhuyi.text.markup import Segment, plain_text
 from zhuyi.translation.results import SegmentTranslation, Translation
 
+# Of slides. Each program that saves the file fills these with prompts of its own.
+_TEMPLATE = re.compile(r"(?:slide|notes|handout)(?:Master|Layout)\d")
+
 
 @dataclass(frozen=True)
 class _OneLanguage:
@@ -105,7 +108,7 @@ class Reader:
             except ZhuyiError:  # what chose the source's columns or messages may be translated away
                 draft = replace(draft, layout=Layout(), passages=[])
                 self.format.read(data, draft)
-        return [result_of(passage, passage.context) for passage in draft.passages]
+        return [result_of(each, each.context) for each in draft.passages if not _TEMPLATE.match(each.part)]
 
     def _read_translations(self, data: bytes, draft: Draft) -> None:
         """These formats' own readers hand over only what is still to be translated."""
