@@ -241,3 +241,25 @@ def test_a_converter_that_cannot_write_is_explained_though_it_is_another_process
     )
     assert result.stderr.startswith(f"Error: Could not write {Path.cwd() / 'out'}: File too large. Check")
     assert {path.name for path in Path().iterdir()} == {"in", "pairs.tsv", "toy"}
+
+
+@pytest.mark.parametrize("name", ["a.txt", "b.md"])
+def test_a_correction_outlives_a_rerun_that_is_stopped_at_any_write(home, name):
+    source, output = Path("in", name), Path("out", name)
+    command = f"{TRANSLATE} -i {source} -o {output}"
+    source.write_text("red cat.\n\nold dog.\n")
+    assert run(command)
+    output.write_text("Mine.\n" + output.read_text().partition("\n")[2])
+    source.write_text("old dog.\n\nblue fish.\n\nred cat.\n")
+    start = tree(".")
+    writes, states = watched(command)
+    new = output.read_text()
+    assert new.split("\n\n")[2:] == ["Mine.\n"]
+    for number in range(len(writes)):
+        restore(start)
+        run(command, failing_at(number))
+        states.append(tree("."))
+    for state in states:
+        restore(state)
+        assert run(command)
+        assert output.read_text() == new

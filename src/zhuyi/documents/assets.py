@@ -37,6 +37,10 @@ class Assets:
             self._copied = copies.files
         self._saved = dict(self._copied)
 
+    def is_untouched_copy(self, path: Path) -> bool:
+        name = path.relative_to(self._output).as_posix()
+        return name in self._copied and self._copied[name] == file_digest(path)
+
     def copy(self, path: Path, why: str) -> FileSkipped:
         """`why` says why it is not translated."""
         if not path.is_file() or not path.resolve().is_relative_to(self._source.resolve()):

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from zhuyi.documents.assets import Assets
@@ -68,10 +69,14 @@ def translate_folder(
             )
         if not _is_document(path):
             return assets.copy(path, f"{path} is not in a format that can be translated.")
-        if not overwrite and _seems_up_to_date(destination, path):
+        # A table that was copied as data may now have columns to translate.
+        may_replace = overwrite or assets.is_untouched_copy(destination)
+        if not may_replace and _seems_up_to_date(destination, path):
             return FileSkipped(path, f"{destination} is newer than {path}. --overwrite would replace it.")
         try:
-            result = write_translation(translator, path, destination, options, corrections)
+            result = write_translation(
+                translator, path, destination, replace(options, overwrite=may_replace), corrections
+            )
         except NoDocument as error:
             return assets.copy(path, str(error))
         if result.written or overwrite:

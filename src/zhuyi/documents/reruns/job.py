@@ -78,7 +78,9 @@ class Job:
             signature = earlier.record.heading.translator
         own = earlier.record.corrections() if earlier else []
         corrections = self.corrections or Corrections.of(self.translator, own)
-        recall = Recall(earlier and self._known(earlier), corrections, self.translator, afresh=afresh)
+        recall = Recall(
+            self._known(earlier) if earlier else None, corrections, self.translator, afresh=afresh
+        )
         layout = replace(options.layout, extension=self.output.suffix.lower())
         self._renderer = Renderer(
             self.translator, corrections.translator, self.source, stream, layout, options.encoding
@@ -196,7 +198,7 @@ class Job:
             self._take_in(earlier, recall, sorted(giving_way, key=lambda change: change.new.start))
             edits = [change for change in edits if change not in giving_way]
             known, content, self._passages = iter(self._passages), BytesIO(), []
-            self._renderer.render(content, lambda *_, known=known: next(known), self._passages.append)  # type: ignore[misc]
+            self._renderer.render(content, lambda *_, known=known: next(known), self._passages.append)
 
     def _take_in(self, earlier: Earlier, recall: Recall, clashes: list[Change]) -> None:
         """Makes the corrections in these lines the translations of their passages."""

@@ -186,7 +186,8 @@ def _spelled(segment: Segment) -> Any:
 
 def _segment(spelled: Any) -> Segment:
     def mark(sign: str, key: int, text: str = "") -> Inline:
-        return {"<": Open(int(key)), ">": Close(int(key)), "=": Atom(int(key), str(text))}[sign]
+        marks: dict[str, Inline] = {"<": Open(int(key)), ">": Close(int(key)), "=": Atom(int(key), str(text))}
+        return marks[sign]
 
     parts = [spelled] if isinstance(spelled, str) else spelled
     return tuple(part if isinstance(part, str) else mark(*part) for part in parts)

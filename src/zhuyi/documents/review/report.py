@@ -68,6 +68,7 @@ def is_a_report(path: Path) -> bool:
 
 def rows_of(result: FileResult | FileFailure) -> Iterator[Row]:
     """One for each passage, and then one for each warning that is about none of them."""
+    passages: tuple[PassageResult, ...]
     if isinstance(result, FileFailure):
         passages, others = (), [FileWarning("failed", result.message)]
     else:
