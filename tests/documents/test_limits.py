@@ -110,4 +110,4 @@ def test_each_file_of_a_folder_is_counted_by_itself(tmp_path, monkeypatch):
         (tmp_path / "in" / name).write_text("Go.\n\n" * count)
     results = list(translate_folder(upper(), tmp_path / "in", tmp_path / "out"))
     assert [isinstance(result, FileFailure) for result in results] == [False, True, False]
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["a.md", "c.md"]
+    assert sorted(path.name for path in (tmp_path / "out").glob("[!.]*")) == ["a.md", "c.md"]
