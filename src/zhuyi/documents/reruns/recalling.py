@@ -1,6 +1,6 @@
 """What need not be translated again: the record's passages, and the corrections of the whole job."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -53,6 +53,7 @@ class Recall:
         self._ask_memory = getattr(translator, "recall_segments", lambda _: None)
         self._previous: Segment = ()
         self._asked = 0
+        self._seen: Counter[Segment] = Counter()
         self.numbers: dict[int, int] = {}  # from a passage's number in the record to its number now
         self._waiting: defaultdict[object, deque[int]] = defaultdict(deque)
         previous: Segment = ()
@@ -64,12 +65,14 @@ class Recall:
     def __call__(self, source: Segment, key: tuple[str, ...]) -> PassageResult | None:
         number, record = self._number(source, key), self._record
         self._previous, self._asked = source, self._asked + 1
+        if record:  # without one, a long text is being streamed
+            self._seen[source] += 1
         if record and number is not None:
             passage = record.passages[number]
             if passage.corrected or number in record.edited:
                 return passage
             if not self._afresh:
-                return self._reviewed(passage, key) or passage
+                return self._reviewed(passage, key or (f"#{self._seen[source]}",)) or passage
         if text := self._corrections.exact.get(source):
             is_usable = all(isinstance(part, str) or part in source for part in text)
             return as_corrected(PassageResult(source, text), text) if is_usable else None
