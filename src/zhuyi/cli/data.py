@@ -1,4 +1,4 @@
-"""`zhuyi data`: check, clean and fetch corpora."""
+"""`zhuyi data`: check, clean, fetch and align corpora."""
 
 import json
 from pathlib import Path
@@ -8,9 +8,10 @@ import typer
 
 from zhuyi.cli import console
 from zhuyi.corpus.pairs import USUAL_FAITHFULNESS, ReadOptions, counted
-from zhuyi.support.notices import notify
+from zhuyi.errors import ZhuyiError
+from zhuyi.support.notices import notify, warn
 
-app = typer.Typer(help="Check, clean and fetch corpora.", no_args_is_help=True)
+app = typer.Typer(help="Check, clean, fetch and align corpora.", no_args_is_help=True)
 
 
 @app.command()
@@ -76,3 +77,41 @@ def get(
     languages = parse_language(source), parse_language(target)
     for path in get_corpus(corpus, *languages, folder=output, release=release):
         print(path)
+
+
+@app.command()
+def align(
+    original: Annotated[Path, typer.Argument(metavar="SOURCE", help="A document, or a folder of them.")],
+    translation: Annotated[Path, typer.Argument(metavar="TARGET", help="Its translation.")],
+    source: console.SourceOption,
+    target: console.TargetOption,
+    output: Annotated[
+        Path, typer.Option("-o", "--output", help="The memory to write: .tmx, .tsv, .jsonl or .xlsx.")
+    ],
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the output if it exists.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the report as JSON, with all that was not paired.")
+    ] = False,
+    encoding: console.EncodingOption = None,
+) -> None:
+    """Make a translation memory from a document and its translation, and say what could not be paired."""
+    from zhuyi.corpus.writing import check_memory_destination, write_memory
+    from zhuyi.documents import aligning
+    from zhuyi.text.languages import parse_language
+
+    languages = parse_language(source), parse_language(target)
+    check_memory_destination(output, (original, translation), overwrite=overwrite)
+    result = aligning.align(original, translation, source=source, target=target, encoding=encoding)
+    for message in (*result.failures, *result.warnings):
+        warn(message)
+    print(json.dumps(result.to_json(), ensure_ascii=False) if as_json else "\n".join(result.summary()))
+    if not result.units:
+        raise ZhuyiError(
+            f"Nothing was paired, so {output} was not written. Check that {translation} is a translation "
+            f"of {original}."
+        )
+    notify(f"Wrote {counted(write_memory(output, result.units, *languages), 'distinct pair')} to {output}.")
+    if result.failures:
+        raise ZhuyiError(
+            f"It lacks {counted(len(result.failures), 'file')} that could not be read. See above."
+        )
