@@ -1,88 +1,88 @@
-"""Time and memory for a file and for one ten times as long, all of whose sentences are distinct.
+"""Time and memory for a file and for one ten times as long, in each format. All its sentences are distinct.
 
-    python benchmarks/scaling.py
+    python benchmarks/scaling.py --formats txt md docx
+    python benchmarks/scaling.py --stand-in
 
 Each is a whole `zhuyi translate` process with the built-in model. The time of a one-sentence file is taken
 off both, since starting up would flatter the ratio. The peer is a bare CTranslate2 script on the plain text.
+
+With --stand-in, which is for Linux, capital letters take the place of a translation, so that the format's own
+cost shows. Then the time is the processor's, and the memory is the peak above that of a one-sentence file.
 """
 
 import argparse
-import html
-import json
+import multiprocessing
 import statistics
 import tempfile
+import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-import docx
-import polib
 from harness.corpora import TATOEBA
+from harness.documents import KINDS, write_document
 from harness.processes import ZHUYI, Cost, bare_command, measure
 
+from zhuyi.documents import translate_file
+from zhuyi.documents.formats.table import FORMATS, format_of
+from zhuyi.server.service.same_language import SameLanguage
 from zhuyi.support.hardware import thread_count
+from zhuyi.text.languages import parse_language
 
 
-def emphasised(sentence: str, before: str, after: str) -> str:
-    first, second, *rest = sentence.split(" ")
-    return " ".join([first, f"{before}{second}{after}", *rest])
+class Shouter(SameLanguage):
+    def _converted(self, text: str) -> str:
+        return text.upper()
 
 
-def cue(index: int, sentence: str) -> str:
-    start = f"{index // 3600:02}:{index // 60 % 60:02}:{index % 60:02}"
-    return f"{index + 1}\n{start},000 --> {start},900\n{sentence}\n\n"
-
-
-def xliff(sentences: list[str]) -> str:
-    units = (
-        f'<trans-unit id="{n}"><source>{html.escape(s)}</source></trans-unit>'
-        for n, s in enumerate(sentences)
-    )
-    opening = '<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2"><file source-language="en">'
-    return f"{opening}<body>{''.join(units)}</body></file></xliff>"
-
-
-TEXT_FORMATS: dict[str, Callable[[list[str]], str]] = {
-    "txt": "\n".join,
-    "md": lambda sentences: "\n\n".join(emphasised(s, "**", "**") for s in sentences),
-    "html": lambda sentences: "\n".join(
-        f"<p>{emphasised(html.escape(s), '<b>', '</b>')}</p>" for s in sentences
-    ),
-    "srt": lambda sentences: "".join(map(cue, range(len(sentences)), sentences)),
-    "po": lambda sentences: "\n".join(str(polib.POEntry(msgid=s)) for s in sentences),
-    "xlf": xliff,
-    "json": lambda sentences: json.dumps({f"key{n}": s for n, s in enumerate(sentences)}, indent=1),
-}
-
-
-def write(path: Path, sentences: list[str]) -> Path:
-    if path.suffix == ".docx":
-        document = docx.Document()
-        for sentence in sentences:
-            document.add_paragraph(sentence)
-        document.save(str(path))
-    else:
-        path.write_text(TEXT_FORMATS[path.suffix[1:]](sentences), "utf-8")
-    return path
+def fresh_output(file: Path) -> Path:
+    """In a folder of its own, where there is no earlier run to go on from."""
+    return Path(tempfile.mkdtemp(dir=file.parent), format_of(file).output_name(file))
 
 
 def translate(file: Path) -> Cost:
-    output = file.with_stem("translated")
-    output.unlink(missing_ok=True)
+    output = fresh_output(file)
     return measure([*ZHUYI, "translate", "--from", "en", "--to", "zh", "-i", str(file), "-o", str(output)])
 
 
-def report(name: str, run: Callable[[Path], Cost], scratch: Path, kind: str, sentences: list[str]) -> None:
+def three_sizes(scratch: Path, kind: str, sentences: list[str]) -> list[Path]:
     sizes = sentences[:1], sentences[::10], sentences
-    one, short, long = (write(scratch / f"{len(some)}.{kind}", some) for some in sizes)
+    return [write_document(scratch / f"{len(some)}.{kind}", some) for some in sizes]
+
+
+def with_model(run: Callable[[Path], Cost], files: list[Path]) -> tuple[Cost, Cost]:
+    one, short, long = files
     # The short runs are the noisy ones; they go before and after the long one.
     starts, shorts = [run(one) for _ in range(3)], [run(short)]
-    long_cost = run(long)
+    much = run(long)
     shorts += [run(short), run(short)]
     start = statistics.median(cost.seconds for cost in starts)
-    little, much = statistics.median(cost.seconds for cost in shorts) - start, long_cost.seconds - start
+    little = statistics.median(cost.seconds for cost in shorts)
+    return Cost(little - start, shorts[0].megabytes), Cost(much.seconds - start, much.megabytes)
+
+
+def with_stand_in(files: list[Path]) -> tuple[Cost, Cost]:
+    """For a new process. A peak never falls, so the files go from the smallest to the largest."""
+    translator = Shouter(parse_language("en"), parse_language("zh"))
+    costs, passages = [], []
+    for file in (*files[:2], *files[1:]):  # the short one twice, for it still meets code that is new
+        start = time.process_time()
+        passages.append(translate_file(translator, file, fresh_output(file)).translated)
+        peak = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
+        costs.append(Cost(time.process_time() - start, peak))
+    if not 9 < passages[-1] / max(passages[1], 1) < 11:
+        raise ValueError(f"{files[-1].name} gave {passages[-1]} passages, and a tenth of it {passages[1]}.")
+    one, first, again, long = costs
+    return (
+        Cost(again.seconds, first.megabytes - one.megabytes),
+        Cost(long.seconds, long.megabytes - one.megabytes),
+    )
+
+
+def report(name: str, count: int, little: Cost, much: Cost) -> None:
     print(
-        f"| {name} | {len(sentences):,} | {little:.2f} | {much:.2f} | {much / little:.1f} "
-        f"| {shorts[0].megabytes:.0f} | {long_cost.megabytes:.0f} |",
+        f"| {name} | {count:,} | {little.seconds:.2f} | {much.seconds:.2f} "
+        f"| {much.seconds / little.seconds:.1f} | {little.megabytes:.1f} | {much.megabytes:.1f} |",
         flush=True,
     )
 
@@ -98,18 +98,27 @@ def main() -> None:
     )
     parser.add_argument("--lines", type=int, default=20_000, help="of the longer plain text")
     parser.add_argument("--segments", type=int, default=4000, help="of the longer documents")
-    parser.add_argument("--formats", nargs="+", default=[*TEXT_FORMATS, "docx"])
+    parser.add_argument("--formats", nargs="+", choices=KINDS, default=KINDS)
+    parser.add_argument("--stand-in", action="store_true", help="measure the formats without a model")
     options = parser.parse_args()
+    if lacking := [row.extensions[0] for row in FORMATS if row.extensions[0][1:] not in KINDS]:
+        print(f"Not measured, for harness/documents.py can't write them: {', '.join(lacking)}.\n")
     english = dict.fromkeys(line.split("\t")[0] for line in options.pairs.read_text("utf-8").splitlines())
     sentences = [sentence for sentence in english if sentence.count(" ") >= 2]
     print("| Format | Sentences | A tenth, s | All, s | Ratio | A tenth, MB | All, MB |\n" + "|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        bare, lines = bare_command(scratch, thread_count()), sentences[: options.lines]
-        if "txt" in options.formats:
-            report("txt, bare CTranslate2", lambda file: measure(bare, file), scratch, "txt", lines)
         for kind in options.formats:
-            report(kind, translate, scratch, kind, lines if kind == "txt" else sentences[: options.segments])
+            some = sentences[: options.lines if kind == "txt" else options.segments]
+            files = three_sizes(scratch, kind, some)
+            if options.stand_in:
+                with multiprocessing.get_context("spawn").Pool(1) as process:
+                    report(kind, len(some), *process.apply(with_stand_in, [files]))
+                continue
+            if kind == "txt":
+                bare = partial(measure, bare_command(scratch, thread_count()))
+                report("txt, bare CTranslate2", len(some), *with_model(bare, files))
+            report(kind, len(some), *with_model(translate, files))
 
 
 if __name__ == "__main__":

@@ -15,13 +15,13 @@ from zhuyi.documents.aligning.search import LONGEST, SHAPES, Bead, Scores
 from zhuyi.documents.aligning.words import Partners, Text
 
 # Words are not independent witnesses, and each is heard from both sides.
-_WEIGHT_OF_WORDS = 0.4
+_WEIGHT_OF_WORDS = 0.5
 _USUAL_SHAPES = np.array([0.86, 0.045, 0.045, 0.004, 0.005, 0.005, 0.0005, 0.0005, 0.001, 0.001])
 _USUAL_GAPS = 0.03
-_GAP_GOES_ON = 0.5
+_GAP_GOES_ON = 0.7
 _USUAL_SPREAD = 0.17  # of the log of the ratio of lengths, in a long sentence
 _SHORT = 30  # characters, at which its variance is double that
-_TAILS = 4  # the degrees of freedom of Student's t: some translations are far longer or shorter
+_TAILS = 10  # the degrees of freedom of Student's t: some translations are far longer or shorter
 _USUAL_BREAKS = 0.6  # how far paragraphs end together, from 0 for by chance to 1 for always
 _EXPERIENCE = 30  # the usual figures weigh as much as this many pairs
 
