@@ -25,7 +25,7 @@ from zhuyi.documents.aligning import align
 from zhuyi.text.languages import parse_language
 
 # The chance that a paragraph ends after a pair.
-LAYOUTS = {"a sentence to a line": 1, "paragraphs": 0.25, "one unbroken text": 0}
+LAYOUTS = {"a sentence to a line": 1, "paragraphs": 0.25, "breaks only at headlines": 0}
 
 
 class Group(NamedTuple):
@@ -99,12 +99,16 @@ def judged(groups: Sequence[Group], found: Sequence[Sequence[str]]) -> tuple[flo
 
 
 def documents(groups: Sequence[Group], ends: float, chance: random.Random) -> list[str]:
-    gaps = ["\n" if chance.random() < ends else " " for _ in groups]
-    inner = "\n" if ends == 1 else " "
-    return [
-        "".join(inner.join(group.sides[side]) + gap for group, gap in zip(groups, gaps, strict=True))
-        for side in (0, 1)
-    ]
+    """A headline, which has no full stop, always ends its line. Run on, it would be no sentence at all."""
+    texts = ["", ""]
+    for group in groups:
+        is_end = chance.random() < ends
+        for side, sentences in enumerate(group.sides):
+            for sentence in sentences:
+                is_whole = re.search(r"""[.!?。！？…]["'”’）)]*\Z""", sentence)
+                texts[side] += sentence + (" " if is_whole and ends < 1 else "\n")
+            texts[side] += "\n" * is_end
+    return texts
 
 
 def main() -> None:

@@ -27,7 +27,11 @@ from zhuyi.documents import translate_file
 from zhuyi.documents.formats.table import FORMATS, format_of
 from zhuyi.server.service.same_language import SameLanguage
 from zhuyi.support.hardware import thread_count
+from zhuyi.support.notices import recording
 from zhuyi.text.languages import parse_language
+
+# It makes all that is loaded only when needed, such as the detector of encodings, count as starting up.
+FIRST_SENTENCE = "Then she said, “It’s 5 o’clock!” So we left (at last)."
 
 
 class Shouter(SameLanguage):
@@ -46,7 +50,7 @@ def translate(file: Path) -> Cost:
 
 
 def three_sizes(scratch: Path, kind: str, sentences: list[str]) -> list[Path]:
-    sizes = sentences[:1], sentences[::10], sentences
+    sizes = [FIRST_SENTENCE], sentences[::10], sentences
     return [write_document(scratch / f"{len(some)}.{kind}", some) for some in sizes]
 
 
@@ -65,18 +69,16 @@ def with_stand_in(files: list[Path]) -> tuple[Cost, Cost]:
     """For a new process. A peak never falls, so the files go from the smallest to the largest."""
     translator = Shouter(parse_language("en"), parse_language("zh"))
     costs, passages = [], []
-    for file in (*files[:2], *files[1:]):  # the short one twice, for it still meets code that is new
+    for file in files:
         start = time.process_time()
-        passages.append(translate_file(translator, file, fresh_output(file)).translated)
+        with recording(quietly=True):
+            passages.append(translate_file(translator, file, fresh_output(file)).translated)
         peak = int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
         costs.append(Cost(time.process_time() - start, peak))
     if not 9 < passages[-1] / max(passages[1], 1) < 11:
         raise ValueError(f"{files[-1].name} gave {passages[-1]} passages, and a tenth of it {passages[1]}.")
-    one, first, again, long = costs
-    return (
-        Cost(again.seconds, first.megabytes - one.megabytes),
-        Cost(long.seconds, long.megabytes - one.megabytes),
-    )
+    little, much = (cost._replace(megabytes=cost.megabytes - costs[0].megabytes) for cost in costs[1:])
+    return little, much
 
 
 def report(name: str, count: int, little: Cost, much: Cost) -> None:

@@ -81,6 +81,11 @@ CASES = {
     "data check": Case(
         f"data check pairs.tsv {TOY} -o out/a.tsv --overwrite", files, f"{TRANSLATE} -o out/a.tsv dog."
     ),
+    "data align": Case(
+        f"data align in/a.txt other.txt {TOY} -o out/a.tmx --overwrite",
+        files,
+        f"data align other.txt in/a.txt {TOY} -o out/a.tmx",
+    ),
     "data get": Case("data get Multi30k --from en --to de -o out", files),
     "models pull": Case("models pull someone/tiny", installed),
     "models pull a folder": Case("models pull toy", installed),
@@ -156,6 +161,7 @@ def home(tmp_path, monkeypatch):
     shutil.copytree(TOY_MODEL, "toy", ignore=shutil.ignore_patterns("training"))
     write_pairs(Path("pairs.tsv"), toy_pairs(30))
     Path("in/a.txt").write_text("red cat.\nold dog.\n")
+    Path("other.txt").write_text("tac der.\ngod dlo.\n")
     Path("in/b.md").write_text("# blue fish.\n")
     Path("in/c.po").write_text('msgid "old tree."\nmsgstr ""\n')
     # A full disk shows when the data is flushed, for which Python has no event.
@@ -240,7 +246,7 @@ def test_a_converter_that_cannot_write_is_explained_though_it_is_another_process
         text=True,
     )
     assert result.stderr.startswith(f"Error: Could not write {Path.cwd() / 'out'}: File too large. Check")
-    assert {path.name for path in Path().iterdir()} == {"in", "pairs.tsv", "toy"}
+    assert {path.name for path in Path().iterdir()} == {"in", "other.txt", "pairs.tsv", "toy"}
 
 
 @pytest.mark.parametrize("name", ["a.txt", "b.md"])

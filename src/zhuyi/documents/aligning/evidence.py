@@ -17,12 +17,13 @@ from zhuyi.documents.aligning.words import Partners, Text
 # Words are not independent witnesses, and each is heard from both sides.
 _WEIGHT_OF_WORDS = 0.5
 _USUAL_SHAPES = np.array([0.86, 0.045, 0.045, 0.004, 0.005, 0.005, 0.0005, 0.0005, 0.001, 0.001])
-_USUAL_GAPS = 0.03
+_USUAL_GAPS = 0.04
 _GAP_GOES_ON = 0.7
 _USUAL_SPREAD = 0.17  # of the log of the ratio of lengths, in a long sentence
 _SHORT = 30  # characters, at which its variance is double that
 _TAILS = 10  # the degrees of freedom of Student's t: some translations are far longer or shorter
 _USUAL_BREAKS = 0.6  # how far paragraphs end together, from 0 for by chance to 1 for always
+_ACROSS_PARAGRAPHS = -1.0  # for a pair that joins two, until these texts show that it is usual
 _EXPERIENCE = 30  # the usual figures weigh as much as this many pairs
 
 
@@ -67,7 +68,9 @@ class Evidence:
         for side, (text, usual) in enumerate(zip(self._texts, (ours, theirs), strict=True)):
             inner = [text.breaks[place] for bead in pairs for place in (bead.source, bead.target)[side][1:]]
             counts = np.bincount(np.array(inner, int), minlength=2) + _EXPERIENCE / 10 * usual
-            self._inner_scores.append(np.log(counts / counts.sum() / usual).clip(max=0))
+            scores = np.log(counts / counts.sum() / usual).clip(max=0)
+            scores[1] += _ACROSS_PARAGRAPHS * _EXPERIENCE / (_EXPERIENCE + len(pairs))
+            self._inner_scores.append(scores)
 
     def evidence(self, rows: range, columns: range, /) -> Scores:
         cells = np.array(rows), np.array(columns)

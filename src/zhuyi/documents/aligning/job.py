@@ -25,7 +25,7 @@ _Languages = tuple[Language, Language]
 _Blocks = tuple[list[Block], list[Block]]
 
 _ENOUGH_TO_JUDGE = 10  # sentences
-_WEAK_EVIDENCE = 1.5  # for the median pair; lengths alone give about 1
+_WEAK_EVIDENCE = 2.0  # for the median pair; lengths alone give less
 _SAMPLE_BLOCKS = 200
 
 

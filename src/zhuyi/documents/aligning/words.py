@@ -26,6 +26,8 @@ _ABSENT = 1  # stands for every partner that neither text has
 RESERVED = 2
 _ACCENT = re.compile("[\u0300-\u036f]")
 _SIGN = re.compile(r'[?!:("%]')
+# Numbers, and the times of cues. Where most are in both texts, one that is not tells against any pair.
+_CARRIED_OVER = re.compile(r"\d"), re.compile("<second ")
 _QUOTES = str.maketrans(dict.fromkeys("“”„«»「」", '"'))
 _UNSEEN_WORDS = 200  # in a short text, a word that occurs once is rarer than that suggests
 
@@ -129,6 +131,11 @@ def known_table(own: Text, other: Text, vocabulary: dict[str, int], *languages: 
                 row[found] = row.get(found, 0) + entry.usual * strength / total
         if number in theirs:
             row[number] = max(row.get(number, 0), _SAME_WORD * (1 - sum(row.values())))
+    for pattern in _CARRIED_OVER:
+        own_kind = [number for word, number in vocabulary.items() if number in ours and pattern.match(word)]
+        shared = sum(number in theirs for number in own_kind) / (len(own_kind) + 1)
+        for number in own_kind:
+            table[number] = table[number] or {_ABSENT: shared}
     return table
 
 
