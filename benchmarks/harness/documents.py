@@ -59,7 +59,8 @@ _TEXTS: dict[str, Callable[[Sentences], str]] = {
     "po": _each(lambda _, s: f'msgid {_quoted(s)}\nmsgstr ""\n\n'),
     "xlf": _each(
         lambda n, s: f'<trans-unit id="{n}"><source>{escape(s)}</source></trans-unit>\n',
-        '<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2"><file source-language="en"><body>',
+        '<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">'
+        '<file source-language="en"><body>',
         "</body></file></xliff>",
     ),
     "json": lambda sentences: json.dumps({f"key{n}": s for n, s in enumerate(sentences)}, indent=1),

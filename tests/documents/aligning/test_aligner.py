@@ -16,7 +16,9 @@ def invented(count, seed):
     ]
     weights = [1 / (rank + 5) for rank in range(len(words))]
     sentences = (chance.choices(words, weights, k=chance.randint(4, 22)) for _ in range(count))
-    return [tuple(" ".join(side).capitalize() + "." for side in zip(*each, strict=True)) for each in sentences]
+    return [
+        tuple(" ".join(side).capitalize() + "." for side in zip(*each, strict=True)) for each in sentences
+    ]
 
 
 @pytest.fixture

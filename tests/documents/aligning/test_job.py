@@ -53,13 +53,16 @@ def test_marks_that_match_become_codes_with_the_same_numbers():
     assert segments()[2:] == [
         'Click <bpt i="1" x="1">**</bpt>Save<ept i="1">**</ept> now.',
         '请立即单击<bpt i="1" x="1">**</bpt>保存<ept i="1">**</ept>。',
-        'Then run <ph x="1">`make test`</ph> and read <bpt i="2" x="2">[</bpt>the guide<ept i="2">](g.md)</ept>.',
+        'Then run <ph x="1">`make test`</ph> and read '
+        '<bpt i="2" x="2">[</bpt>the guide<ept i="2">](g.md)</ept>.',
         '然后阅读<bpt i="2" x="2">[</bpt>指南<ept i="2">](g.md)</ept>并运行 <ph x="1">`make test`</ph>。',
     ]
 
 
 def test_a_mark_on_one_side_leaves_its_words_and_text_stays_text():
-    save({"a.html": "<p>Type <code>a</code> &amp; <b>stop</b> &lt;now&gt;.", "b.html": "<p>输入 a 然后停止。"})
+    save(
+        {"a.html": "<p>Type <code>a</code> &amp; <b>stop</b> &lt;now&gt;.", "b.html": "<p>输入 a 然后停止。"}
+    )
     run("a.html", "b.html", "m.tmx")
     assert segments() == ["Type a &amp; stop &lt;now&gt;.", "输入 a 然后停止。"]
 
@@ -86,16 +89,24 @@ def test_subtitles_go_by_their_times():
 
     english = [(1, "Whatever."), (11, "Beats me."), (21, "My bad."), (31, "No way.")]
     save({"a.srt": cues(*english), "b.srt": cues((1, "随便吧。"), (21, "怪我咯。"), (31, "没门儿。"))})
-    assert run("a.srt", "b.srt") == [("Whatever.", "随便吧。"), ("My bad.", "怪我咯。"), ("No way.", "没门儿。")]
+    assert run("a.srt", "b.srt") == [
+        ("Whatever.", "随便吧。"),
+        ("My bad.", "怪我咯。"),
+        ("No way.", "没门儿。"),
+    ]
 
 
 def qt(*translations):
-    messages = (f"<message><source>{text}</source>{translation}</message>" for text, translation in translations)
+    messages = (
+        f"<message><source>{text}</source>{translation}</message>" for text, translation in translations
+    )
     return f'<TS version="2.1"><context><name>W</name>{"".join(messages)}</context></TS>'
 
 
 def xliff(*units):
-    body = "".join(f'<trans-unit id="{key}"><source>{text}</source>{rest}</trans-unit>' for key, text, rest in units)
+    body = "".join(
+        f'<trans-unit id="{key}"><source>{text}</source>{rest}</trans-unit>' for key, text, rest in units
+    )
     return f'<xliff version="1.2"><file original="a" source-language="en"><body>{body}</body></file></xliff>'
 
 
@@ -124,7 +135,9 @@ MESSAGES = {
     ),
     "xlf": (
         xliff(("a", "Alpha", ""), ("b", "Beta", ""), ("c", "Gamma", "")),
-        xliff(("b", "Beta", "<target>乙</target>"), ("a", "Alpha", "<target>甲</target>"), ("c", "Gamma", "")),
+        xliff(
+            ("b", "Beta", "<target>乙</target>"), ("a", "Alpha", "<target>甲</target>"), ("c", "Gamma", "")
+        ),
     ),
     "xcstrings": (XCSTRINGS, XCSTRINGS),
     "json": ('{"a": "Alpha", "m": {"b": "Beta"}, "c": "Gamma"}', '{"m": {"b": "乙"}, "a": "甲"}'),
@@ -152,11 +165,21 @@ def test_messages_go_by_their_keys(kind, capsys):
     assert [each["text"] for each in json.loads(capsys.readouterr().out)["unpaired"]] == ["Gamma"]
 
 
+def test_xliff_keeps_its_inline_codes():
+    save({"a.xlf": xliff(("a", 'Click <g id="1">Save</g>.', '<target>单击<g id="1">保存</g>。</target>'))})
+    run("a.xlf", "a.xlf", "m.tmx")
+    assert [each.find("bpt").tail for each in etree.parse("m.tmx").iter("seg")] == ["Save", "保存"]
+
+
 def test_a_key_is_the_context_and_a_plural_meets_its_like():
     english = {"door": "Open", "shop": "Open", "n": "{n, plural, one {One file} other {Many files}}"}
     chinese = {"n": "{n, plural, other {许多文件}}", "shop": "营业中", "door": "打开"}
     save({"a.json": json.dumps(english), "b.json": json.dumps(chinese)})
-    assert run("a.json", "b.json", "m.tmx") == [("Open", "打开"), ("Open", "营业中"), ("Many files", "许多文件")]
+    assert run("a.json", "b.json", "m.tmx") == [
+        ("Open", "打开"),
+        ("Open", "营业中"),
+        ("Many files", "许多文件"),
+    ]
     assert [each.text for each in etree.parse("m.tmx").iter("prop")][:2] == ["door", "shop"]
 
 
@@ -202,6 +225,8 @@ def test_all_that_a_folder_leaves_out_is_named(capsys):
         (("a.md", "none.md"), "does not exist"),
         (("a.md", "d"), "two files or two folders"),
         (("d", "d"), "namesake"),
+        (("code.ts", "code.ts"), "TypeScript"),
+        (("list.xcstrings", "list.xcstrings"), "list.xcstrings"),
         (("a.md", "a.md"), "Nothing was paired"),
         (("a.md", "empty.md"), "Nothing was paired"),
         (("a.md", "b.md", "m.docx"), "written as .tmx"),
@@ -212,6 +237,7 @@ def test_all_that_a_folder_leaves_out_is_named(capsys):
 )
 def test_a_mistake_is_explained_and_nothing_is_written(arguments, message):
     save({"a.md": ENGLISH, "b.md": CHINESE, "empty.md": "", "old.tsv": "old", "d/c.md": "Hello."})
+    save({"code.ts": "let a = 1;", "list.xcstrings": "[]"})
     with pytest.raises(ZhuyiError, match=message):
         run(*arguments)
     assert not list(Path().glob("m.*"))

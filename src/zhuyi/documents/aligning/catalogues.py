@@ -9,19 +9,23 @@ from typing import Any, NamedTuple
 from zhuyi.documents.formats.messages.dialects import Syntax
 from zhuyi.documents.formats.messages.entries import Key, Message
 from zhuyi.documents.formats.messages.json import parse_json
+from zhuyi.documents.formats.messages.xliff import _tokens
+from zhuyi.documents.formats.xml_source import XmlSource
 from zhuyi.documents.segments.draft import Draft, names_language
+from zhuyi.documents.segments.tokens import Token
 from zhuyi.parsers import po, xliff
-from zhuyi.parsers.xml import line_of, parse_xml
+from zhuyi.parsers.xml import Element, line_of, parse_xml
 from zhuyi.text.encoding import decode
 from zhuyi.text.languages import Language
 
+_Content = str | list[Token]
 _SYNTAX = Syntax(accelerators=True)
 
 
 class _Entry(NamedTuple):
     key: Key
-    original: str
-    translation: str  # empty unless it is finished
+    original: _Content
+    translation: _Content  # empty unless it is finished
     line: int
 
 
@@ -58,16 +62,19 @@ def _gettext(data: bytes, draft: Draft, _: Language) -> _Catalogue:
 
 
 def _xliff(data: bytes, draft: Draft, _: Language) -> _Catalogue:
-    declared, entries = "", []
-    for unit in xliff.iter_units(parse_xml(data, name=draft.name, encoding=draft.encoding), draft.name):
+    def content(element: Element) -> _Content:
+        return list(_tokens(element, file, False)) if len(element) else element.text or ""
+
+    file, declared, entries = XmlSource(data, name=draft.name, encoding=draft.encoding), "", []
+    for unit in xliff.iter_units(file.root, draft.name):
         declared = declared or xliff.declared_languages(unit.element)[1]
         path = (*unit.element.iterancestors("{*}unit", "{*}file"), unit.element)
         key = tuple(each.get("resname") or each.get("id") or each.get("original") or "" for each in path)
         is_draft = unit.state in ("initial", "new", "needs-translation")
         is_finished = not is_draft and not xliff.is_unreviewed_machine_output(unit)
-        translation = xliff.text_of(unit.target) if unit.target is not None and is_finished else ""
+        translation = content(unit.target) if unit.target is not None and is_finished else ""
         if unit.translatable:
-            entries.append(_Entry(key, xliff.text_of(unit.source), translation, line_of(unit.element)))
+            entries.append(_Entry(key, content(unit.source), translation, line_of(unit.element)))
     return declared, entries
 
 

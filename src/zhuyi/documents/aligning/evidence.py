@@ -88,7 +88,8 @@ class Evidence:
         spread = self._spread * _looseness(ours, theirs)
         errors = (np.log(theirs) - np.log(ours) - self._log_ratio) / spread
         fit: Scores = np.log(1.5 * self._chance_spread / spread)  # the peak over the usual chance density
-        return fit - (_TAILS + 1) / 2 * np.log1p(errors**2 / _TAILS)
+        fit -= (_TAILS + 1) / 2 * np.log1p(errors**2 / _TAILS)
+        return fit
 
     def _own_evidence(self, side: int, cells: range, other_cells: range) -> list[Scores]:
         """What one side's sentences say: [how many of them][how many of the others, cells, other cells]."""
@@ -118,13 +119,13 @@ class Evidence:
         for back in range(1, LONGEST + 1):
             found += lifts[:, LONGEST - back :][:, : len(other_cells)]
             scores.append(missed + np.add.reduceat(np.log1p(found / sizes[back - 1])[kind_of], starts))
-        return _WEIGHT_OF_WORDS * np.array(scores)
+        return np.asarray(_WEIGHT_OF_WORDS * np.array(scores))
 
 
 def _sums(running: Ids, cells: Ids) -> Ids:
     """[LONGEST, cells]: the total of the last sentence before each cell, of the last two, and so on."""
-    return running[cells] - running[cells - np.arange(1, LONGEST + 1)[:, None]]
+    return np.asarray(running[cells] - running[cells - np.arange(1, LONGEST + 1)[:, None]])
 
 
 def _looseness(ours: Ids, theirs: Ids) -> Scores:
-    return np.sqrt(1 + 2 * _SHORT / (ours + theirs))
+    return np.asarray(np.sqrt(1 + 2 * _SHORT / (ours + theirs)))

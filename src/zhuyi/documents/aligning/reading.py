@@ -23,6 +23,7 @@ from zhuyi.text.languages import Language
 from zhuyi.text.markup import Segment
 from zhuyi.translation.results import SegmentTranslation, Translation
 
+_NO_LANGUAGE = Language("zxx")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _CUE_START = re.compile(r"(?:Dialogue:[^,]*,)?\s*(?:(\d+):)?(\d\d):(\d\d)[.,]\d+\s*(?:-->|,)")
 _ENDS_SENTENCE = re.compile(r"""[.!?:。！？：…]["'”’)）」]*\Z""")
@@ -60,6 +61,8 @@ def read_blocks(
         return list(_paragraphs(_LINE_END.split(decode(data, name=name, encoding=encoding).text)))
     draft = Draft(name, _Languages(language, target), encoding, Layout(in_folder=in_folder))
     if file_format.module in CATALOGUES:
+        # Its own reader says what is wrong with a file that is damaged, or is of another kind.
+        file_format.read(data, Draft(name, _Languages(language, _NO_LANGUAGE), encoding, draft.layout))
         return list(_catalogue_blocks(file_format.module, data, draft, language, language == target))
     file_format.read(data, draft)
     blocks = list(map(_block, draft.passages))

@@ -1,7 +1,8 @@
 """Paired sentences as the units of a memory, with the marks that both sides have."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from zhuyi.corpus.writing import InlineCode, Unit
 from zhuyi.documents.aligning.sentences import Code, Sentence, joined
@@ -10,12 +11,11 @@ from zhuyi.text.markup import Atom, Close, Inline, Open, Segment, plain_text
 _Mark = Open | Atom
 
 # From the surest to the weakest: the very same link; a link; whatever kind of pair the other format has.
-_LIKENESSES: tuple[Callable[[_Mark, Code], Hashable], ...] = (
-    lambda mark, code: (type(mark), code.spelling),
-    lambda mark, code: (type(mark), mark.text if isinstance(mark, Atom) and mark.text else code.name),
-    lambda mark, code: (type(mark), plain_text([mark]).replace("$", "").translate(_NO_DIGITS)),
+_LIKENESSES: tuple[Callable[[_Mark, Code], str], ...] = (
+    lambda mark, code: code.spelling,
+    lambda mark, code: plain_text([mark]) or code.name,
+    lambda mark, code: re.sub(r"(?<=%)\d+\$", "", plain_text([mark])),  # a translator numbers %s as %2$s
 )
-_NO_DIGITS = dict.fromkeys(map(ord, "0123456789"))  # a translator numbers %s as %2$s
 
 
 def unit_of(ours: Sequence[Sentence], theirs: Sequence[Sentence]) -> Unit:
@@ -38,10 +38,10 @@ def _matching_marks(*sides: Mapping[Inline, Code]) -> dict[int, int]:
     left = [{mark: code for mark, code in side.items() if isinstance(mark, Open | Atom)} for side in sides]
     matches: dict[int, int] = {}
     for likeness in _LIKENESSES:
-        alike: defaultdict[Hashable, tuple[list[_Mark], list[_Mark]]] = defaultdict(lambda: ([], []))
+        alike: defaultdict[tuple[bool, str], tuple[list[_Mark], list[_Mark]]] = defaultdict(lambda: ([], []))
         for side, codes in enumerate(left):
             for mark, code in codes.items():
-                alike[likeness(mark, code)][side].append(mark)
+                alike[isinstance(mark, Open), likeness(mark, code)][side].append(mark)
         for ours, theirs in alike.values():
             for one, other in zip(ours, theirs, strict=True) if len(ours) == len(theirs) else ():
                 matches[one.key] = other.key

@@ -111,7 +111,8 @@ class Partners(NamedTuple):
 
 def _spread(starts: Ids, counts: Ids) -> Ids:
     """The ranges that have these starts and lengths, one after another."""
-    return np.arange(counts.sum()) + (starts - counts.cumsum() + counts).repeat(counts)
+    places: Ids = np.arange(counts.sum()) + (starts - counts.cumsum() + counts).repeat(counts)
+    return places
 
 
 def known_table(own: Text, other: Text, vocabulary: dict[str, int], *languages: Language) -> Table:
