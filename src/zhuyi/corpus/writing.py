@@ -29,7 +29,7 @@ class InlineCode(NamedTuple):
     tag: str  # TMX's: bpt opens a pair, ept closes it, and ph stands alone
     number: int  # the same in both languages
     spelling: str
-    text: str = ""  # what it reads as, if it stands for a word
+    text: str = ""  # what it reads as, if it stands for a word; unlike its spelling, that suits any format
 
 
 class Unit(NamedTuple):
@@ -37,7 +37,7 @@ class Unit(NamedTuple):
 
     source: tuple[str | InlineCode, ...]
     target: tuple[str | InlineCode, ...]
-    context: str = ""
+    context: tuple[str, ...] = ()
 
     @property
     def pair(self) -> Pair:
@@ -111,7 +111,7 @@ def write_memory(path: Path, units: Iterable[Unit], source: Language, target: La
             f'o-tmf="Zhuyi" adminlang="en" srclang="{source}" datatype="unknown"/>\n<body>\n'.encode()
         )
         for unit in distinct:
-            context = unit.context and f'  <prop type="x-context">{_xml_text(unit.context)}</prop>\n'
+            context = "".join(f'  <prop type="x-context">{_xml_text(name)}</prop>\n' for name in unit.context)
             variants = (
                 f'  <tuv xml:lang="{language}"><seg>{"".join(map(_tmx_part, parts))}</seg></tuv>\n'
                 for language, parts in ((source, unit.source), (target, unit.target))
@@ -126,7 +126,7 @@ def _tmx_part(part: str | InlineCode) -> str:
         return _xml_text(part)
     names = {"bpt": "ix", "ept": "i", "ph": "x"}[part.tag]  # i joins a pair's ends, and x the two languages
     attributes = "".join(f' {name}="{part.number}"' for name in names)
-    return f"<{part.tag}{attributes}>{_xml_text(part.spelling)}</{part.tag}>"
+    return f"<{part.tag}{attributes}>{_xml_text(part.text.strip() or part.spelling)}</{part.tag}>"
 
 
 def _xml_text(text: str) -> str:

@@ -5,8 +5,10 @@ import docx
 import pytest
 from lxml import etree
 
+import zhuyi
 from zhuyi.cli import make_app
 from zhuyi.corpus.readers.reading import read_pairs
+from zhuyi.documents import translate_bytes
 from zhuyi.errors import ZhuyiError
 from zhuyi.text.languages import parse_language
 
@@ -53,9 +55,9 @@ def test_marks_that_match_become_codes_with_the_same_numbers():
     assert segments()[2:] == [
         'Click <bpt i="1" x="1">**</bpt>Save<ept i="1">**</ept> now.',
         '请立即单击<bpt i="1" x="1">**</bpt>保存<ept i="1">**</ept>。',
-        'Then run <ph x="1">`make test`</ph> and read '
+        'Then run <ph x="1">make test</ph> and read '
         '<bpt i="2" x="2">[</bpt>the guide<ept i="2">](g.md)</ept>.',
-        '然后阅读<bpt i="2" x="2">[</bpt>指南<ept i="2">](g.md)</ept>并运行 <ph x="1">`make test`</ph>。',
+        '然后阅读<bpt i="2" x="2">[</bpt>指南<ept i="2">](g.md)</ept>并运行 <ph x="1">make test</ph>。',
     ]
 
 
@@ -72,6 +74,21 @@ def test_a_pair_of_marks_over_two_sentences_is_closed_in_each():
     run("a.html", "b.html", "m.tmx")
     marked = [each.find("bpt").tail for each in etree.parse("m.tmx").iter("seg")]
     assert marked == ["dogs.", "狗。", "Cats", "猫"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "target"),
+    [
+        ("md", ENGLISH, CHINESE),
+        ("json", '{"a": {"door": "Open", "shop": "Open"}}', '{"a": {"door": "打开", "shop": "营业中"}}'),
+    ],
+)
+def test_the_memory_turns_the_source_into_its_translation(kind, source, target):
+    save({f"a.{kind}": source, f"b.{kind}": target})
+    run(f"a.{kind}", f"b.{kind}", "m.tmx")
+    translator = zhuyi.load(source="en", target="zh", memory="m.tmx")
+    output, result = translate_bytes(translator, source.encode(), f"a.{kind}")
+    assert (output.decode(), result.warnings) == (target, ())
 
 
 def test_the_two_formats_may_differ():

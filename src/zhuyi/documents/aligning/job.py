@@ -121,7 +121,7 @@ def _stretches(files: tuple[Path, Path], blocks: _Blocks, languages: _Languages)
         )
         return _Stretch(files, (ours, theirs))
 
-    by_key: defaultdict[str, _Blocks] = defaultdict(lambda: ([], []))
+    by_key: defaultdict[tuple[str, ...], _Blocks] = defaultdict(lambda: ([], []))
     for side in (0, 1):
         for block in blocks[side]:
             by_key[block.key][side].append(block)

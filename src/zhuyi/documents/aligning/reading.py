@@ -77,8 +77,8 @@ def _block(passage: Passage) -> Block:
         for mark, tokens in passage._spellings.items()
     }
     clues = (passage.part,) if passage.part else ()
-    context = getattr(passage, "context", "")
-    return Block(passage.segment, passage.line, passage.part, context, context, codes, clues)
+    context = (".".join(passage.context),) if passage.context else ()
+    return Block(passage.segment, passage.line, passage.part, passage.context, context, codes, clues)
 
 
 def _catalogue_blocks(
@@ -88,7 +88,9 @@ def _catalogue_blocks(
         for message in messages_in(module, data, draft, language, is_translation=is_translation):
             since = len(draft.passages)
             translation(message, draft)
-            yield from (replace(_block(each), key=repr(message.key)) for each in draft.passages[since:])
+            # Here a key may hold the original text itself, which tells nothing.
+            context = tuple(name for name in message.key if name and name != message.content)
+            yield from (replace(_block(each), context=context) for each in draft.passages[since:])
 
 
 def _with_times(blocks: list[Block], lines: list[str]) -> Iterator[Block]:

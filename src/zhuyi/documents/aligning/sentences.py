@@ -28,8 +28,8 @@ class Block:
     segment: Segment
     line: int
     part: str = ""
-    key: str = ""  # the same in a message and its translation
-    context: str = ""  # what a memory tells two translations of one text apart by
+    key: tuple[str, ...] = ()  # the same in a message and its translation
+    context: tuple[str, ...] = ()  # what a memory tells two translations of one text apart by
     codes: Mapping[Inline, Code] = field(default_factory=dict)
     clues: tuple[str, ...] = ()  # what its translation may share with it besides words, such as a cue's time
 
