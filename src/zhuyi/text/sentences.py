@@ -33,7 +33,7 @@ _EMOJI = rf"(?=\p{{Emoji_Presentation}}|.\ufe0f){SYMBOL}++"
 _OTHER_STOP = lazy_pattern(
     rf"(?<=\w\s\w{{0,30}}\p{{Ll}}\s?){_EMOJI}\s+(?=\p{{Lu}})|(?<=\p{{Han}}{{4}}\s?){_EMOJI}\s*(?=\p{{Han}}{{4}})"
     r"|\bno\.\s+(?=\p{Lu}\p{Ll}|I\b)"  # which sentencex always takes for "number"
-    r"|[。！？](?=\d)"
+    r"|[。！？][”’」』]?(?=\d)"
 )
 # Matches at a cut that is none: inside a name, or after an abbreviation that sentencex lacks.
 _FALSE_STOP = lazy_pattern(

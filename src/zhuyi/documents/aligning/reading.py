@@ -74,7 +74,7 @@ def read_blocks(
 def _block(passage: Passage) -> Block:
     codes = {
         mark: Code(next((each.name for each in tokens if isinstance(each, Mark)), ""), write(tokens, str))
-        for mark, tokens in passage._spellings.items()
+        for mark, tokens in passage.spellings.items()
     }
     clues = (passage.part,) if passage.part else ()
     context = (".".join(passage.context),) if passage.context else ()

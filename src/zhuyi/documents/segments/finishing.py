@@ -23,7 +23,7 @@ def finish(draft: Draft, write: Writer, progress: Progress | None) -> tuple[byte
 
 def result_of(passage: Passage, key: tuple[str, ...]) -> PassageResult:
     spellings: dict[int, str] = {}
-    for mark, tokens in passage._spellings.items():
+    for mark, tokens in passage.spellings.items():
         if not isinstance(mark, str):
             raw = (each.raw if isinstance(each.raw, str) else "" for each in tokens if isinstance(each, Mark))
             spellings[mark.key] = spellings.get(mark.key, "") + "".join(raw)

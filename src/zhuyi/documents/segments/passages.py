@@ -222,7 +222,7 @@ class Passage:
         limits.check_passage(characters, marks, line, part)
         limits.spend(limits.PASSAGES)
         self.line = next((each.line for each in self.tokens if isinstance(each, Words) and each.line), line)
-        self._spellings: dict[Inline, list[Token]] = {}
+        self.spellings: dict[Inline, list[Token]] = {}
         self.segment = _joined(self._number(nodes))
         # What tells it from another with the same words: a message's key, or else which of them it is.
         self.context: tuple[str, ...] = ()
@@ -233,16 +233,16 @@ class Passage:
     def _number(self, nodes: Sequence[Node]) -> Iterator[Inline]:
         parts = _with_formulas(nodes)
         for index, node in enumerate(parts):
-            key = len(self._spellings)
+            key = len(self.spellings)
             is_silent = isinstance(node, Pair) and (_is_aside(node) or _script_of(node) == "sup")
             if isinstance(node, Words):
                 yield node.text
             elif isinstance(node, Pair) and not is_silent and _is_translated(node):
-                self._spellings |= {Open(key): [node.opening], Close(key): [node.closing]}
+                self.spellings |= {Open(key): [node.opening], Close(key): [node.closing]}
                 yield from (Open(key), *self._number(node.children), Close(key))
             else:
                 atom = Atom(key, "" if is_silent else text_of(flatten([node])))
-                self._spellings[atom] = list(flatten([node]))
+                self.spellings[atom] = list(flatten([node]))
                 if has_role(node, Role.BREAK):
                     before = text_of(flatten(parts[max(index - 1, 0) : index]))
                     after = text_of(flatten(parts[index + 1 : index + 2]))
@@ -262,7 +262,7 @@ class Passage:
         if translation == self.segment:
             return []
         source = plain_text(self.segment)
-        rows = {mark: row for mark, tokens in self._spellings.items() if (row := _pinned_row(mark, tokens))}
+        rows = {mark: row for mark, tokens in self.spellings.items() if (row := _pinned_row(mark, tokens))}
         if self.is_numbered:
             rows = {mark: row for mark, row in rows.items() if not plain_text([mark]).startswith("%")}
         in_order = {row: iter([mark for mark in rows if rows[mark] == row]) for row in set(rows.values())}
@@ -278,7 +278,7 @@ class Passage:
             mark = next(in_order[rows[part]]) if part in rows else part
             if mark != part and plain_text([mark]):
                 moved.append(plain_text([mark]))
-            tokens += self._spellings[mark]
+            tokens += self.spellings[mark]
         self.tokens, self.changed = _with_breaks_settled(tokens), True
         return moved
 

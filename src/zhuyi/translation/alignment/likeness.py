@@ -32,7 +32,7 @@ class Likeness:
 
     def between(self, source: str, target: str, words: Alignment) -> Matrix:
         """[target words, source words]: how far their cosine is above chance."""
-        return np.maximum(self.cosines(source, words.source, target, words.target) - self._chance, 0)
+        return (self.cosines(source, words.source, target, words.target) - self._chance).clip(min=0)
 
     def cosines(self, source: str, read: Sequence[Range], target: str, written: Sequence[Range]) -> Matrix:
         """[target words, source words], each by their likest pieces."""
