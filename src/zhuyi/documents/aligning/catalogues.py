@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from zhuyi.documents.formats.messages.dialects import Syntax
 from zhuyi.documents.formats.messages.entries import Key, Message
 from zhuyi.documents.formats.messages.json import parse_json
-from zhuyi.documents.formats.messages.xliff import _tokens
+from zhuyi.documents.formats.messages.xliff import inline_tokens
 from zhuyi.documents.formats.xml_source import XmlSource
 from zhuyi.documents.segments.draft import Draft, names_language
 from zhuyi.documents.segments.tokens import Token
@@ -63,7 +63,7 @@ def _gettext(data: bytes, draft: Draft, _: Language) -> _Catalogue:
 
 def _xliff(data: bytes, draft: Draft, _: Language) -> _Catalogue:
     def content(element: Element) -> _Content:
-        return list(_tokens(element, file, False)) if len(element) else element.text or ""
+        return list(inline_tokens(element, file, False)) if len(element) else element.text or ""
 
     file, declared, entries = XmlSource(data, name=draft.name, encoding=draft.encoding), "", []
     for unit in xliff.iter_units(file.root, draft.name):

@@ -187,7 +187,7 @@ def _segment(unit: Unit, file: XmlSource, draft: Draft, mid: str, source: Elemen
 def _content(key: Key, source: Element, file: XmlSource, keeps_space: bool, draft: Draft) -> Piece:
     since, line = len(draft.passages), line_of(source)
     if len(source):
-        tokens = list(_tokens(source, file, keeps_space))
+        tokens = list(inline_tokens(source, file, keeps_space))
         if has_parts(text_of(token for token in tokens if isinstance(token, Words))):
             message = Message(key, [Words("\n") if token.raw == "\n" else token for token in tokens], line)
         else:
@@ -223,7 +223,7 @@ def _rewrapped(gap: re.Match[str], text: str) -> str:
     return unwrap(text[gap.start() - 1 : gap.end() + 1])[1:-1]
 
 
-def _tokens(element: Element, file: XmlSource, keeps_space: bool) -> Iterator[Token]:
+def inline_tokens(element: Element, file: XmlSource, keeps_space: bool) -> Iterator[Token]:
     def text_tokens(text: str | None) -> Iterator[Token]:
         for index, part in enumerate(re.split("(\n)", text or "") if keeps_space else [unwrap(text or "")]):
             yield Mark(Role.BREAK, part) if index % 2 else Words(part)
@@ -237,7 +237,7 @@ def _tokens(element: Element, file: XmlSource, keeps_space: bool) -> Iterator[To
         elif name in xliff.PAIRED_TAGS and file.end_tag(child) and not is_protected:
             is_sentence = child.get("mtype") == "seg"
             yield Mark(Role.CUT if is_sentence else Role.OPEN, file.start_tag(child), name)
-            yield from _tokens(child, file, keeps_space)
+            yield from inline_tokens(child, file, keeps_space)
             yield Mark(Role.CUT if is_sentence else Role.CLOSE, file.end_tag(child), name)
         elif name:
             yield _code(child, file.whole(child))
