@@ -66,9 +66,8 @@ def test_a_new_decoder_learns_under_a_frozen_bert_which_reads_each_sentence_once
         lambda self, x, real, *rest: read.append(len(real)) or forward(self, x, real, *rest),
     )
     settings = {"learning_rate": 0.02, "warmup_steps": 10, "typing_variation": 0, "validate_every": 250}
-    settings["length_penalty"] = 1  # tuning it would read the validation pairs again, with the saved model
     result, _ = train(data, tmp_path, steps=250, shape=DECODER, settings=settings, encoder=tiny_bert)
-    assert sum(read) == 2000
+    assert sum(read) == 2000 + 100  # the saved model reads the validation pairs again, to be calibrated
     assert result.validation.bleu > 60
     translator = zhuyi.load(result)
     assert translator.translate("Red cat sees fish.") == "ika kite kati ruba."

@@ -59,7 +59,7 @@ def pair_files(
 
 
 def _is_in(path: Path, other: Path, own: Path) -> bool:
-    """Whether it belongs to the other folder, as docs/zh/a.md does when the sources are in docs."""
+    """Whether it belongs to the other folder, as site/zh/a.md does when the sources are in site."""
     inner, outer = other.resolve(), own.resolve()
     return outer in inner.parents and (outer / path.relative_to(own)).is_relative_to(inner)
 
