@@ -19,11 +19,9 @@ class Signs(NamedTuple):
     lacking: float  # how far the source's words fall short of their usual support: 0 not at all, 1 wholly
     invented: float  # the same for the translation's words
     gap: float  # the worst run of source words without a counterpart
-    matched: float  # the mean support of the translation's words
     rarity: float  # the share of the source that is unlike what the model learned from
     growth: float  # log(length of the translation / length of the source)
     excess: float  # the part of that above 0
-    size: float  # log(length of the source)
     constant: float = 1
 
     def weighed(self, weights: Mapping[str, float]) -> float:
@@ -38,11 +36,9 @@ def measure(source: str, translation: str, score: float, read: list[Word], writt
         lacking=_shortfall(read),
         invented=_shortfall(written),
         gap=math.log1p(widest_gap(read)[0]),
-        matched=(sum(word.found for word in written) + 0.6) / (len(written) + 1),
         rarity=sum(word.rarity for word in read) / (len(read) + 1),
         growth=growth,
         excess=max(0, growth),
-        size=math.log(source_size / 100),
     )
 
 

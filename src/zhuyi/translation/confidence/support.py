@@ -75,9 +75,8 @@ class LexiconWitness:
 
 def simplified(text: str) -> str:
     """A lexicon holds one Chinese script. Every character keeps its place."""
-    if text.isascii() or text.encode("gb2312", "replace").count(b"?") == text.count(
-        "?"
-    ):  # Simplified already
+    # GB 2312 is the Simplified repertoire, so what fits it needs no converter.
+    if text.isascii() or text.encode("gb2312", "replace").count(b"?") == text.count("?"):
         return text
     converted = to_script(text, "Hans")
     return converted if len(converted) == len(text) else text
