@@ -17,8 +17,9 @@ from sacrebleu.metrics.chrf import CHRF
 
 import zhuyi
 from zhuyi.evaluation.damage import without_a_clause
-from zhuyi.translation import sentence
+from zhuyi.translation.attempt import Attempt
 from zhuyi.translation.batching import ScoreQuestion
+from zhuyi.translation.sentence import SentenceTranslator
 
 TIMED_SENTENCES = 300
 Pairs = list[tuple[str, str]]
@@ -61,11 +62,13 @@ def share_of_checking(translator: zhuyi.Translator, sources: list[str]) -> float
     for first in range(3):
         texts = sources[first::3]
         checked += seconds(texts)
-        with mock.patch.multiple(
-            sentence.SentenceTranslator,
-            _checked=lambda self, text, candidate: candidate,
-            _judged=lambda self, text, candidate: candidate,
-            _verdict=lambda self, text, candidate: SimpleNamespace(omits=False),
+        with (
+            mock.patch.multiple(
+                Attempt,
+                checked=lambda self, candidate: candidate,
+                verdict=lambda self, candidate: SimpleNamespace(omits=False),
+            ),
+            mock.patch.object(SentenceTranslator, "_judged", lambda self, text, candidate: candidate),
         ):
             unchecked += seconds(texts)
     return 1 - unchecked / checked

@@ -1,7 +1,7 @@
 """Changing a text while keeping track of where its parts go."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -10,6 +10,13 @@ class Edit(NamedTuple):
     start: int
     end: int
     text: str
+
+
+def clear_of(edits: Iterable[Edit], others: Sequence[tuple[int, int, str]]) -> list[Edit]:
+    """Those of `edits` that overlap none of `others`."""
+    return [
+        edit for edit in edits if not any(edit.start < end and start < edit.end for start, end, _ in others)
+    ]
 
 
 class Edited:

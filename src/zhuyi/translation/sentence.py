@@ -1,4 +1,4 @@
-"""One sentence through one model: split if overlong, protect, apply the glossary, check, and retry."""
+"""One sentence through one model: tidy it, split it if overlong, attempt it, retry, and judge the result."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,19 +9,18 @@ import regex
 from zhuyi.config import Decoding
 from zhuyi.text.casing import sentence_case
 from zhuyi.text.chinese import HAN
-from zhuyi.text.edits import Edited
+from zhuyi.text.edits import Edit, Edited
 from zhuyi.text.sentences import Range, halve
-from zhuyi.text.spans import Span, blanked, find_spans, merged
+from zhuyi.text.spans import Span, blanked, find_spans
 from zhuyi.text.tidy import plain_characters, tidy
 from zhuyi.translation.alignment.attention import Alignment
 from zhuyi.translation.assembly.clauses import translate_halves
-from zhuyi.translation.batching import Candidate, Question, Task, Translating, ask
-from zhuyi.translation.checks.findings import Side, check, number_check
-from zhuyi.translation.confidence.judge import Verdict
+from zhuyi.translation.attempt import Attempt
+from zhuyi.translation.batching import Candidate, Task, Translating
+from zhuyi.translation.checks.numbers import regrouped
 from zhuyi.translation.one_way import OneWayModel
-from zhuyi.translation.protection.spans import maskings, protected_spans
-from zhuyi.translation.protection.stand_ins import translate_masked
-from zhuyi.translation.terms.enforcing import enforce
+from zhuyi.translation.protection.spans import protected_spans
+from zhuyi.translation.retries import Retries
 from zhuyi.translation.terms.glossary import Glossary, Term
 
 _WORD = regex.compile(r"\p{L}+")
@@ -33,9 +32,6 @@ _CHARACTERS_PER_TOKEN_AT_MOST = 32
 _LONGEST_PART = 0.35
 _FAULTS = ("number", "symbol", "loop", "length_limit", "short", "long", "unwritable")
 _TRUST_AFTER_FAULT = 0.8
-_BEAM_ROUND_FORBIDDEN = 16
-_LOWEST_SCORE_WITH_TERMS = -0.6
-_LEFT = "A term was left untranslated, since the model knows only a translation that the glossary forbids."
 _SPLIT = "The sentence is longer than those the model learned from, so it was translated in parts."
 
 
@@ -67,17 +63,9 @@ class SentenceTranslator:
             return replace(candidate, confidence=0)
         if candidate.score == 0 and candidate.text == text:  # the model was never asked
             return candidate
-        verdict = self._verdict(text, candidate)
+        verdict = Attempt(self.model, self.glossary, self.aligns, text).verdict(candidate)
         confidence = verdict.confidence * _TRUST_AFTER_FAULT ** candidate.has_warning(*_FAULTS)
         return replace(candidate, warnings=candidate.warnings + verdict.warnings, confidence=confidence)
-
-    def _verdict(self, text: str, candidate: Candidate) -> Verdict:
-        """The model may know nothing of a glossary's terms, and they need no judging."""
-        translation = candidate.text
-        for term in (terms := self._terms(text)):
-            translation = translation.replace(term.translation, " ", 1)
-        score = max(candidate.score, _LOWEST_SCORE_WITH_TERMS) if terms else candidate.score
-        return self.model.judge.verdict(blanked(text, terms, " "), translation, score)
 
     def translate(self, text: str, *, is_part: bool = False) -> Translating:
         """The best translation, with its warnings, and then the alternatives."""
@@ -91,21 +79,16 @@ class SentenceTranslator:
             if is_overlong and not is_part and not joined.has_warning("split"):
                 joined = joined.warned("split", _SPLIT)
             return [joined]
-        candidates = yield from self._attempt(text, spans, self.options)
-        if self.protects and candidates[0].warnings and not self.options.sample:
-            retried = yield from self._retry(text, spans, candidates[0])
-            is_better = retried and len(retried[0].warnings) < len(candidates[0].warnings)
-            if is_better and not _spoils_a_number(retried[0], candidates[0]):
-                candidates = retried
-        if candidates[0].has_warning("term") and (
-            plain := self.glossary.leaving_forbidden(text, self.model.source)
-        ):
-            left = yield from replace(self, glossary=plain)._unchecked(text, spans, self.options)
-            for each in (self._checked(text, each) for each in left):
-                if not each.has_warning("term"):
-                    return [each.warned("term", _LEFT)]
-        if self.protects and not self.options.sample:
-            candidates = yield from self._with_every_clause(text, candidates)
+        attempt = Attempt(self.model, self.glossary, self.aligns, text, spans, self._figures(text))
+        best, *others = yield from attempt.search(self.options)
+        candidates = [attempt.checked(best), *others]
+        retries = Retries(attempt, self.options, partial(self._in_halves, text))
+        may_retry = self.protects and not self.options.sample
+        if may_retry:
+            candidates = yield from retries.without_faults(candidates)
+        candidates = yield from retries.without_forbidden_terms(candidates)
+        if may_retry and not candidates[0].has_warning("term"):
+            candidates = yield from retries.with_every_clause(candidates)
         distinct = {candidate.text: candidate for candidate in reversed(candidates)}
         return [distinct[text] for text in dict.fromkeys(c.text for c in candidates)][: self.options.n_best]
 
@@ -122,6 +105,12 @@ class SentenceTranslator:
         terms = self._terms(text) if spans else []
         in_terms = {position for term in terms for position in range(term.start, term.end)}
         return [span for span in spans if not in_terms.issuperset(range(span.start, span.end))]
+
+    def _figures(self, text: str) -> list[Edit]:
+        """A small model cannot do the sum that turns 2.5 million into 250万, so it is done beforehand."""
+        if not (self.protects and self.model.is_home_grown):
+            return []
+        return regrouped(blanked(text, self._terms(text), " "), self.model.source, self.model.target)
 
     def _has_words(self, prose: str) -> bool:
         """In Chinese, a stray Latin letter between protected words is none."""
@@ -143,81 +132,5 @@ class SentenceTranslator:
         prose = " ".join(prose.split())
         return len(prose) > _CHARACTERS_PER_TOKEN_AT_MOST * room or self.model.token_count(prose) > room
 
-    def _attempt(self, text: str, spans: Sequence[Span], options: Decoding) -> Translating:
-        best, *others = yield from self._unchecked(text, spans, options)
-        return [self._checked(text, best), *others]
-
-    def _unchecked(self, text: str, spans: Sequence[Span], options: Decoding) -> Translating:
-        decode = partial(self._with_terms, options=options, masked=bool(spans))
-        return translate_masked(maskings(self.model, text, spans), decode) if spans else decode(text)
-
-    def _checked(self, text: str, candidate: Candidate) -> Candidate:
-        found = check(*self._sides(text, candidate)) if self.model.reads_letters else ()
-        return replace(candidate, warnings=candidate.warnings + found)
-
-    def _sides(self, text: str, candidate: Candidate) -> tuple[Side, Side]:
-        forbidden = self.glossary.forbidden(text, self.model.source)
-        source = Side(text, self.model.source, self._terms(text), forbidden=forbidden)
-        return source, Side(candidate.text, self.model.target, finished=candidate.finished)
-
-    def _with_terms(self, text: str, options: Decoding, masked: bool) -> Translating:
-        terms = self._terms(text)
-        if terms or masked:  # the rest of the beam is there anyway, and may obey where the best does not
-            options = options.updated({"n_best": options.width})
-        if terms:
-            return enforce(self.model, text, terms, options)
-        return ask(Question(text, options, aligned=self.aligns or masked))
-
-    def _retry(self, text: str, spans: Sequence[Span], failed: Candidate) -> Translating:
-        if failed.has_warning("term"):
-            options = self.options.updated({"beam": _BEAM_ROUND_FORBIDDEN, "n_best": _BEAM_ROUND_FORBIDDEN})
-            checked = [self._checked(text, c) for c in (yield from self._unchecked(text, spans, options))]
-            return sorted((c for c in checked if not c.has_warning("term")), key=lambda c: len(c.warnings))
-        if failed.has_warning("loop", "length_limit", "long"):
-            return (yield from self._attempt(text, spans, self.options.updated({"no_repeat_ngram": 2})))
-        if failed.has_warning("short") and (halves := halve(text, only_at_punctuation=True)):
-            return [(yield from self._in_halves(text, halves))]
-        if failed.has_warning("number"):
-            return (yield from self._with_numbers(text, spans, failed))
-        if failed.has_warning("symbol"):  # another of the beam may be whole
-            options = self.options.updated({"n_best": self.options.width})
-            beam = yield from self._unchecked(text, spans, options)
-            return [each for each in beam if not self._checked(text, each).warnings]
-        return []
-
-    def _with_numbers(self, text: str, spans: Sequence[Span], failed: Candidate) -> Translating:
-        """The rest of the beam, and then what was lost, in digits and protected. Returns only what passes."""
-        options = self.options.updated({"n_best": self.options.width})
-
-        def passed(candidates: list[Candidate]) -> list[Candidate]:
-            checked = (self._checked(text, each) for each in candidates)
-            return sorted((c for c in checked if not c.has_warning("number")), key=lambda c: len(c.warnings))
-
-        found = passed((yield from self._unchecked(text, spans, options))) if options.width > 1 else []
-        for mend in number_check(*self._sides(text, failed)).mends():
-            if found and not found[0].warnings:
-                break
-            edits = [e for e in mend if not any(s.start < e.end and e.start < s.end for s in spans)]
-            edited = Edited(text, edits)
-            protected = [*spans, *(Span(edit.start, edit.end, "digits") for edit in edits)]
-            protected = merged(Span(*edited.forward(span.start, span.end), span.kind) for span in protected)
-            retried = yield from self._unchecked(edited.text, protected, options)
-            found = passed([each.for_source(edited) for each in retried]) or found
-        return found
-
-    def _with_every_clause(self, text: str, whole: list[Candidate]) -> Translating:
-        """A model may skip a clause and still write most of a sentence. The halves then say more."""
-        verdict = self._verdict(text, whole[0])
-        if not (verdict.omits and (halves := halve(text, only_at_punctuation=True))):
-            return whole
-        joined = yield from self._in_halves(text, halves)
-        says_more = self._verdict(text, joined).signs.lacking < verdict.signs.lacking
-        is_sound = len(joined.warnings) <= len(whole[0].warnings) and not _spoils_a_number(joined, whole[0])
-        return [joined, *whole] if says_more and is_sound else whole
-
     def _in_halves(self, text: str, halves: tuple[Range, Range]) -> Task[Candidate]:
         return translate_halves(self.model, text, halves, partial(self.translate, is_part=True))
-
-
-def _spoils_a_number(retried: Candidate, first: Candidate) -> bool:
-    return retried.has_warning("number") and not first.has_warning("number")

@@ -14,9 +14,8 @@ from zhuyi.text.numbers import names
 from zhuyi.text.numbers.dates import AFTER_NOON
 from zhuyi.text.numbers.quantity import CLOCK, DAY, DECADE, MONTH, Certainty, Quantity, Reading, readings
 
-RANGE = lazy_pattern(
-    r" ?(?:[-–—~/、,至到和或及与]|,? ?(?:to|and|or|through|bis|und|oder))[ -]?(?:the )?\p{Sc}?"
-)
+RANGE_MARK = r" ?(?:[-–—~/、,至到和或及与]|,? ?(?:to|and|or|through|bis|und|oder))[ -]?(?:the )?\p{Sc}?"
+RANGE = lazy_pattern(RANGE_MARK)
 
 _FRACTION = lazy_pattern(
     r"(?P<below>\d{1,9}|[百千万])分之 ?(?P<above>\d{1,9}(?:\.\d+)?|百)"

@@ -1,6 +1,7 @@
 """The quantities of a sentence. Its numerals become digits, and each reader in turn takes what it knows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.edits import Edit
@@ -41,7 +42,8 @@ def folded(text: str) -> str:
     return _OTHER_DIGIT.sub(lambda found: str(int(found[0])) if found[0].isdecimal() else ":", text)
 
 
-def find_quantities(text: str, code: str) -> list[Quantity]:
+@lru_cache(1000)  # a source is compared with each of its translations
+def find_quantities(text: str, code: str) -> Sequence[Quantity]:
     """In order, in a text that was `folded`. Those that are only possible may overlap the others."""
     digits = in_digits(idioms.without_false_numerals(text) if code == "zh" else text, code)
     rest, found = digits.text, []

@@ -171,12 +171,12 @@ def scales(code: str) -> dict[str, int]:
 
 
 def written(value: Decimal, language: Language) -> str:
-    """A large round number as the language writes it, such as 1.5 million or 150万. Others stay plain."""
+    """A large round number as the language writes it, such as 1.5 million or 150万. Others stay in digits."""
     from babel.numbers import format_compact_decimal
 
     locales = _locales(language.code)
     if not locales or value < 10**6 or len(value.normalize().as_tuple().digits) > 4:
-        return f"{value:f}"
+        return f"{value:,f}" if language.code == "en" and value >= 10**4 else f"{value:f}"
     locale = locales[-1 if language.script == "Hant" else 0]
     return format_compact_decimal(value, format_type="long", locale=locale, fraction_digits=3)
 

@@ -3,13 +3,21 @@
 from collections.abc import Sequence
 from decimal import Decimal
 
+from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.edits import Edit
 from zhuyi.text.languages import Language
 from zhuyi.text.numbers import names
+from zhuyi.text.numbers.amounts import RANGE_MARK
 from zhuyi.text.numbers.comparison import compare_numbers
+from zhuyi.text.numbers.finding import find_quantities, folded
 from zhuyi.text.numbers.quantity import Quantity
 from zhuyi.text.spans import blanked
 from zhuyi.translation.terms.glossary import Term
+
+_SCALED = lazy_pattern(
+    r"(?i)\d[\d.,]*+(?:[ -]?(?:[mb]|tr)illion|[mb]n?\b| ?[十百千]?[万亿]++(?:\d++[十百千]?万?)?)"
+)
+_OPENS_RANGE = lazy_pattern(rf"(?r)\d(?:{RANGE_MARK})")  # in "5 to 6 million", both are millions
 
 
 class NumberCheck:
@@ -33,14 +41,9 @@ class NumberCheck:
     def mends(self) -> list[list[Edit]]:
         """Ways to rewrite what was lost, for protecting: the values alone, and then with their units."""
         lost = [(each, each.figure) for each in self._lost if each.figure]
-        values = [self._value(figure) for _, figure in lost]
+        values = [_as_written(figure, self._source, self._target) for _, figure in lost]
         with_units = [self._with_unit(each, value) for (each, _), value in zip(lost, values, strict=True)]
         return [values, with_units][: bool(values) + (with_units != values)]
-
-    def _value(self, figure: Edit) -> Edit:
-        """As the translation should write it: 三万亿 as 3 trillion."""
-        is_new = figure.text.isdecimal() and figure.text != self._source[figure.start : figure.end]
-        return figure._replace(text=names.written(Decimal(figure.text), self._target)) if is_new else figure
 
     def _with_unit(self, quantity: Quantity, value: Edit) -> Edit:
         start, end = quantity.start, quantity.end
@@ -52,6 +55,26 @@ class NumberCheck:
         units = units & {"CNY", "USD"} if "" not in units and len(units) > 1 else units
         text = len(units) == 1 and names.with_unit(value.text, units.pop(), self._target)
         return Edit(start, end, text) if text else value
+
+
+def regrouped(source: str, language: Language, target: Language) -> list[Edit]:
+    """Its large amounts as the translation must write them, if only one language counts in ten thousands."""
+    codes = {language.code, target.code}
+    if not ("zh" in codes and len(codes & names.WELL_KNOWN) == 2 and _SCALED.search(source)):
+        return []
+    text = folded(source)
+    return [
+        _as_written(each.figure, source, target)
+        for each in find_quantities(text, language.code)
+        if each.figure and _SCALED.fullmatch(text, each.figure.start, each.figure.end)
+        if not _OPENS_RANGE.match(text, 0, each.start)
+    ]
+
+
+def _as_written(figure: Edit, source: str, target: Language) -> Edit:
+    """As the translation should write it: 三万亿 as 3 trillion."""
+    is_new = figure.text.isdecimal() and figure.text != source[figure.start : figure.end]
+    return figure._replace(text=names.written(Decimal(figure.text), target)) if is_new else figure
 
 
 def _listed(quantities: Sequence[Quantity], text: str) -> str:

@@ -149,8 +149,11 @@ class Masked:
         return before + output + (after or " " * (start == end < len(text) and text[end].isalnum()))
 
 
-def translate_masked(maskings: Iterable[Masked], translate: Translate) -> Translating:
-    """Try each way of masking a sentence until the model copies all its stand-ins; else mend the best."""
+def translate_masked(maskings: Iterable[Masked], translate: Translate, aligning: Translate) -> Translating:
+    """Try each way of masking a sentence until the model copies all its stand-ins; else mend the best.
+
+    Mending needs the attention, which `aligning` gives at a cost.
+    """
     attempts = []
     for masked in maskings:
         candidates = yield from translate(masked.text)
@@ -158,6 +161,8 @@ def translate_masked(maskings: Iterable[Masked], translate: Translate) -> Transl
             return list(map(masked.restored, faithful))
         attempts += [(masked, candidate) for candidate in candidates]
     masked, best = min(attempts, key=lambda attempt: attempt[0].faults(attempt[1]))
+    if best.alignment is None:
+        best = min((yield from aligning(masked.text)), key=masked.faults)
     return [masked.restored(best)]
 
 

@@ -166,4 +166,8 @@ def _code_switch(text: str, terms: Sequence[Term], options: Decoding) -> Transla
 def _stand_in(model: OneWayModel, text: str, terms: Sequence[Term], options: Decoding) -> Translating:
     named = zip(terms, next(stand_in_sets(model, text, len(terms))), strict=True)
     masked = Masked(text, [Slot(term.start, term.end, name, term.translation) for term, name in named])
-    return translate_masked([masked], lambda shown: ask(Question(shown, options, aligned=True)))
+
+    def translate(shown: str) -> Translating:
+        return ask(Question(shown, options, aligned=True))
+
+    return translate_masked([masked], translate, translate)
