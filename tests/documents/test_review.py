@@ -28,10 +28,27 @@ def test_a_reviewers_text_comes_back_into_any_document(tmp_path, translator, ext
     output = tmp_path / "out" / format_of(source).output_name(source)
     translate_file(upper(target="zh"), source, tmp_path / "review.xlf")
     replace_in(tmp_path / "review.xlf", "STUDENT", "pupil")
-    if not format_of(source).merges:  # a catalogue keeps even its drafts
-        translate_file(translator, source, output)
+    translate_file(translator, source, output)
     translate_file(translator.with_options(memory=tmp_path / "review.xlf"), source, output)
     assert "pupil" in b"".join(members(output).values()).decode(errors="ignore")
+
+
+@pytest.mark.parametrize("extension", [".po", ".xlf"])
+def test_the_memory_replaces_only_the_drafts_that_nobody_has_edited(tmp_path, translator, extension):
+    memory = {"I am a student.": "本人是学生。", "The cat sleeps.": "猫在打盹。"}
+    source = write_document(tmp_path / f"en{extension}", [*memory, "It rains."])
+    output = tmp_path / f"zh{extension}"
+    translate_file(translator, source, output)
+    replace_in(output, "学生", "学徒")
+    for _ in range(2):  # the record outlasts a rerun
+        translate_file(translator, source, output)
+    before = output.read_text("utf-8")
+    result = translate_file(translator.with_options(memory=memory), source, output)
+    after = output.read_text("utf-8")
+    assert (result.translated, result.kept) == (1, 2)
+    assert ("学徒" in after, "本人" in after, "打盹" in after) == (True, False, True)
+    flag = "fuzzy" if extension == ".po" else "needs-review"
+    assert (before.count(flag), after.count(flag)) == (3, 2)
 
 
 @pytest.mark.parametrize("has_output", [False, True])

@@ -13,6 +13,7 @@ from zhuyi.documents.reruns.earlier import has_record
 from zhuyi.documents.reruns.guarding import check_unedited, exclusively, file_digest
 from zhuyi.documents.reruns.job import Job, Options
 from zhuyi.documents.reruns.recalling import Corrections, reviewed_in
+from zhuyi.documents.reruns.record import record_drafts, recorded_drafts
 from zhuyi.documents.reruns.rendering import Renderer
 from zhuyi.documents.results import FileResult, FileWarning, PassageResult
 from zhuyi.documents.segments.draft import DocumentTranslator, Draft, Layout, MergeError, Progress
@@ -20,7 +21,7 @@ from zhuyi.documents.segments.finishing import finish
 from zhuyi.documents.segments.pieces import spell
 from zhuyi.errors import ZhuyiError
 from zhuyi.support import limits
-from zhuyi.support.files import PathLike, atomic_file
+from zhuyi.support.files import PathLike, atomic_file, is_device
 from zhuyi.text.encoding import open_binary, read_whole
 
 _FOR_REVIEW = (".xlf", ".xliff")
@@ -113,25 +114,21 @@ def write_translation(
         with exclusively(output):
             if not (file_format.merges or is_for_review):
                 return Job(translator, source, output, options, corrections).run(stream)
-            # A catalogue holds its sources and says what has been reviewed, so it needs no record.
-            before = file_digest(output)
+            before, drafts = file_digest(output), set() if is_for_review else recorded_drafts(output)
             corrections = corrections or Corrections.of(translator, reviewed_in(output, translator))
             with atomic_file(output) as file:
                 if is_for_review:
                     content, result = _for_review(translator, corrections, source, stream, options)
                 else:
                     layout = replace(options.layout, extension=extension)
-                    draft = Draft(
-                        str(source),
-                        corrections.translator,
-                        options.encoding,
-                        layout,
-                        previous_name=str(output),
-                    )
+                    draft = Draft(str(source), corrections.translator, options.encoding, layout)
+                    draft.previous_name, draft.own_drafts = str(output), drafts
                     data = read_whole(stream, name=str(source))
                     content, result = _merge(draft, data, output, options.overwrite, options.progress)
                 file.write(content)
                 check_unedited(output, before, file)
+            if not is_device(output):
+                record_drafts(output, source, drafts)
     return replace(result, output=output)
 
 
@@ -204,7 +201,8 @@ def _merge(
     except MergeError as error:
         if not overwrite:
             raise ZhuyiError(f"{error} Add --overwrite to replace it, or name another with -o.") from error
-    return _translate(Draft(draft.name, draft.translator, draft.encoding, draft.layout), data, progress)
+    afresh = Draft(draft.name, draft.translator, draft.encoding, draft.layout, own_drafts=draft.own_drafts)
+    return _translate(afresh, data, progress)
 
 
 def _translate(draft: Draft, data: bytes, progress: Progress | None) -> tuple[bytes, FileResult]:

@@ -28,14 +28,14 @@ _FINGERPRINTS_PER_LINE = 12
 
 class Heading(msgspec.Struct, frozen=True):
     source: str  # its name, without any folder
-    language: str
-    layout: str
-    encoding: str
-    translator: str  # its signature
-    source_digest: str
-    made_digest: str  # of the output as Zhuyi made it
-    saved_digest: str  # of the output as it was saved, with a person's edits
-    replaced_digest: str
+    language: str = ""
+    layout: str = ""
+    encoding: str = ""
+    translator: str = ""  # its signature
+    source_digest: str = ""
+    made_digest: str = ""  # of the output as Zhuyi made it
+    saved_digest: str = ""  # of the output as it was saved, with a person's edits
+    replaced_digest: str = ""
 
 
 class Fingerprints(NamedTuple):
@@ -74,6 +74,20 @@ def as_corrected(passage: PassageResult, text: Segment) -> PassageResult:
 def beside(output: Path, suffix: str = "zhuyi") -> Path:
     """Hidden, so that a site's generator does not publish it, nor an app's build reject it."""
     return output.with_name(f".{short_name(output)}.{suffix}")
+
+
+def recorded_drafts(catalogue: Path) -> set[int]:
+    """A catalogue holds its sources and its reviews. Its record only tells Zhuyi's drafts from a person's."""
+    record = load(beside(catalogue))
+    return set(record.fingerprints.words if record else ())
+
+
+def record_drafts(catalogue: Path, source: Path, drafts: set[int]) -> None:
+    if drafts:
+        fingerprints = Fingerprints.empty()._replace(words=array("I", sorted(drafts)))
+        save(Record(Heading(source.name), [], fingerprints), beside(catalogue))
+    else:
+        beside(catalogue).unlink(missing_ok=True)
 
 
 class Spool:

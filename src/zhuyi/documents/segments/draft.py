@@ -8,11 +8,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from zhuyi.documents.results import FileWarning
 from zhuyi.documents.segments.outcomes import Outcome
-from zhuyi.documents.segments.passages import Passage, find_passages, nest
+from zhuyi.documents.segments.passages import Passage, find_passages, nest, outcome_of
 from zhuyi.documents.segments.pieces import Piece, spell
 from zhuyi.documents.segments.tokens import Token, write
 from zhuyi.errors import ZhuyiError
@@ -25,6 +25,7 @@ from zhuyi.translation.streaming import windows
 
 Progress = Callable[[int, int], None]  # how much is done, of how much
 Writer = Callable[[], bytes]
+_Handed = TypeVar("_Handed")
 
 _SEGMENTS_PER_CALL = 512
 SAMPLE_CHARACTERS = 5_000
@@ -105,6 +106,9 @@ class Draft:
     layout: Layout = Layout()
     previous: bytes = b""  # the output of an earlier run, for the formats that merge
     previous_name: str = ""
+    # Fingerprints of Zhuyi's own drafts, where the format has no place for them: first of those in
+    # `previous`, and after writing, of those in the output.
+    own_drafts: set[int] = field(default_factory=set)
     passages: list[Passage] = field(default_factory=list)
     warnings: list[FileWarning] = field(default_factory=list)
     kept: int = 0
@@ -168,6 +172,18 @@ class Draft:
             del self.warnings[warnings_since:]
             self._accept(whole, found, is_checked=False)
         return bool(found)
+
+    def if_reviewed(self, hand_over: Callable[[], _Handed]) -> _Handed | None:
+        """What `hand_over` returns, if the memory has all of its passages. Otherwise they are taken back."""
+        if not self.has_memory:
+            return None
+        since, warnings_since = len(self.passages), len(self.warnings)
+        handed, passages = hand_over(), self.passages[since:]
+        lacking = list(self._not_in_memory([each for each in passages if each.translation is None]))
+        if passages and not lacking and outcome_of(passages).is_finished:
+            return handed
+        del self.passages[since:], self.warnings[warnings_since:]
+        return None
 
     def check(self, source: str, translation: str, line: int, most_characters: int | None = None) -> None:
         """For a translation that the file has already."""

@@ -9,6 +9,7 @@ from zhuyi.documents.formats.messages.dialects import Syntax
 from zhuyi.documents.formats.messages.entries import Message, region_tag, translation
 from zhuyi.documents.formats.messages.plurals import omits_count
 from zhuyi.documents.segments.draft import Draft, MergeError, Writer, names_language
+from zhuyi.documents.segments.finishing import fingerprint
 from zhuyi.documents.segments.outcomes import Outcome
 from zhuyi.documents.segments.passages import outcome_of
 from zhuyi.documents.segments.pieces import Piece, concatenate, spell
@@ -71,6 +72,10 @@ def _standing(entry: Entry | None) -> int:
     return 1 if "fuzzy" in entry.flags else 2
 
 
+def _print_of(entry: Entry, forms: list[str]) -> int:
+    return fingerprint("\0".join([entry.context or "", entry.msgid, *forms]))
+
+
 def _is_translators_comment(line: str) -> bool:
     return bool(re.match(r"\s*#(?![.:,|~])", line))
 
@@ -103,6 +108,8 @@ class _Merger:
             declared.append(catalogue.header_field("Plural-Forms"))
         self._plurals = next(filter(None, map(parse_plural_forms, [*declared, _usual_plural_forms(draft)])))
         draft.changed = bool(earlier.entries)
+        self._own_drafts = frozenset(draft.own_drafts)
+        draft.own_drafts.clear()
 
     def entry(self, entry: Entry) -> Piece:
         key = entry.context, entry.msgid
@@ -115,13 +122,19 @@ class _Merger:
         count = 1 if entry.plural is None else self._plurals.forms
         forms: list[Piece] = [""] * count
         fuzzy = entry.msgid not in _CREDITS
-        if chosen and _standing(chosen):
+        since, reviewed = len(self._draft.passages), None
+        if chosen and _standing(chosen) == 1 and _print_of(entry, chosen.msgstrs) in self._own_drafts:
+            reviewed = self._draft.if_reviewed(lambda: [self._translation(entry, at) for at in range(count)])
+            self._draft.own_drafts |= set() if reviewed else {_print_of(entry, chosen.msgstrs)}
+        if reviewed:
+            chosen, forms = None, reviewed
+        elif chosen and _standing(chosen):
             self._draft.kept += 1
             forms = [*chosen.msgstrs, *forms][:count]
             fuzzy = "fuzzy" in chosen.flags or chosen.plural != entry.plural or len(chosen.msgstrs) != count
             for index, form in enumerate(chosen.msgstrs if not fuzzy and entry.msgid not in _CREDITS else ()):
                 self._draft.check(self._source(entry, index), form, entry.line, _most_characters(entry))
-        is_new, since = not any(forms), len(self._draft.passages)
+        is_new = bool(reviewed) or not any(forms)
         if not all(forms) and entry.msgid not in _CREDITS:
             fuzzy = self._draft.changed = True
             forms = [form or self._translation(entry, index) for index, form in enumerate(forms)]
@@ -136,6 +149,8 @@ class _Merger:
             texts, outcome = list(map(spell, forms)), outcome_of(passages)
             longest, limit = max(texts, key=len), _most_characters(entry)
             outcome = self._draft.with_width_checked(outcome, longest, limit, entry.line)
+            if is_new and not outcome.is_finished and outcome.confidence is not None:
+                self._draft.own_drafts.add(_print_of(entry, texts))
             comments = self._comments(entry, earlier, fuzzy and not (is_new and outcome.is_finished), None)
             fields = map(self._field, keywords, texts)
             return "".join([*self._with_remarks(comments, outcome), *entry.original, *fields])

@@ -22,7 +22,7 @@ from zhuyi.documents.formats.start_tags import with_attribute
 from zhuyi.documents.formats.xml_source import XmlSource, escape_xml, prefix_of
 from zhuyi.documents.segments.draft import Draft, Writer, names_language
 from zhuyi.documents.segments.outcomes import Outcome
-from zhuyi.documents.segments.passages import outcome_of
+from zhuyi.documents.segments.passages import Passage, outcome_of
 from zhuyi.documents.segments.pieces import Edit, Piece, spell
 from zhuyi.documents.segments.spacing import unwrap
 from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, text_of
@@ -49,10 +49,15 @@ def read(data: bytes, draft: Draft) -> Writer:
         old = earlier.take(key, unit, file)
         if not unit.translatable:
             continue
-        if xliff.trados_states(unit) and segmented_source(unit) is not unit.source:
+        since, source = len(draft.passages), segmented_source(unit)
+        hand_over = partial(_content, xliff.names_of(unit), source, file, unit.keeps_space, draft)
+        is_open = old and draft.has_memory and not unit.has_translation and earlier.is_bare_draft(old, unit)
+        if xliff.trados_states(unit) and source is not unit.source:
             segment = partial(_segment, unit, file, draft)
             edits += segment_edits(unit, file, (old, earlier.file) if old else None, draft, segment)
             _check(old or unit, unit, draft)
+        elif is_open and (reviewed := draft.if_reviewed(hand_over)):
+            edits += _new_target(unit, file, reviewed, draft.passages[since:], draft, heads)
         elif old and not (unit.has_translation and xliff.is_untouched(old)):
             edits += earlier.carry_over(old, unit, file, heads)
             draft.kept += 1
@@ -61,7 +66,7 @@ def read(data: bytes, draft: Draft) -> Writer:
             draft.kept += 1
             _check(unit, unit, draft)
         elif file.content(unit.source).strip():
-            edits += _new_target(unit, file, draft, heads)
+            edits += _new_target(unit, file, hand_over(), draft.passages[since:], draft, heads)
     edits += heads.edits()
     earlier.warn_of_the_rest()
     if edits:
@@ -117,7 +122,14 @@ def _with_namespace(tag: str, draft: Draft) -> str:
     return with_attribute(tag, "xmlns:zhuyi", xliff.NAMESPACE) if is_used else tag
 
 
-def _new_target(unit: Unit, file: XmlSource, draft: Draft, heads: remarks.UnitHeads) -> Iterator[Edit]:
+def _new_target(
+    unit: Unit,
+    file: XmlSource,
+    content: Piece,
+    passages: list[Passage],
+    draft: Draft,
+    heads: remarks.UnitHeads,
+) -> Iterator[Edit]:
     source, name = segmented_source(unit), prefix_of(unit.source) + "target"
     tag = f"<{name}>" if unit.target is None else re.sub(r"\s*/>\Z", ">", file.start_tag(unit.target))
     if "xml:space" in file.start_tag(unit.source) and unit.keeps_space:
@@ -125,9 +137,7 @@ def _new_target(unit: Unit, file: XmlSource, draft: Draft, heads: remarks.UnitHe
     if unit.target is not None and (old := unit.target.get(XML_LANG)):
         target = draft.translator.target
         tag = with_attribute(tag, "xml:lang", old if names_language(old, target) else str(target))
-    since, prefix, kind = len(draft.passages), prefix_of(unit.source), local_name(unit.element)
-    content = _content(xliff.names_of(unit), source, file, unit.keeps_space, draft)
-    passages = draft.passages[since:]
+    prefix, kind = prefix_of(unit.source), local_name(unit.element)
     segment_id = unit.element.get("id") or f"zhuyi-{len(list(unit.element.itersiblings(preceding=True)))}"
 
     @cache

@@ -83,6 +83,11 @@ class Earlier:
             self._used.add(old)
         return old
 
+    def is_bare_draft(self, old: Unit, unit: Unit) -> bool:
+        """Whether a machine wrote the earlier target, and nobody has added so much as a note."""
+        olds, news = (_holder_of_notes(each) for each in (old, unit))
+        return xliff.is_untouched(old) and (olds is None or not self._added_notes(olds, news, is_draft=False))
+
     def carry_over(self, old: Unit, unit: Unit, file: XmlSource, heads: UnitHeads) -> Iterator[Edit]:
         assert old.target is not None
         self.namespaces |= {prefix: uri for prefix, uri in old.target.nsmap.items() if prefix}
@@ -145,6 +150,10 @@ class Earlier:
             if unit.target is not None and unit not in self._used and not xliff.is_untouched(unit):
                 source, target = (unwrap(xliff.text_of(side)) for side in (unit.source, unit.target))
                 self._draft.warn("dropped", f"{source!r} has changed or gone; its translation was {target!r}")
+
+
+def _holder_of_notes(unit: Unit) -> Element | None:
+    return unit.element if local_name(unit.element) == "trans-unit" else unit.element.find("../{*}notes")
 
 
 def _signature(unit: Unit) -> str:
