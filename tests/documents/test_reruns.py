@@ -17,7 +17,7 @@ from documents.stand_ins import Rewriter, Shuffler, upper, write_tree
 import zhuyi
 from zhuyi.documents import FileResult, FileSkipped, translate_file, translate_folder
 from zhuyi.documents.formats.table import FORMATS, format_of
-from zhuyi.documents.reruns import job
+from zhuyi.documents.reruns import job, record
 from zhuyi.documents.reruns.differences import changes, merge
 from zhuyi.errors import ZhuyiError
 
@@ -255,6 +255,19 @@ def test_a_record_that_does_not_fit_is_refused(tmp_path, old, new, message):
     with pytest.raises(ZhuyiError, match=message):
         files.run("Two.\n")
     assert files.output.read_text() == "ONE.\n"
+
+
+def test_a_huge_record_is_read_only_if_there_are_corrections(tmp_path, monkeypatch):
+    monkeypatch.setattr(record, "MOST_BYTES", 10)
+    source, output = tmp_path / "a.txt", tmp_path / "b.txt"
+    source.write_text('one "edited": two\nthree\n')
+    translate_file(upper(), source, output)
+    assert translate_file(upper(), source, output, overwrite=True).kept == 0
+    replace_in(output, "THREE", "drei")
+    for text in ("three\nfour\n", "five\n", "three\n"):
+        source.write_text(text)
+        translate_file(upper(), source, output, overwrite=True)
+    assert output.read_text() == "drei\n"
 
 
 def test_a_folder_shares_corrections_as_matches_and_goes_by_content(tmp_path):

@@ -60,6 +60,25 @@ def test_a_resumed_file_equals_an_uninterrupted_one(toy, interrupted, tmp_path, 
     assert resumed.warnings == whole.warnings != ()
 
 
+def test_a_rerun_resumes_too_and_keeps_a_correction(toy, tmp_path):
+    source, output = tmp_path / "in.txt", tmp_path / "out.txt"
+    source.write_text("\n".join(SOURCES[:10]))
+    translate_file(toy, source, output)
+    output.write_text("Corrected.\n" + output.read_text().partition("\n")[2])
+    source.write_text("\n".join(SOURCES[:40]))
+
+    def stop(done, total):
+        if next(calls) == 25:
+            raise KeyboardInterrupt
+
+    calls = iter(range(100))
+    with pytest.raises(KeyboardInterrupt):
+        translate_file(toy, source, output, progress=stop)
+    assert (tmp_path / "out.txt.partial").exists()
+    translate_file(toy, source, output, resume=True)
+    assert output.read_text().splitlines() == ["Corrected.", *toy.translate(SOURCES[1:40])]
+
+
 def test_a_partial_file_is_tied_to_its_input_model_and_options(toy, interrupted, tmp_path):
     source, output, partial = interrupted
     kept = partial.read_bytes()

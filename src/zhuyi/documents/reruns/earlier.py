@@ -11,7 +11,7 @@ from zhuyi.documents.reruns.differences import Change, changes
 from zhuyi.documents.reruns.edits import Edit, Edits, find_edits
 from zhuyi.documents.reruns.guarding import file_digest, stream_digest
 from zhuyi.documents.reruns.reading import Reader, line_prints, words_print
-from zhuyi.documents.reruns.record import Record, beside, load
+from zhuyi.documents.reruns.record import Record, beside, is_dispensable, load
 from zhuyi.documents.segments.draft import Layout
 from zhuyi.errors import ZhuyiError
 from zhuyi.text.encoding import open_binary
@@ -26,7 +26,9 @@ def reader_for(source: Path, output: Path, layout: Layout, language: str, encodi
 
 
 def has_record(output: Path) -> bool:
-    return beside(output).is_file() or beside(output, NEXT).is_file()
+    if beside(output, NEXT).is_file():
+        return True
+    return beside(output).is_file() and not is_dispensable(beside(output), lambda: file_digest(output))
 
 
 @dataclass
@@ -75,7 +77,7 @@ class Earlier:
 
 
 def find_earlier(source: Path, output: Path, layout: Layout) -> Earlier | None:
-    old, new = load(beside(output)), load(beside(output, NEXT))
+    old, new = (load(beside(output)), load(beside(output, NEXT))) if has_record(output) else (None, None)
     if not (either := new or old):
         return None
     digest, data = file_digest(output), None

@@ -6,9 +6,10 @@ from it is a person's.
 """
 
 import json
+import re
 import tempfile
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,7 +23,10 @@ from zhuyi.text.encoding import open_binary
 from zhuyi.text.markup import Atom, Close, Inline, Open, Segment, plain_text
 from zhuyi.translation.results import Match, TranslationWarning
 
+MOST_BYTES = 100_000_000
+
 _VERSION = 1
+_OF_A_PERSON = re.compile(rb'"(?:corrected|edited|gone)": ')  # in a text, the quotation marks are escaped
 _FINGERPRINTS_PER_LINE = 12
 
 
@@ -138,6 +142,15 @@ def load(path: Path) -> Record | None:
             "control. Or delete it, and then --overwrite will replace the output, corrections and all."
         ) from error
     return record
+
+
+def is_dispensable(path: Path, output_digest: Callable[[], str]) -> bool:
+    """Whether it is too large to be worth holding in memory, as it and its output have no correction."""
+    if not path.is_file() or path.stat().st_size <= MOST_BYTES:
+        return False
+    with open_binary(path) as file:
+        is_unedited = f'"made_digest": "{output_digest()}"'.encode() in file.readline()
+        return is_unedited and not any(map(_OF_A_PERSON.search, file))
 
 
 def _line(row: dict[str, Any]) -> bytes:
