@@ -13,6 +13,7 @@ import docx
 import openpyxl
 import pytest
 from documents.stand_ins import Rewriter, Shuffler, upper, write_tree
+from support import TOY_MODEL
 
 import zhuyi
 from zhuyi.documents import FileResult, FileSkipped, translate_file, translate_folder
@@ -268,6 +269,14 @@ def test_a_huge_record_is_read_only_if_there_are_corrections(tmp_path, monkeypat
         source.write_text(text)
         translate_file(upper(), source, output, overwrite=True)
     assert output.read_text() == "drei\n"
+
+
+def test_a_folder_says_once_that_its_outputs_are_another_translators(tmp_path, caplog):
+    write_tree(tmp_path / "en", {"a.txt": "red cat.", "b.txt": "old dog.", "c.txt": "new fish."})
+    for translator in (toy := zhuyi.load(TOY_MODEL), toy.with_options(beam=1)):
+        list(translate_folder(translator, tmp_path / "en", tmp_path / "out"))
+    (message,) = caplog.messages
+    assert "a.txt and 2 more have text from another model" in message
 
 
 def test_a_folder_shares_corrections_as_matches_and_goes_by_content(tmp_path):

@@ -11,7 +11,7 @@ from zhuyi.documents.assets import Assets
 from zhuyi.documents.files import write_translation
 from zhuyi.documents.formats.table import EXTENSIONS, format_of
 from zhuyi.documents.reruns.earlier import find_earlier, has_record
-from zhuyi.documents.reruns.job import Options
+from zhuyi.documents.reruns.job import Options, tell_of_outdated
 from zhuyi.documents.reruns.recalling import Corrections, reviewed_in
 from zhuyi.documents.results import FileFailure, FileResult, FileSkipped, PassageResult
 from zhuyi.documents.segments.draft import DocumentTranslator, Layout, NoDocument, Progress
@@ -55,7 +55,8 @@ def translate_folder(
     found = list(_walk(source, output))
     inputs = {path.resolve() for path in found if isinstance(path, Path)}
     destinations = {path: _destination(path, source, output) for path in found if isinstance(path, Path)}
-    options = Options(layout, encoding, progress, overwrite, resume, details)
+    outdated: list[Path] = []
+    options = Options(layout, encoding, progress, overwrite, resume, details, outdated.append)
     corrections = Corrections.of(translator, _corrections_in(destinations, translator, layout))
     assets = Assets(source, output)
     claimed: dict[Path, Path] = {}
@@ -92,6 +93,8 @@ def translate_folder(
         else:
             yield outcome
     assets.save()
+    if outdated:
+        tell_of_outdated(*outdated)
 
 
 def _is_document(path: Path) -> bool:

@@ -7,6 +7,7 @@ at that line or the format is an archive, their corrections go in as the transla
 
 import codecs
 import shutil
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from io import BytesIO
@@ -38,6 +39,11 @@ from zhuyi.text.markup import plain_text
 _BOMS = (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE, codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
+def tell_of_outdated(*outputs: Path) -> None:
+    who = f"{outputs[0]} and {len(outputs) - 1:,} more have" if outputs[1:] else f"{outputs[0]} has"
+    notify(f"{who} text from another model, glossary or memory. --overwrite would renew it.")
+
+
 @dataclass(frozen=True)
 class Options:
     layout: Layout
@@ -46,6 +52,7 @@ class Options:
     overwrite: bool = False
     resume: bool = False
     details: bool = False
+    on_outdated: Callable[[Path], object] = field(default=tell_of_outdated)
 
 
 @dataclass
@@ -72,9 +79,7 @@ class Job:
         is_same_translator = bool(earlier and signature and earlier.record.heading.translator == signature)
         afresh = not (earlier and before) or (options.overwrite and not is_same_translator)
         if earlier and not afresh and signature and not is_same_translator:
-            notify(
-                f"{self.output} has text from another model, glossary or memory. --overwrite would renew it."
-            )
+            options.on_outdated(self.output)
             signature = earlier.record.heading.translator
         own = earlier.record.corrections() if earlier else []
         corrections = self.corrections or Corrections.of(self.translator, own)
