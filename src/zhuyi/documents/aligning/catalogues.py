@@ -6,10 +6,10 @@ Their own readers hand over only what is still to be translated.
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from zhuyi.documents.formats.messages.dialects import Syntax
 from zhuyi.documents.formats.messages.entries import Key, Message
+from zhuyi.documents.formats.messages.grammar.dialects import Syntax
 from zhuyi.documents.formats.messages.json import parse_json
-from zhuyi.documents.formats.messages.xliff import inline_tokens
+from zhuyi.documents.formats.messages.xliff.document import inline_tokens
 from zhuyi.documents.formats.xml_source import XmlSource
 from zhuyi.documents.segments.draft import Draft, names_language
 from zhuyi.documents.segments.tokens import Token
@@ -114,7 +114,7 @@ def _string_units(key: Key, tree: Any) -> Iterator[tuple[Key, str]]:
 
 CATALOGUES: dict[str, Callable[[bytes, Draft, Language], _Catalogue]] = {
     "messages.po": _gettext,
-    "messages.xliff": _xliff,
+    "messages.xliff.document": _xliff,
     "messages.qt": _qt,
     "messages.xcstrings": _xcstrings,
 }

@@ -112,8 +112,8 @@ class Reader:
 
     def _read_translations(self, data: bytes, draft: Draft) -> None:
         """These formats' own readers hand over only what is still to be translated."""
-        from zhuyi.documents.formats.messages.dialects import Syntax
         from zhuyi.documents.formats.messages.entries import Message, translation
+        from zhuyi.documents.formats.messages.grammar.dialects import Syntax
         from zhuyi.parsers.xml import line_of, parse_xml
 
         is_qt = self.format.module == "messages.qt"

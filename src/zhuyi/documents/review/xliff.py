@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from zhuyi.documents.formats.messages.xliff_remarks import AUTHOR, WRITTEN, after_target
+from zhuyi.documents.formats.messages.xliff.remarks import AUTHOR, WRITTEN, after_target
 from zhuyi.documents.formats.xml_source import escape_xml
 from zhuyi.documents.results import FileResult, PassageResult
 from zhuyi.documents.segments.outcomes import Outcome

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import PurePath
 
 from zhuyi.documents.formats.messages import escapes
-from zhuyi.documents.formats.messages.dialects import Syntax, with_printf
 from zhuyi.documents.formats.messages.entries import Key, Message, leave, translation
-from zhuyi.documents.formats.messages.plurals import Form, plural_edits
+from zhuyi.documents.formats.messages.grammar.dialects import Syntax, with_printf
+from zhuyi.documents.formats.messages.grammar.plurals import Form, plural_edits
 from zhuyi.documents.formats.start_tags import with_attribute
 from zhuyi.documents.formats.xml_source import XmlSource, escape_xml
 from zhuyi.documents.segments.draft import Draft, NoDocument, Writer

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from zhuyi.documents.formats.messages import escapes, stringsdict
-from zhuyi.documents.formats.messages.dialects import APPLE, with_printf
 from zhuyi.documents.formats.messages.entries import Message, in_place, line_finder
+from zhuyi.documents.formats.messages.grammar.dialects import APPLE, with_printf
 from zhuyi.documents.segments.draft import Draft, Writer
 from zhuyi.documents.segments.pieces import splice
 from zhuyi.errors import ZhuyiError

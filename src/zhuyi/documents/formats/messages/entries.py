@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from zhuyi.documents.formats.messages.accelerators import split_accelerator, with_accelerator
-from zhuyi.documents.formats.messages.dialects import Syntax
-from zhuyi.documents.formats.messages.syntax import message, message_with_codes
+from zhuyi.documents.formats.messages.grammar.accelerators import split_accelerator, with_accelerator
+from zhuyi.documents.formats.messages.grammar.dialects import Syntax
+from zhuyi.documents.formats.messages.grammar.syntax import message, message_with_codes
 from zhuyi.documents.formats.xml_source import XmlSource, escape_xml
 from zhuyi.documents.segments.draft import Draft
 from zhuyi.documents.segments.passages import Passage, nest

@@ -14,7 +14,7 @@ from zhuyi.documents.formats.messages.entries import (
     line_finder,
     translation,
 )
-from zhuyi.documents.formats.messages.plurals import CATEGORIES, Form, plural_edits, unchanged_forms
+from zhuyi.documents.formats.messages.grammar.plurals import CATEGORIES, Form, plural_edits, unchanged_forms
 from zhuyi.documents.formats.messages.settings import is_setting
 from zhuyi.documents.segments.draft import Draft, NoDocument, Writer
 from zhuyi.documents.segments.pieces import Edit, Piece, spell, splice

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from zhuyi.documents.formats.messages.entries import Key, Message, in_place
 from zhuyi.documents.formats.messages.escapes import as_json
-from zhuyi.documents.formats.messages.plurals import CATEGORIES, Form, mentions_count, plural_edits
+from zhuyi.documents.formats.messages.grammar.plurals import CATEGORIES, Form, mentions_count, plural_edits
 from zhuyi.documents.formats.messages.settings import choose_messages
 from zhuyi.documents.segments.draft import Draft, Writer
 from zhuyi.documents.segments.pieces import Edit, Piece, splice

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from babel.messages.plurals import DEFAULT_PLURAL, PLURALS
 
-from zhuyi.documents.formats.messages.dialects import Syntax
 from zhuyi.documents.formats.messages.entries import Message, region_tag, translation
-from zhuyi.documents.formats.messages.plurals import omits_count
+from zhuyi.documents.formats.messages.grammar.dialects import Syntax
+from zhuyi.documents.formats.messages.grammar.plurals import omits_count
 from zhuyi.documents.segments.draft import Draft, MergeError, Writer, names_language
 from zhuyi.documents.segments.finishing import fingerprint
 from zhuyi.documents.segments.outcomes import Outcome

@@ -3,8 +3,8 @@
 import re
 
 from zhuyi.documents.formats.messages import escapes
-from zhuyi.documents.formats.messages.dialects import Syntax, with_printf
 from zhuyi.documents.formats.messages.entries import Message, in_place, line_finder
+from zhuyi.documents.formats.messages.grammar.dialects import Syntax, with_printf
 from zhuyi.documents.formats.messages.settings import choose_messages
 from zhuyi.documents.segments.draft import Draft, Writer
 from zhuyi.documents.segments.pieces import splice

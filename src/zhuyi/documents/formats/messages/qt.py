@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from zhuyi.documents.formats.messages.dialects import Syntax
 from zhuyi.documents.formats.messages.entries import Key, Message, region_tag, translation, xml_escape_for
-from zhuyi.documents.formats.messages.plurals import numbers_by_category, omits_count, once_changed
+from zhuyi.documents.formats.messages.grammar.dialects import Syntax
+from zhuyi.documents.formats.messages.grammar.plurals import numbers_by_category, omits_count, once_changed
 from zhuyi.documents.formats.start_tags import with_attribute
 from zhuyi.documents.formats.xml_source import XmlSource
 from zhuyi.documents.segments.draft import Draft, NoDocument, Writer, names_language

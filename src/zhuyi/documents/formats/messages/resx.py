@@ -2,8 +2,8 @@
 
 import re
 
-from zhuyi.documents.formats.messages.dialects import Syntax
 from zhuyi.documents.formats.messages.entries import Message, in_element
+from zhuyi.documents.formats.messages.grammar.dialects import Syntax
 from zhuyi.documents.formats.messages.settings import Value, warn_of_settings
 from zhuyi.documents.formats.xml_source import XmlSource
 from zhuyi.documents.segments.draft import Draft, Writer

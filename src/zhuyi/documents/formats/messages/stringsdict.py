@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from zhuyi.documents.formats.messages.dialects import APPLE, Syntax, with_printf
 from zhuyi.documents.formats.messages.entries import Key, Message, in_element
-from zhuyi.documents.formats.messages.plurals import CATEGORIES, Form, plural_edits
+from zhuyi.documents.formats.messages.grammar.dialects import APPLE, Syntax, with_printf
+from zhuyi.documents.formats.messages.grammar.plurals import CATEGORIES, Form, plural_edits
 from zhuyi.documents.formats.xml_source import XmlSource
 from zhuyi.documents.segments.draft import Draft, Writer
 from zhuyi.documents.segments.pieces import Edit, Piece, splice

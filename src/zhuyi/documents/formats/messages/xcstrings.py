@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from zhuyi.documents.formats.messages.dialects import APPLE, Syntax, with_printf
 from zhuyi.documents.formats.messages.entries import Key, Message, line_finder, translation
+from zhuyi.documents.formats.messages.grammar.dialects import APPLE, Syntax, with_printf
+from zhuyi.documents.formats.messages.grammar.plurals import once_changed, target_forms
 from zhuyi.documents.formats.messages.json import parse_json
-from zhuyi.documents.formats.messages.plurals import once_changed, target_forms
 from zhuyi.documents.segments.draft import Draft, Writer, names_language
 from zhuyi.documents.segments.passages import Passage, outcome_of
 from zhuyi.documents.segments.pieces import Edit, Piece, spell, splice

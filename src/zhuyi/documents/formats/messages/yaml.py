@@ -12,9 +12,9 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
 from zhuyi.documents.formats.messages import yaml_scalars
-from zhuyi.documents.formats.messages.dialects import Syntax
 from zhuyi.documents.formats.messages.entries import Key, Message, in_place, leave, line_finder, region_tag
-from zhuyi.documents.formats.messages.plurals import (
+from zhuyi.documents.formats.messages.grammar.dialects import Syntax
+from zhuyi.documents.formats.messages.grammar.plurals import (
     CATEGORIES,
     Form,
     mentions_count,

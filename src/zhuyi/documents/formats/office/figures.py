@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from zhuyi.documents.formats.office.drawing import CHARTS, SHAPES, read_part, retouch_themes, warn_of_objects
 from zhuyi.documents.formats.office.package import OpenXmlPackage
-from zhuyi.documents.formats.office.xlsx import Workbook
+from zhuyi.documents.formats.office.tables.xlsx import Workbook
 from zhuyi.parsers.archives import is_zip
 
 

@@ -8,7 +8,8 @@ from html import escape, unescape
 from itertools import groupby
 from typing import NamedTuple
 
-from zhuyi.documents.formats.prose import html_bilingual, maths, templates
+from zhuyi.documents.formats.prose import html_bilingual, maths
+from zhuyi.documents.formats.prose.markdown import templates
 from zhuyi.documents.formats.start_tags import (
     HTML_TAG,
     Attribute,

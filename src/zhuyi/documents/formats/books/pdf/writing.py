@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 
 from zhuyi.documents.formats.books.pdf.model import Block, Run, Style
 from zhuyi.documents.formats.prose.html import escape_text
-from zhuyi.documents.formats.prose.markdown_writing import spellings
+from zhuyi.documents.formats.prose.markdown.writing import spellings
 from zhuyi.documents.formats.start_tags import direction_of
 from zhuyi.documents.segments.draft import Draft, Prose
 from zhuyi.documents.segments.pieces import spell

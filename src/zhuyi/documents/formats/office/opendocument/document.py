@@ -3,8 +3,8 @@
 import posixpath
 
 from zhuyi.documents.formats.office.fonts import retouch_opendocument
-from zhuyi.documents.formats.office.opendocument_paragraphs import PartReader
-from zhuyi.documents.formats.office.opendocument_sheets import SheetsReader
+from zhuyi.documents.formats.office.opendocument.paragraphs import PartReader
+from zhuyi.documents.formats.office.opendocument.sheets import SheetsReader
 from zhuyi.documents.formats.office.package import Package
 from zhuyi.documents.formats.office.references import Bookmarks
 from zhuyi.documents.segments.draft import Draft, Writer

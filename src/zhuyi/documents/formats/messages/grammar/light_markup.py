@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import regex
 
+from zhuyi.documents.formats.prose.rst.inline import MAY_FOLLOW, MAY_PRECEDE
 from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_role
 from zhuyi.text.spans import known_spans
 
@@ -21,9 +22,6 @@ _NAMED = regex.compile(r"[:@]|\$[^{]|%[\d$]*#@")
 _CODE = regex.compile(r"[`\[][^%{]*")  # with no placeholder in it
 _BETWEEN_PER_CENTS = regex.compile(r"%\w+%(?![sd]\b)")  # Symfony's %count%, but not %dx%d
 
-# reStructuredText sees markup only between spaces or punctuation, even in Chinese.
-_MAY_PRECEDE = r"""[\s\-:/'"<(\[{]|(?![\x00-\x7f])[\p{Ps}\p{Pi}\p{Pf}\p{Pd}\p{Po}]"""
-_MAY_FOLLOW = r"""[\s\-.,:;!?\\/'")\]}>]|(?![\x00-\x7f])[\p{Pe}\p{Pi}\p{Pf}\p{Pd}\p{Po}]"""
 _APART = "set apart "  # starts the name of such a mark
 
 
@@ -66,5 +64,5 @@ def _touch(before: Token, after: Token) -> bool:
     if has_role(before, Role.OPEN, Role.CUT, Role.BREAK) or has_role(after, Role.CLOSE, Role.CUT, Role.BREAK):
         return False
     if _is_apart(after, Role.OPEN, Role.WORD):
-        return bool(before.text or before.raw) and not regex.match(_MAY_PRECEDE, before.text[-1:])
-    return _is_apart(before, Role.CLOSE, Role.WORD) and not regex.match(_MAY_FOLLOW, after.text[:1])
+        return bool(before.text or before.raw) and not regex.match(MAY_PRECEDE, before.text[-1:])
+    return _is_apart(before, Role.CLOSE, Role.WORD) and not regex.match(MAY_FOLLOW, after.text[:1])

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from zhuyi.documents.formats.prose import rst_lines as syntax
-from zhuyi.documents.formats.prose.rst_directives import DATA_FIELD, DirectiveReader
-from zhuyi.documents.formats.prose.rst_inline import Inline, escape
-from zhuyi.documents.formats.prose.rst_lines import (
+from zhuyi.documents.formats.prose.rst import lines as syntax
+from zhuyi.documents.formats.prose.rst.directives import DATA_FIELD, DirectiveReader
+from zhuyi.documents.formats.prose.rst.inline import Inline, escape
+from zhuyi.documents.formats.prose.rst.lines import (
     Line,
     end_of_indented,
     first_blank,
@@ -16,8 +16,8 @@ from zhuyi.documents.formats.prose.rst_lines import (
     least_indent,
     lines_of,
 )
-from zhuyi.documents.formats.prose.rst_names import Names, normal
-from zhuyi.documents.formats.prose.rst_tables import (
+from zhuyi.documents.formats.prose.rst.names import Names, normal
+from zhuyi.documents.formats.prose.rst.tables import (
     GRID_BORDER,
     SIMPLE_BORDER,
     grid_table,

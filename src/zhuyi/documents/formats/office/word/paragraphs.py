@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from zhuyi.documents.formats.office.docx_bilingual import Doubler
-from zhuyi.documents.formats.office.docx_runs import run, translated_run
 from zhuyi.documents.formats.office.labels import attribute_of, quoted, translated_attributes
 from zhuyi.documents.formats.office.references import Bookmarks
 from zhuyi.documents.formats.office.runs import Item, Paragraph, Text, items_of
+from zhuyi.documents.formats.office.word.bilingual import Doubler
+from zhuyi.documents.formats.office.word.runs import run, translated_run
 from zhuyi.documents.formats.xml_source import XmlSource, prefix_of
 from zhuyi.documents.segments.draft import Draft
 from zhuyi.documents.segments.pieces import Edit, Piece, concatenate, spell, splice

@@ -7,9 +7,9 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
-from zhuyi.documents.formats.prose import markdown
-from zhuyi.documents.formats.prose.jsx import JsxReader, end_of_markup, end_of_statements
-from zhuyi.documents.formats.prose.markdown_syntax import Dialect, new_block_parser, new_inline_parser
+from zhuyi.documents.formats.prose.markdown import document as markdown
+from zhuyi.documents.formats.prose.markdown.jsx import JsxReader, end_of_markup, end_of_statements
+from zhuyi.documents.formats.prose.markdown.syntax import Dialect, new_block_parser, new_inline_parser
 from zhuyi.documents.segments.draft import Draft, Writer
 
 _STATEMENT = re.compile(r"(?:import|export) ")

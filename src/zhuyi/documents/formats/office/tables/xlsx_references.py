@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from zhuyi.documents.formats.office.formulas import (
+from zhuyi.documents.formats.office.labels import attribute_edit, text_edit
+from zhuyi.documents.formats.office.tables.formulas import (
     Area,
     Formula,
     Name,
@@ -13,9 +14,8 @@ from zhuyi.documents.formats.office.formulas import (
     parse,
     with_columns_renamed,
 )
-from zhuyi.documents.formats.office.labels import attribute_edit, text_edit
-from zhuyi.documents.formats.office.sheets import Sheets
-from zhuyi.documents.formats.office.xlsx_text import escape, unescape
+from zhuyi.documents.formats.office.tables.sheets import Sheets
+from zhuyi.documents.formats.office.tables.xlsx_text import escape, unescape
 from zhuyi.documents.formats.xml_source import XmlSource
 from zhuyi.documents.segments.pieces import Edit
 from zhuyi.parsers.xml import Element, local_name

@@ -10,8 +10,8 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from zhuyi.documents.formats.office.columns import Table, named_columns, warn_of_headings
 from zhuyi.documents.formats.office.labels import Label, label
+from zhuyi.documents.formats.office.tables.columns import Table, named_columns, warn_of_headings
 from zhuyi.documents.segments.draft import Draft, NoDocument, Writer
 from zhuyi.documents.segments.pieces import Edit, splice
 from zhuyi.documents.segments.spacing import count_lines

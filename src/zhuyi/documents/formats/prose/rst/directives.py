@@ -6,8 +6,8 @@ from enum import Enum, auto
 from functools import partial
 from typing import Protocol
 
-from zhuyi.documents.formats.prose.rst_inline import Inline
-from zhuyi.documents.formats.prose.rst_lines import (
+from zhuyi.documents.formats.prose.rst.inline import Inline
+from zhuyi.documents.formats.prose.rst.lines import (
     FIELD,
     Line,
     end_of_indented,
@@ -16,7 +16,7 @@ from zhuyi.documents.formats.prose.rst_lines import (
     joined,
     least_indent,
 )
-from zhuyi.documents.formats.prose.rst_names import Names, normal
+from zhuyi.documents.formats.prose.rst.names import Names, normal
 from zhuyi.documents.segments.draft import Draft
 from zhuyi.documents.segments.pieces import Edit, Piece, spell
 from zhuyi.documents.segments.spacing import newline_of, unwrap

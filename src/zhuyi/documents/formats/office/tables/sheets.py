@@ -12,8 +12,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from zhuyi.documents.formats.office.columns import column_letters
-from zhuyi.documents.formats.office.formulas import (
+from zhuyi.documents.formats.office.labels import Label, quoted
+from zhuyi.documents.formats.office.tables.columns import column_letters
+from zhuyi.documents.formats.office.tables.formulas import (
     Area,
     Formula,
     Name,
@@ -22,7 +23,6 @@ from zhuyi.documents.formats.office.formulas import (
     fragment_of,
     parse,
 )
-from zhuyi.documents.formats.office.labels import Label, quoted
 from zhuyi.documents.segments.draft import Draft
 from zhuyi.documents.segments.tokens import has_letters
 from zhuyi.support import limits

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from markdown_it.token import Token as Parsed
 
-from zhuyi.documents.formats.prose.front_matter import front_matter
 from zhuyi.documents.formats.prose.html_bilingual import SEPARATOR
-from zhuyi.documents.formats.prose.markdown_anchors import Anchors
-from zhuyi.documents.formats.prose.markdown_bilingual import Bilingual
-from zhuyi.documents.formats.prose.markdown_inline import InlineReader, with_intended_bold
-from zhuyi.documents.formats.prose.markdown_syntax import MARKDOWN, Dialect
-from zhuyi.documents.formats.prose.markdown_writing import spellings
+from zhuyi.documents.formats.prose.markdown.anchors import Anchors
+from zhuyi.documents.formats.prose.markdown.bilingual import Bilingual
+from zhuyi.documents.formats.prose.markdown.front_matter import front_matter
+from zhuyi.documents.formats.prose.markdown.inline import InlineReader, with_intended_bold
+from zhuyi.documents.formats.prose.markdown.syntax import MARKDOWN, Dialect
+from zhuyi.documents.formats.prose.markdown.writing import spellings
 from zhuyi.documents.segments.draft import Draft, Prose, Writer
 from zhuyi.documents.segments.pieces import Edit, Piece, spell, splice
 from zhuyi.documents.segments.spacing import LINE, newline_of

@@ -6,18 +6,18 @@ from collections.abc import Iterator
 from functools import cache, partial
 from html import unescape
 
-from zhuyi.documents.formats.messages import xliff_remarks as remarks
-from zhuyi.documents.formats.messages.dialects import Syntax
 from zhuyi.documents.formats.messages.entries import Key, Message, translation
-from zhuyi.documents.formats.messages.syntax import has_parts
-from zhuyi.documents.formats.messages.trados import segment_edits
-from zhuyi.documents.formats.messages.xliff_earlier import (
+from zhuyi.documents.formats.messages.grammar.dialects import Syntax
+from zhuyi.documents.formats.messages.grammar.syntax import has_parts
+from zhuyi.documents.formats.messages.xliff import remarks
+from zhuyi.documents.formats.messages.xliff.earlier import (
     Earlier,
     keyed_units,
     segmented_source,
     start_tag_edit,
     target_edit,
 )
+from zhuyi.documents.formats.messages.xliff.trados import segment_edits
 from zhuyi.documents.formats.start_tags import with_attribute
 from zhuyi.documents.formats.xml_source import XmlSource, escape_xml, prefix_of
 from zhuyi.documents.segments.draft import Draft, Writer, names_language

@@ -4,7 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from zhuyi.documents.formats.office.formulas import (
+from zhuyi.documents.formats.office.labels import Label, attribute_edit, attribute_of, text_edit
+from zhuyi.documents.formats.office.opendocument.paragraphs import PARAGRAPHS, PartReader, number_of
+from zhuyi.documents.formats.office.runs import Paragraph
+from zhuyi.documents.formats.office.tables.formulas import (
     QUOTED_NAME,
     STRING,
     Area,
@@ -13,10 +16,7 @@ from zhuyi.documents.formats.office.formulas import (
     fragment_of,
     parse,
 )
-from zhuyi.documents.formats.office.labels import Label, attribute_edit, attribute_of, text_edit
-from zhuyi.documents.formats.office.opendocument_paragraphs import PARAGRAPHS, PartReader, number_of
-from zhuyi.documents.formats.office.runs import Paragraph
-from zhuyi.documents.formats.office.sheets import Cell, Sheets
+from zhuyi.documents.formats.office.tables.sheets import Cell, Sheets
 from zhuyi.documents.segments.pieces import Edit, Piece, spell, splice
 from zhuyi.documents.segments.tokens import Mark, Role, has_letters
 from zhuyi.parsers.xml import Element, local_name

@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import partial
 from html import unescape
 
-from zhuyi.documents.formats.messages.choices import CHOICE, QUOTED, Branch, find_branches
-from zhuyi.documents.formats.messages.dialects import Syntax
-from zhuyi.documents.formats.messages.forms import separators
-from zhuyi.documents.formats.messages.light_markup import Placed, light_markup, set_apart
-from zhuyi.documents.formats.messages.plurals import Form, plural_edits, unchanged_forms
+from zhuyi.documents.formats.messages.grammar.choices import CHOICE, QUOTED, Branch, find_branches
+from zhuyi.documents.formats.messages.grammar.dialects import Syntax
+from zhuyi.documents.formats.messages.grammar.forms import separators
+from zhuyi.documents.formats.messages.grammar.light_markup import Placed, light_markup, set_apart
+from zhuyi.documents.formats.messages.grammar.plurals import Form, plural_edits, unchanged_forms
 from zhuyi.documents.formats.prose.html import ELEMENTS, HtmlReader, join_kept
 from zhuyi.documents.segments.draft import Draft, Prose
 from zhuyi.documents.segments.pieces import Piece, concatenate, spell, splice

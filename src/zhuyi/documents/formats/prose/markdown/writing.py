@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
-from zhuyi.documents.formats.prose.templates import escape_templates
+from zhuyi.documents.formats.prose.markdown.templates import escape_templates
 from zhuyi.documents.segments.pieces import spell
 from zhuyi.documents.segments.tokens import Mark, Role, Token, Words, has_role, text_of
 

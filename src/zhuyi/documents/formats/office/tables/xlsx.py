@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import PurePosixPath
 
-from zhuyi.documents.formats.office.columns import Table, column_number, named_columns, warn_of_headings
 from zhuyi.documents.formats.office.drawing import (
     CHARTS,
     SHAPES,
@@ -16,18 +15,24 @@ from zhuyi.documents.formats.office.drawing import (
     retouch_themes,
     warn_of_objects,
 )
-from zhuyi.documents.formats.office.formulas import Formula, parse
 from zhuyi.documents.formats.office.labels import Label, attribute_edit, label, quoted, text_edit
 from zhuyi.documents.formats.office.package import OpenXmlPackage, relationship_of
-from zhuyi.documents.formats.office.sheets import Cell, Sheets
-from zhuyi.documents.formats.office.xlsx_references import (
+from zhuyi.documents.formats.office.tables.columns import (
+    Table,
+    column_number,
+    named_columns,
+    warn_of_headings,
+)
+from zhuyi.documents.formats.office.tables.formulas import Formula, parse
+from zhuyi.documents.formats.office.tables.sheets import Cell, Sheets
+from zhuyi.documents.formats.office.tables.xlsx_references import (
     following_edits,
     note_pivot,
     note_rules,
     note_table,
     number_in,
 )
-from zhuyi.documents.formats.office.xlsx_text import (
+from zhuyi.documents.formats.office.tables.xlsx_text import (
     String,
     escape,
     plain,

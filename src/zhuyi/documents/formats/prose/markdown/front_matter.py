@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from zhuyi.documents.formats.prose.html_bilingual import SEPARATOR
-from zhuyi.documents.formats.prose.templates import template_tokens
+from zhuyi.documents.formats.prose.markdown.templates import template_tokens
 from zhuyi.documents.segments.draft import Draft
 from zhuyi.documents.segments.pieces import Edit, Piece
 from zhuyi.documents.segments.spacing import count_lines, unwrap

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from zhuyi.documents.formats.prose.rst_names import NAME, Names, normal
+from zhuyi.documents.formats.prose.rst.names import NAME, Names, normal
 from zhuyi.documents.segments.draft import Draft
 from zhuyi.documents.segments.passages import Pair, flatten, nest
 from zhuyi.documents.segments.pieces import spell

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from zhuyi.documents.formats.messages.xliff_remarks import AUTHOR, MATCHES, WRITTEN, UnitHeads
+from zhuyi.documents.formats.messages.xliff.remarks import AUTHOR, MATCHES, WRITTEN, UnitHeads
 from zhuyi.documents.formats.start_tags import iter_attributes, with_attribute
 from zhuyi.documents.formats.xml_source import XmlSource
 from zhuyi.documents.segments.draft import Draft, MergeError

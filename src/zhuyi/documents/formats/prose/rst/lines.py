@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from zhuyi.documents.formats.prose.rst_names import NAME
+from zhuyi.documents.formats.prose.rst.names import NAME
 from zhuyi.documents.segments.spacing import LINE
 
 BULLET = re.compile(r"[-+*•‣⁃](?:\s+|\Z)")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from zhuyi.documents.formats.office.columns import column_number
+from zhuyi.documents.formats.office.tables.columns import column_number
 from zhuyi.documents.segments.tokens import has_letters
 from zhuyi.support import limits
 

@@ -9,9 +9,9 @@ from markdown_it.common.utils import unescapeAll
 from markdown_it.token import Token as Parsed
 
 from zhuyi.documents.formats.prose.html import join_kept
-from zhuyi.documents.formats.prose.markdown_syntax import Dialect
-from zhuyi.documents.formats.prose.markdown_writing import escape
-from zhuyi.documents.formats.prose.templates import template_tokens
+from zhuyi.documents.formats.prose.markdown.syntax import Dialect
+from zhuyi.documents.formats.prose.markdown.templates import template_tokens
+from zhuyi.documents.formats.prose.markdown.writing import escape
 from zhuyi.documents.segments.draft import Draft
 from zhuyi.documents.segments.pieces import Piece, concatenate, spell
 from zhuyi.documents.segments.spacing import UNSPACED, joint

@@ -2,13 +2,13 @@
 
 from pathlib import PurePosixPath
 
-from zhuyi.documents.formats.office.docx_bilingual import Doubler
-from zhuyi.documents.formats.office.docx_paragraphs import PartReader
 from zhuyi.documents.formats.office.drawing import CHARTS, retouch_themes, warn_of_objects
 from zhuyi.documents.formats.office.figures import read_figures
 from zhuyi.documents.formats.office.fonts import retouch_word
 from zhuyi.documents.formats.office.package import OpenXmlPackage
 from zhuyi.documents.formats.office.references import Bookmarks
+from zhuyi.documents.formats.office.word.bilingual import Doubler
+from zhuyi.documents.formats.office.word.paragraphs import PartReader
 from zhuyi.documents.segments.draft import Draft, Writer
 
 _PROSE = ("document.main", "header", "footer", "footnotes", "endnotes", "comments")

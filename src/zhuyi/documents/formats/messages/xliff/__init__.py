@@ -1,0 +1,1 @@
+"""XLIFF, with the additions of Trados and memoQ. Start at document.py."""

@@ -1,0 +1,1 @@
+"""OpenDocument files. Start at document.py."""

@@ -1,0 +1,1 @@
+"""Workbooks and CSV files, and what all spreadsheets share: columns and formulas."""

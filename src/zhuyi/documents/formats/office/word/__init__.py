@@ -1,0 +1,1 @@
+"""Word documents. Start at document.py."""

@@ -1,0 +1,1 @@
+"""Markdown and MDX. Start at document.py."""

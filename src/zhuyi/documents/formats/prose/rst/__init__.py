@@ -1,0 +1,1 @@
+"""reStructuredText. Start at document.py."""
