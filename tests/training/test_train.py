@@ -174,6 +174,12 @@ def test_weights_ruined_by_the_last_step_are_not_saved(data, tmp_path, monkeypat
     assert all(tensor.isfinite().all() for tensor in load_file(tmp_path / "model.safetensors").values())
 
 
+def test_resuming_is_not_offered_without_a_checkpoint(data, tmp_path):
+    (tmp_path / "tokenizer.spm").touch()
+    with pytest.raises(ZhuyiError, match=r"holds tokenizer\.spm\. Replace it with --overwrite"):
+        train(data, tmp_path, steps=2)
+
+
 def test_a_folder_in_use_is_not_trained_over(data, tmp_path):
     train(data, tmp_path, steps=2)
     with pytest.raises(ZhuyiError, match=r"holds a model.*--resume.*--overwrite"):

@@ -70,9 +70,11 @@ def claimed(folder: Path, *, may_replace: bool) -> Iterator[None]:
     try:
         found = next((name for name in _OWN_FILES if (folder / name).exists()), None)
         if found and not may_replace:
+            can_resume = (working_folder(folder, resume=True) / CHECKPOINT_FILE).is_file()
             raise ZhuyiError(
-                f"{folder} already holds {'a model' if found == SETTINGS_FILE else found}. Continue its "
-                "training with --resume, replace it with --overwrite, or choose another -o."
+                f"{folder} already holds {'a model' if found == SETTINGS_FILE else found}. "
+                + ("Continue its training with --resume, replace" if can_resume else "Replace")
+                + " it with --overwrite, or choose another -o."
             )
         for leftover in (*folder.glob(".*.partial"), *workplace.rglob(".*.partial")):  # of a killed run
             if leftover.is_file():
