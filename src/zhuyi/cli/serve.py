@@ -109,7 +109,7 @@ def serve(
         names = ("builtin" if model.path == BUILTIN else model.settings.name for model in served.models)
         notify(f"Models: {', '.join(names)}.")
         if not models and len(served.models) == 1:
-            notify("The built-in model knows short everyday sentences only. See: zhuyi models pull -h")
+            notify("For larger models and other languages, see: zhuyi models pull -h")
         if not is_local and api_key is None:
             notify("Anyone who can reach this machine can use it. To limit that, add --api-key.")
         notify(f"Serving at {listener.url_of(bound)} (the API is at /docs). Ctrl-C stops it.")

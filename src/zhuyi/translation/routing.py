@@ -142,8 +142,8 @@ class Router:
         if used.model.path == BUILTIN and self._chooses_models and not self._has_hinted:
             self._has_hinted = True
             notify(
-                "The built-in model knows short everyday sentences only. "
-                f"For other text, run: zhuyi models pull {used.source.code}-{used.target.code}"
+                "The built-in model is unsure of this text. "
+                f"For a larger model, run: zhuyi models pull {used.source.code}-{used.target.code}"
             )
 
 

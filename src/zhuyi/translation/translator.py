@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from zhuyi.translation.memory.segments import SegmentMemory
 
 _MOST_REMEMBERED_SENTENCES = 10_000
+_USUALLY_DOUBTFUL = 0.1  # of the sentences; calibration doubts half as many
 
 
 class Translator:
@@ -265,7 +266,7 @@ class Translator:
             results.update(zip(indices, translations, strict=True))
             sentences = [sentence for translation in translations for sentence in translation.sentences]
             self._count_matches(sentences)
-            if for_document or _is_unfamiliar(sentences):
+            if _is_unfamiliar(sentences):
                 self._router.hint_at_better_model(translator.route[0])
         return [results[index] for index in range(len(texts))]
 
@@ -296,10 +297,8 @@ class Translator:
 
 
 def _is_unfamiliar(sentences: list[Sentence]) -> bool:
-    """The built-in model scores its own kind of text about -0.6, and one such sentence in 15 below -1.1."""
-    if any(warning.kind == "split" for sentence in sentences for warning in sentence.warnings):
-        return True
-    return bool(sentences) and statistics.fmean(s.score for s in sentences) < -0.85 - 0.25 / len(sentences)
+    doubtful = sum(warning.kind == "doubtful" for sentence in sentences for warning in sentence.warnings)
+    return doubtful > _USUALLY_DOUBTFUL * len(sentences)
 
 
 def _parsed(language: str | Language | None) -> Language | None:
