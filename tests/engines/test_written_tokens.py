@@ -68,10 +68,11 @@ def test_scoring_after_a_search_still_uses_the_whole_layer(model):
         assert ours == pytest.approx(expected, abs=1e-4)
 
 
-def test_the_inspector_searches_among_them_too():
-    translator = zhuyi.load("builtin", source="en", target="zh", precision="float32")
-    assert translator.route("")[0].model.settings.records_written
-    assert zhuyi.inspect("It is cold.", translator).translation == translator.translate("It is cold.")
+def test_the_inspector_searches_among_them_too(tmp_path):
+    (direction,) = ModelFolder(TOY_MODEL).settings.directions
+    model = random_model(tmp_path, settings={"directions": [direction.writing([END, *range(200, 240)])]})
+    inspection = zhuyi.inspect("red cat.", zhuyi.load(model.path, precision="float32"))
+    assert set(inspection.decoder_output.ids) <= {END, *range(200, 240)}
 
 
 def test_training_records_them_and_fine_tuning_can_go_beyond(tmp_path):

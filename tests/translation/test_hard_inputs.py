@@ -81,13 +81,18 @@ def test_a_link_of_restructured_text_is_set_off_even_in_chinese(from_english):
 
 
 def test_no_clause_of_a_long_sentence_vanishes(builtin):
-    result = builtin.translate_detailed(
-        "My father went to the hospital early in the morning, my mother bought some apples on her way home, "
-        "my sister played the piano in her room for two hours, the dog slept under the table all afternoon, "
-        "and I wrote a long letter to my teacher before we all ate dinner together."
-    )
+    clauses = {
+        "医院": "My father went to the hospital early in the morning because his back had hurt all week",
+        "苹果": "my mother bought some apples on her way home from the office in the middle of the city",
+        "钢琴": "my sister played the piano in her room for two hours without stopping to rest",
+        "狗": "the dog slept under the table all afternoon while it rained on the roof of the house",
+        "火车": "my brother missed the last train and had to walk home through the dark streets",
+        "咖啡": "the old man next door drank his coffee slowly and read the newspaper by the window",
+        "老师": "and I wrote a long letter to my teacher before we all ate dinner together.",
+    }
+    result = builtin.translate_detailed(", ".join(clauses.values()))
     assert "split" in [warning.kind for warning in result.warnings]
-    assert [word for word in ("医院", "苹果", "房间", "狗", "信", "一起") if word not in result.text] == []
+    assert [word for word in clauses if word not in result.text] == []
 
 
 @pytest.mark.parametrize("text", ["", "   ", "---", "42", "🎉", "https://example.org", "{name}: %d"])
@@ -206,7 +211,7 @@ def test_the_built_in_model_says_once_when_it_is_out_of_its_depth(caplog):
         assert not caplog.messages
         for _ in range(2):
             translator.translate(
-                "Quantitative easing suppressed sovereign bond yields across peripheral economies."
+                "Gneiss, schist and amphibolite crop out athwart the drumlins of the peneplain."
             )
     assert [message.split("run: ")[1] for message in caplog.messages] == ["zhuyi models pull en-zh"]
 

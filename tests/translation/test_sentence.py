@@ -33,6 +33,16 @@ def test_a_retry_mends_a_lost_number(toy):
     assert (result.text, result.warnings) == ("417 kite kati ruba.", ())
 
 
+def test_a_retry_looks_through_the_first_beam_without_searching_again(toy, decoded):
+    toy.translate("red cat sees 417.")
+    assert len({tuple(request.source) for request in decoded}) == len(decoded) == 2
+
+
+def test_the_built_in_model_gets_a_large_amount_right_at_once(decoded):
+    assert "283.8万" in zhuyi.load("builtin").translate("The city has 2.838 million people.")
+    assert len(decoded) == 1
+
+
 def test_a_retry_is_kept_only_if_its_numbers_pass(toy, monkeypatch):
     monkeypatch.setattr(NumberCheck, "mends", lambda self: [[Edit(13, 16, "471")]])
     result = toy.translate_detailed("red cat sees 417.")

@@ -30,7 +30,7 @@ from zhuyi.translation.confidence.support import EmbeddingWitness, LexiconWitnes
 from zhuyi.translation.results import TranslationWarning
 
 _REMEMBERED_TEXTS = 4000
-_MOST_QUICK_PARAMETERS = 10_000_000
+_MOST_QUICK_PARAMETERS = 30_000_000
 _UNWRITABLE = TranslationWarning(
     "unwritable", "A character is missing, because the model's vocabulary lacks it."
 )

@@ -4,7 +4,7 @@ import pytest
 
 from zhuyi.text.edits import Edited
 from zhuyi.text.languages import parse_language
-from zhuyi.translation.checks.numbers import NumberCheck
+from zhuyi.translation.checks.numbers import NumberCheck, regrouped
 from zhuyi.translation.terms.glossary import Glossary
 
 
@@ -45,3 +45,20 @@ def test_a_term_may_lose_or_gain_a_number():
 )
 def test_a_lost_number_is_rewritten_for_the_other_language(languages, source, mended):
     assert [Edited(source, edits).text for edits in checked(languages, source, "").mends()] == mended
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("It cost $2.838 million, or 3 billion yen.", "It cost $283.8万, or 30亿 yen."),
+        ("They got £5m for 5m of rope.", "They got £500万 for 5m of rope."),
+        ("From 5 to 6 million of 1,200.", "From 5 to 6 million of 1,200."),
+        ("他花了6.91万元和1亿2000万美元。", "他花了69,100元和120 million美元。"),
+        ("有６０００多万人，三万只猫。", "有６０００多万人，三万只猫。"),
+    ],
+)
+def test_large_amounts_are_regrouped_before_the_model_reads_them(source, expected):
+    english, chinese = map(parse_language, ("en", "zh"))
+    languages = (english, chinese) if source[0].isascii() else (chinese, english)
+    assert Edited(source, regrouped(source, *languages)).text == expected
+    assert not regrouped(source, english, parse_language("de"))

@@ -49,6 +49,20 @@ def test_a_fluent_translation_of_something_else_is_flagged():
     assert "doubtful" in kinds(verdict)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "政府去年提高了 taxes，但 children 仍然在公园里踢 football。",
+        FIRST + "但孩子们孩子们孩子们" + SECOND[4:],
+    ],
+)
+def test_words_left_untranslated_or_repeated_lower_the_confidence(text):
+    verdict = judge().verdict
+    whole, spoiled = (verdict(ENGLISH, each, USUAL_SCORE) for each in (FIRST + SECOND, text))
+    assert whole.signs.copied + whole.signs.repeated == 0 < spoiled.signs.copied + spoiled.signs.repeated
+    assert spoiled.confidence < whole.confidence
+
+
 def test_most_cut_references_are_flagged_and_few_whole_ones(shared):
     lines = (shared / "news" / "valid.tsv").read_text("utf-8").splitlines()
     pairs, dice, verdict = [line.split("\t") for line in lines], random.Random(0), judge().verdict

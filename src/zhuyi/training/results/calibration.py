@@ -16,7 +16,8 @@ from zhuyi.translation.one_way import OneWayModel
 # What a good translation gets against another person's. chrF is harsher where a character is a word.
 _GOOD_CHRF = {True: 75, False: 55}  # by whether the language has spaces
 _LEAST_CHRF_OF_GOOD = 0.3  # the quantile below which a translation may well have real omissions
-_FALSE_OMISSIONS, _DOUBTED = 0.06, 0.04  # of good translations with several clauses, and of all
+_FALSE_OMISSIONS, _DOUBTED = 0.06, 0.03  # of good translations; for the first, of those with several clauses
+_PAIRS_PER_SWAP = 10
 _FEWEST_CUT = 30
 _PRIOR_WEIGHT = 0.2
 
@@ -31,12 +32,21 @@ def calibrated(
         merits.append(chrf.sentence_score(found.text, [reference]).score / _GOOD_CHRF[model.target.spaced])
         shorter = without_a_clause(found.text, dice)
         cut.append(shorter and judge.verdict(source, shorter, found.score).signs)
-    confidence = fitted(USUAL.confidence, signs, np.clip(merits, 0, 1).tolist())
-    lowest = np.quantile([each.weighed(confidence) for each in signs], _DOUBTED)
-    # However well a model does on the whole, a sentence that it probably got right is not doubtful.
-    least_confidence = min(USUAL.least_confidence, round(float(1 / (1 + np.exp(-lowest))), 3))
-
+    # A model seldom writes a fluent sentence about something else, and so these are made up.
+    swapped = [
+        judge.verdict(source, other.text, other.score).signs
+        for (source, _), other in list(zip(texts, reversed(translations), strict=True))[::_PAIRS_PER_SWAP]
+    ]
+    confidence = fitted(
+        USUAL.confidence, signs + swapped, np.clip(merits + [0] * len(swapped), 0, 1).tolist()
+    )
     least = np.quantile(merits, _LEAST_CHRF_OF_GOOD)
+    good = [each.weighed(confidence) for each, merit in zip(signs, merits, strict=True) if merit >= least]
+    # However well a model does on the whole, a sentence that it probably got right is not doubtful.
+    least_confidence = min(
+        USUAL.least_confidence, round(float(1 / (1 + np.exp(-np.quantile(good, _DOUBTED)))), 3)
+    )
+
     pairs = [(a, b) for a, b, merit in zip(signs, cut, merits, strict=True) if b and merit >= least]
     omission = USUAL.omission
     if len(pairs) >= _FEWEST_CUT:

@@ -25,11 +25,14 @@ USUAL = Calibration(
         "invented": -0.8,
         "excess": -0.8,
         "rarity": -1,
+        "growth": 0,
+        "copied": -1,
+        "repeated": -1,
     },
     least_confidence=0.45,
     omission={"constant": -4.0, "gap": 3.0, "lacking": 3.0, "invented": -3.0, "growth": -6.0},
 )
-_LEAST_GAP = 0.3  # less is one word at most, and no clause
+_LEAST_GAP = 0.15  # less is no clause, and leaves nothing to quote
 _LONGEST_QUOTE = 80
 _REMEMBERED = 4000
 

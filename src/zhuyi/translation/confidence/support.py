@@ -26,6 +26,7 @@ class Word(NamedTuple):
     usual: float = 0  # what a true translation would, on average
     chance: float = 0  # what any text would
     rarity: float = 0  # 1 for a word that training never saw
+    copied: float = 0  # 1 for a word that both texts have, though translators never leave it as it is
 
     @property
     def weight(self) -> float:
@@ -42,7 +43,7 @@ def support_of(word: str, partners: Mapping[str, float], others: Collection[str]
     """A word also translates itself. The root lets a rarer translation count for much."""
     if word in others:
         return 1
-    return math.sqrt(min(1, sum(strength for partner, strength in partners.items() if partner in others)))
+    return math.sqrt(min(1, math.fsum(map(partners.__getitem__, partners.keys() & others))))
 
 
 def _located_stems(text: str) -> list[_Stem]:
@@ -65,11 +66,14 @@ class LexiconWitness:
         words = []
         for span, stem in own:
             if (entry := self._lexicon.entry(direction, stem)) is None:
-                words.append(Word(span, float(stem in others), rarity=float(not stem.isdigit())))
+                is_word, found = not stem.isdigit(), float(stem in others)
+                words.append(Word(span, found, rarity=is_word, copied=found * is_word))
             else:
                 rarity = _FAMILIAR_AFTER / (_FAMILIAR_AFTER + entry.occurrences)
                 found = support_of(stem, entry.partners, others)
-                words.append(Word(span, found, entry.usual, entry.chance, rarity))
+                is_copy = stem in others and not stem.isdigit()
+                copied = 1 - math.sqrt(min(1, entry.partners.get(stem, 0))) if is_copy else 0
+                words.append(Word(span, found, entry.usual, entry.chance, rarity, copied))
         return words
 
 

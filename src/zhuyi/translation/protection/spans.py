@@ -16,6 +16,8 @@ _SUSPECT = lazy_pattern(r"[^\sA-Za-z0-9.,!?'\p{C}]")
 _WORD = lazy_pattern(r"(?V1)[\p{Han}\p{Hira}\p{Kana}]+|[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hira}\p{Kana}]]+|.")
 _HAN_WORDS = lazy_pattern(r"\p{Han}+")
 _LATIN_WORDS = lazy_pattern(r"\p{Latin}[\p{Latin}\d]++(?:[ '’&-][\p{Latin}\d]++)*+")
+# A vocabulary may have ≥ or ±, but its model has seldom seen them. A minus or a tilde is part of a number.
+_OPERATOR = lazy_pattern(r"(?V1)[\p{Sm}--[\x00-\x7f−\uff00-\uffef]]")
 # Punctuation that any model can render in its own way, even where its tokenizer lacks the very character.
 _ORDINARY = set('"“”„‘’‚«»‹›「」『』《》〈〉–—‑-…，。！？、：；（）')
 # What `_is_beyond` said of each character, for as long as the model lives.
@@ -56,6 +58,8 @@ def _is_beyond(model: OneWayModel, character: str) -> bool:
     reader, readable = model.source_tokenizer, model.readable(character)
     if character in _ORDINARY or not readable or regex.match(r"\p{M}", character):
         return False
+    if _OPERATOR.match(character):
+        return True
     if regex.match(r"[\p{S}\p{No}]", character):  # a tokenizer may know ² only as 2
         sides = reader, model.target_tokenizer
         return not all(s.knows(readable) and s.decode(s.encode(readable)) == readable for s in sides)
