@@ -1,6 +1,6 @@
 """The translation memory: whether exact matches are exact, what near matches gain, and its size and speed.
 
-    python benchmarks/memory.py [exact] [near] [large] [-m MODEL] [--catalogues FILE.po ...] [--units N]
+    python benchmarks/memory.py [exact] [near] [large] [-m MODEL] [--to LANG --catalogues FILE.po ...]
 
 exact   Each catalogue is the memory for its own template.
 near    Every fourth message is held out, and the rest are the memory. Those with a match of 80% are scored.
@@ -19,15 +19,15 @@ import time
 from pathlib import Path
 
 import polib
-import sacrebleu
 from harness.corpora import CATALOGUES, NEWS, TATOEBA
 from harness.processes import ZHUYI, measure
 from rapidfuzz import fuzz, process
 
 import zhuyi
 from zhuyi.documents import translate_bytes
+from zhuyi.evaluation.scores import corpus_scores
 from zhuyi.support.notices import recording
-from zhuyi.text.languages import parse_language
+from zhuyi.text.languages import Language, parse_language
 
 LANGUAGES = {"source": "en", "target": "zh"}
 
@@ -84,14 +84,14 @@ def near(translator: zhuyi.Translator, paths: list[Path], scratch: Path) -> None
             "memory": translated(translator.with_options(memory=scratch / path.name), held, catalogue),
         }
         texts = {name: [" ".join(forms(e)[-1].split()) for e in each] for name, each in systems.items()}
-        report(path.name, texts)
+        report(path.name, texts, translator.target)
         everything = {name: everything.get(name, []) + each for name, each in texts.items()}
-    report("all", everything)
+    report("all", everything, translator.target)
 
 
-def report(name: str, texts: dict[str, list[str]]) -> None:
+def report(name: str, texts: dict[str, list[str]], language: Language) -> None:
     systems = (texts[system] for system in ("model", "copied", "memory"))
-    scores = (sacrebleu.corpus_bleu(each, [texts["reference"]], tokenize="zh").score for each in systems)
+    scores = (corpus_scores(each, texts["reference"], language).bleu for each in systems)
     print(f"{name:20} {len(texts['reference']):9,}", *(f"{score:7.1f}" for score in scores))
 
 
@@ -151,6 +151,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=["exact", "near"], help="by default, exact and near")
     parser.add_argument("-m", "--model", default="builtin")
+    parser.add_argument("--to", default="zh", help="the catalogues' language")
     parser.add_argument("--catalogues", nargs="+", type=Path, default=sorted(CATALOGUES.glob("*.po")))
     parser.add_argument("--units", type=int, default=1_000_000)
     parser.add_argument("--look-up", nargs=2, type=Path, help=argparse.SUPPRESS)
@@ -161,10 +162,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, recording(quietly=True):
         if "large" in options.parts:  # first, since a child's peak of memory starts at its parent's
             large(options.model, options.units, Path(scratch))
+        translator = zhuyi.load(options.model, source="en", target=options.to)
         if "exact" in options.parts:
-            exact(zhuyi.load(options.model, **LANGUAGES), options.catalogues)
+            exact(translator, options.catalogues)
         if "near" in options.parts:
-            near(zhuyi.load(options.model, **LANGUAGES), options.catalogues, Path(scratch))
+            near(translator, options.catalogues, Path(scratch))
 
 
 if __name__ == "__main__":
