@@ -53,6 +53,7 @@ _HALF_WIDTH = lazy_pattern(
     r"(?<=[\p{Han}\p{Co}”）》]) ?([,?!;:]|\.(?=$| )) ?|(?<!\d) ?([,?!;]) ?(?=\p{Han}|$)"
 )
 _BRACKETED = lazy_pattern(r" ?[(（](?=[^()（）]*\p{Han})([^()（）]++)[)）] ?")
+_GROUPED_NUMBER = lazy_pattern(r"(?<!\d)\d{1,3}(?:,\d{3}(?!\d))++")
 _FULL_WIDTH = dict(zip(",?!;:.", "，？！；：。", strict=True))
 
 
@@ -62,3 +63,10 @@ def full_width_punctuation(text: str) -> str:
         return text
     text = _BRACKETED.sub(lambda found: f"（{found[1].strip()}）", text)
     return _HALF_WIDTH.sub(lambda found: _FULL_WIDTH[found[1] or found[2]], text)
+
+
+def with_commas_of(source: str, text: str) -> str:
+    """Web text also has the opposite fault, and writes the source's 8,848 as 8，848."""
+    for number in _GROUPED_NUMBER.findall(source) if "，" in text else ():
+        text = text.replace(number.replace(",", "，"), number)
+    return text

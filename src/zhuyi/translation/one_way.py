@@ -17,7 +17,7 @@ from zhuyi.models.settings import Direction
 from zhuyi.models.shapes import parameter_count
 from zhuyi.models.store.lookup import BUILTIN
 from zhuyi.support.lazy import np
-from zhuyi.text.chinese import full_width_punctuation, to_script
+from zhuyi.text.chinese import full_width_punctuation, to_script, with_commas_of
 from zhuyi.text.edits import Edited
 from zhuyi.text.languages import Language
 from zhuyi.text.normalise import normalise
@@ -190,7 +190,7 @@ class OneWayModel:
         if self.target.code == "zh":
             if self.target.script not in ("", self._script_written):
                 written = to_script(written, self.target.script)
-            written = full_width_punctuation(written)
+            written = with_commas_of(source, full_width_punctuation(written))
         warnings = (_UNWRITABLE,) if self.settings.target.unknown_id in hypothesis.tokens else ()
         if hypothesis.attention is None:
             return Candidate(written, hypothesis.score, hypothesis.finished, warnings=warnings)
