@@ -18,7 +18,6 @@ from sacrebleu.metrics.chrf import CHRF
 import zhuyi
 from zhuyi.evaluation.damage import without_a_clause
 from zhuyi.translation.attempt import Attempt
-from zhuyi.translation.batching import ScoreQuestion
 from zhuyi.translation.sentence import SentenceTranslator
 
 TIMED_SENTENCES = 300
@@ -34,20 +33,20 @@ def ranking(values: list[float], chrfs: list[float]) -> str:
     )
 
 
-def flagged(translator: zhuyi.Translator, pairs: Pairs) -> str:
-    """As though the model had written them: each gets the score that the model gives it."""
+def flagged(translator: zhuyi.Translator, cases: list[tuple[str, str, float]]) -> str:
+    """Of sources, translations and scores."""
     (model,) = translator.route("")
-    scores = map(statistics.fmean, model.answer([ScoreQuestion(*pair) for pair in pairs]))
-    verdicts = [model.judge.verdict(*pair, score) for pair, score in zip(pairs, scores, strict=True)]
-    return f"{statistics.fmean(bool(verdict.warnings) for verdict in verdicts):.1%} of {len(pairs):,}"
+    share = statistics.fmean(bool(model.judge.verdict(*case).warnings) for case in cases)
+    return f"{share:.1%} of {len(cases):,}"
 
 
-def noticed(translator: zhuyi.Translator, good: Pairs) -> str:
-    dice = random.Random(0)
-    cut = [(source, shorter) for source, text in good if (shorter := without_a_clause(text, dice))]
-    swapped = [(source, good[at - len(good) // 2][1]) for at, (source, _) in enumerate(good)]
+def noticed(translator: zhuyi.Translator, translations: list[zhuyi.Translation]) -> str:
+    """A spoiled one keeps its score, for a model is as sure of its mistakes."""
+    dice, good = random.Random(0), [(each.source, each.text, each.score) for each in translations]
+    cut = [(source, rest, score) for source, text, score in good if (rest := without_a_clause(text, dice))]
+    swapped = [(source, *good[at - len(good) // 2][1:]) for at, (source, _, _) in enumerate(good)]
     kinds = {"intact": good, "a clause cut": cut, "swapped": swapped}
-    return ", ".join(f"{name} {flagged(translator, pairs)}" for name, pairs in kinds.items())
+    return ", ".join(f"{name} {flagged(translator, cases)}" for name, cases in kinds.items())
 
 
 def share_of_checking(translator: zhuyi.Translator, sources: list[str]) -> float:
@@ -83,7 +82,7 @@ def report(translator: zhuyi.Translator, pairs: Pairs) -> None:
     print("  Confidence:", ranking([each.confidence for each in found], chrfs))
     print("  Plain score:", ranking([each.score for each in found], chrfs))
     middle = statistics.median(chrfs)
-    good = [(each.source, each.text) for each, score in zip(found, chrfs, strict=True) if score >= middle]
+    good = [each for each, score in zip(found, chrfs, strict=True) if score >= middle]
     print("  Flagged, of the better half of its translations:", noticed(translator, good), flush=True)
 
 

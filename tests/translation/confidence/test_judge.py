@@ -49,17 +49,10 @@ def test_a_fluent_translation_of_something_else_is_flagged():
     assert "doubtful" in kinds(verdict)
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "政府去年提高了 taxes，但 children 仍然在公园里踢 football。",
-        FIRST + "但孩子们孩子们孩子们" + SECOND[4:],
-    ],
-)
-def test_words_left_untranslated_or_repeated_lower_the_confidence(text):
-    verdict = judge().verdict
-    whole, spoiled = (verdict(ENGLISH, each, USUAL_SCORE) for each in (FIRST + SECOND, text))
-    assert whole.signs.copied + whole.signs.repeated == 0 < spoiled.signs.copied + spoiled.signs.repeated
+def test_words_left_untranslated_lower_the_confidence():
+    mixed = "政府去年提高了 taxes，但 children 仍然在公园里踢 football。"
+    whole, spoiled = (judge().verdict(ENGLISH, each, USUAL_SCORE) for each in (FIRST + SECOND, mixed))
+    assert whole.signs.copied == 0 < spoiled.signs.copied
     assert spoiled.confidence < whole.confidence
 
 

@@ -27,7 +27,6 @@ USUAL = Calibration(
         "rarity": -1,
         "growth": 0,
         "copied": -1,
-        "repeated": -1,
     },
     least_confidence=0.45,
     omission={"constant": -4.0, "gap": 3.0, "lacking": 3.0, "invented": -3.0, "growth": -6.0},

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from itertools import pairwise
 from typing import NamedTuple
 
 from zhuyi.text.prose import prose_size
@@ -24,7 +23,6 @@ class Signs(NamedTuple):
     growth: float  # log(length of the translation / length of the source)
     excess: float  # the part of that above 0
     copied: float  # the share of the source's words that were left as they are
-    repeated: float  # how much more often than the source it repeats a pair of words
     constant: float = 1
 
     def weighed(self, weights: Mapping[str, float]) -> float:
@@ -43,13 +41,7 @@ def measure(source: str, translation: str, score: float, read: list[Word], writt
         growth=growth,
         excess=max(0, growth),
         copied=sum(word.copied for word in read) / (len(read) + 2),
-        repeated=max(0, _repeated(translation, written) - _repeated(source, read)),
     )
-
-
-def _repeated(text: str, words: list[Word]) -> float:
-    pairs = list(pairwise(text[slice(*word.span)] for word in words))
-    return 1 - (len(set(pairs)) + 1) / (len(pairs) + 1)
 
 
 def _shortfall(words: list[Word]) -> float:
