@@ -8,6 +8,7 @@ import csv
 import lzma
 import os
 import sys
+import tomllib
 from pathlib import Path
 
 from zhuyi.support.caches import writable_cache
@@ -19,6 +20,20 @@ VALIDATION = ("news/valid.tsv", "tatoeba/valid.tsv")
 def count_pairs(path: Path) -> int:
     with (lzma.open if path.suffix == ".xz" else open)(path, "rb") as file:
         return sum(1 for _ in file)
+
+
+def settings_for_going_on() -> list[str]:
+    """With --init the network is given, and what fine-tuning would do more gently is done as before."""
+    tables = tomllib.loads((HERE / "settings.toml").read_text("utf-8"))
+    settings = {name: tables["network"][name] for name in ("dropout", "weights_dtype")}
+    settings |= {
+        "optimizer": "normuon",
+        "relative_rate": False,
+        "label_smoothing": 0.1,
+        "softmax_samples": 500,
+    }
+    settings |= tables["data"] | tables["optimisation"]
+    return [f"--set={name}={str(value).lower()}" for name, value in settings.items()]
 
 
 def main(data: Path, options: list[str]) -> None:
@@ -33,7 +48,8 @@ def main(data: Path, options: list[str]) -> None:
     about = (HERE / "about.md").read_text("utf-8") + "\n".join(credits)
     command = [sys.executable, "-m", "zhuyi", "train", *files, "--from", "en", "--to", "zh", "--both-ways"]
     command += ["--weights", ",".join(map(str, weights)), "--valid", validation, "--about", about]
-    os.execv(sys.executable, [*map(str, command), "--config", str(HERE / "settings.toml"), *options])
+    settings = settings_for_going_on() if "--init" in options else ["--config", HERE / "settings.toml"]
+    os.execv(sys.executable, [*map(str, command + settings), *options])
 
 
 if __name__ == "__main__":
