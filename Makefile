@@ -6,7 +6,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 .PHONY: demo test lint format
 
 demo: .venv/has-core
-	$(BIN)/zhuyi translate "I am a student." "It rained. We stayed at home." "你今天晚上有空吗？"
+	$(BIN)/zhuyi translate "I am a student." "Click Save to keep your changes." "我喜欢学习英语。"
 
 test: .venv/has-dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile

@@ -7,7 +7,6 @@ import shutil
 import sys
 from pathlib import Path
 
-import numpy as np
 from playwright.sync_api import sync_playwright
 
 import zhuyi
@@ -20,10 +19,9 @@ SENTENCE = "My sister will go to the library tomorrow morning."
 
 def main(sentence: str = SENTENCE) -> None:
     inspection = zhuyi.inspect(sentence, model="builtin", source="en", target="zh")
-    # The head that covers the sentence's own words best, and its surest token after the first two.
+    # The last layer's head that covers the words best, and its surest token after the first two.
     on_words = inspection.attention("cross")[..., inspection.prompt_length : -2]
-    coverage = on_words.max(-2).sum(-1)
-    layer, head = np.unravel_index(coverage.argmax(), coverage.shape)
+    layer, head = len(on_words) - 1, on_words[-1].max(-2).sum(-1).argmax()
     token = 2 + on_words[layer, head, 2:].max(-1).argmax()
     with sync_playwright() as playwright:
         executable = next(filter(None, map(shutil.which, BROWSER_NAMES)), None)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-TEXT = "My sister bought a new computer. Where is the station? I don't know how to get there."
+TEXT = "My sister bought a new computer. Where is the station? The train leaves at six."
 
 
 def take(url: str) -> None:

@@ -7,7 +7,7 @@ import regex
 
 import zhuyi
 from zhuyi.documents import translate_html
-from zhuyi.text.chinese import script_of
+from zhuyi.text.chinese import script_of, with_commas_of
 
 
 @pytest.fixture(scope="module", params=["ctranslate2", "torch"])
@@ -183,6 +183,11 @@ def test_a_glossary_term_is_used(from_english):
 
 def test_chinese_gets_full_width_punctuation(builtin):
     assert set(regex.findall(r"\p{P}", builtin.translate("Yes, I am free. Are you?"))) == set("，。？")
+
+
+def test_a_number_keeps_its_own_commas(builtin):
+    assert with_commas_of("1,200 or 3, 400", "1，200或3，400") == "1,200或3，400"
+    assert "8,848" in builtin.translate("The mountain is 8,848 metres high.")
 
 
 def test_traditional_chinese_is_written_and_read(builtin):
