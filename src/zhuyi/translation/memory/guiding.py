@@ -115,7 +115,10 @@ class Guide:
         if merged != example.target:
             others.insert(0, Candidate(merged, 0, match=example.match))
         sound = [each for each in others if self._is_sound(text, example, each)]
-        distinct = list({each.text: each for each in (*sound, own[0])}.values())
+        # Where the model only spaces a patch differently, the person's spacing stands.
+        respaced = {"".join(each.text.split()): each.text for each in sound if each.score == 0}
+        rivals = (c for c in (*sound, own[0]) if respaced.get("".join(c.text.split()), c.text) == c.text)
+        distinct = list({each.text: each for each in rivals}.values())
         log_probs = yield [ScoreQuestion(masked.text, masked.shown_in(each.text)) for each in distinct]
         # A model that is sure of this sentence shows best what has to go.
         stale = replaced if replaced and own[0].confidence >= _SURE else patcher.stale()
