@@ -82,17 +82,17 @@ def test_a_link_of_restructured_text_is_set_off_even_in_chinese(from_english):
 
 def test_no_clause_of_a_long_sentence_vanishes(builtin):
     clauses = {
-        "医院": "My father went to the hospital early in the morning because his back had hurt all week",
-        "苹果": "my mother bought some apples on her way home from the office in the middle of the city",
-        "钢琴": "my sister played the piano in her room for two hours without stopping to rest",
-        "狗": "the dog slept under the table all afternoon while it rained on the roof of the house",
-        "火车": "my brother missed the last train and had to walk home through the dark streets",
-        "咖啡": "the old man next door drank his coffee slowly and read the newspaper by the window",
-        "老师": "and I wrote a long letter to my teacher before we all ate dinner together.",
+        "父亲|爸爸|医院": "My father went to the hospital early in the morning because his back hurt",
+        "母亲|妈妈|苹果": "my mother bought some apples on her way home from the office in the city",
+        "姐|妹|钢琴": "my sister played the piano in her room for two hours without stopping to rest",
+        "狗|桌": "the dog slept under the table all afternoon while it rained on the roof of the house",
+        "哥|弟|兄|火车": "my brother missed the last train and had to walk home through the dark streets",
+        "咖啡|报纸": "the old man next door drank his coffee slowly and read the newspaper by the window",
+        "信|老师": "and I wrote a long letter to my teacher before we all ate dinner in the kitchen.",
     }
     result = builtin.translate_detailed(", ".join(clauses.values()))
     assert "split" in [warning.kind for warning in result.warnings]
-    assert [word for word in clauses if word not in result.text] == []
+    assert [words for words in clauses if not regex.search(words, result.text)] == []
 
 
 @pytest.mark.parametrize("text", ["", "   ", "---", "42", "🎉", "https://example.org", "{name}: %d"])

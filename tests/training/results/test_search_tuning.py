@@ -19,6 +19,10 @@ def test_ranking_one_search_anew_equals_searching_with_that_penalty():
         "我不知道你为什么这样想。",
         "这个问题比我想的难多了。",
         "请把窗户关上好吗？",
+        "虽然天气不好，运动会还是按原来的计划举行了。",
+        "专家认为，这项政策对中小企业的发展有很大的帮助。",
+        "她一边听音乐，一边收拾明天出差要带的东西。",
+        "随着经济的发展，越来越多的人搬到了城市里。",
     ]
     requests = [Request(model.source_ids(text), 40) for text in texts]
     beams, seen = model.engine.decode(requests, Decoding(n_best=4)), set()

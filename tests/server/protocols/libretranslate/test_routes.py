@@ -194,7 +194,8 @@ def test_each_alternative_carries_its_own_warnings(server, monkeypatch):
     (model,) = server.service.models.route(*server.service.languages("en", "zh"))
     versions = ["我有20本书。", "我有两本书。", "我有二十本书。"]
     beam = [
-        Hypothesis(model.target_ids(text), -1.0 - rank, finished=True) for rank, text in enumerate(versions)
+        Hypothesis(model.target_ids(text), -0.01 * (1 + rank), finished=True)
+        for rank, text in enumerate(versions)
     ]
     monkeypatch.setattr(
         server.engine,
