@@ -111,7 +111,7 @@ I worked there for 5 years. | 我在那里干了五年。 | 我五岁在那里�
 51% | 百分之五十一 | 百分之五十
 two-thirds of them | 其中三分之二 | 其中三分之一
 nine out of ten | 九成 | 八成
-The train leaves at 18:05. | 火车下午六点零五分开。 | 火车在18:005。 | 火车6:05开。
+The train leaves at 18:05. | 火车下午六点零五分开。 | 火车在18:005。 | 火车6:05开。 | 火车在18:05年开。
 at 3 p.m. | 15:00 | 上午3点 | 3:00
 at half past seven | 七点半 | 七点
 at a quarter to eight | 七点三刻 | 八点一刻

@@ -35,7 +35,7 @@ _HALF_DAY = r"[ap]\.? ?m\b\.?|in the (?:morning|afternoon|evening)|at night|morg
 _TIME = lazy_pattern(
     r"(?i)(?:(?P<half_day>[上中下]午|凌晨|[清早]晨|早上?|傍晚|晚[上间]?|[深半午]夜|夜[里间]) ?)?"
     r"(?<![\d第]|\d[.,:])(?:"
-    r"(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::00)?(?!\d|:\d{3}|\.\d)"  # 18:05
+    r"(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::00)?(?!\d|:\d{3}|\.\d|年)"  # 18:05
     rf"|(?:[. -](?P<minute>\d\d))?(?= ?(?:{_HALF_DAY}|o'clock|Uhr))"  # 6 p.m.
     r"| ?(?P<sign>[点时])(?![间候期代])"
     r"(?: ?(?P<way>差)?(?:(?P<minute>\d\d?)(?![\d刻])(?: ?分)?|(?P<part>半|[１一３三]刻)|[钟整]))?)"
