@@ -120,7 +120,7 @@ def main() -> None:
     parser.add_argument(
         "--spoilt", type=float, default=0.1, help="the share that is dropped, merged or split"
     )
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--layouts", nargs="+", choices=LAYOUTS, default=list(LAYOUTS))
     parser.add_argument(
         "--no-lexicon", action="store_true", help="as for languages that Zhuyi knows nothing of"
