@@ -78,6 +78,18 @@ class Ranks:
         ):
             tensor.copy_(total.view_as(tensor))
 
+    def map(self, work: Callable[[Tensor], Tensor], stack: Tensor) -> Tensor:
+        """`work(stack)`, where it turns each entry into one of the same shape. Every rank does a part."""
+        if self.size == 1:
+            return work(stack)
+        results = stack.new_empty(stack.shape)
+        parts = results.tensor_split(self.size)
+        parts[self.rank].copy_(work(stack.tensor_split(self.size)[self.rank]))
+        with self._contact():
+            for rank, part in enumerate(parts[: len(stack)]):
+                distributed.broadcast(part, rank)
+        return results
+
     def share(self, batches: Sequence[Sequence[T]]) -> list[Sequence[T]]:
         """This rank's part of each batch: whole batches if they go round evenly, else a part of each."""
         if len(batches) % self.size == 0:

@@ -77,14 +77,15 @@ def test_every_example_goes_to_one_rank():
         assert len(shares) == size * count
 
 
-def test_two_ranks_make_the_updates_of_one_process(data, tmp_path, torchrun):
+@pytest.mark.parametrize(("optimizer", "rate"), [("adam", 1), ("normuon", 0.003)])
+def test_two_ranks_make_the_updates_of_one_process(data, tmp_path, torchrun, optimizer, rate):
     """Three batches a step do not go round, and the ranks' shares differ in tokens."""
     settings = EXACT | {
         "accumulate": 3,
-        "optimizer": "adam",
+        "optimizer": optimizer,
         "adam_epsilon": 1,
         "clip_norm": 0,
-        "learning_rate": 1,
+        "learning_rate": rate,
     }
     test = write_pairs(tmp_path / "test.tsv", toy_pairs(3, seed=9))
     process = torchrun(two_ranks(), [data, "-o", tmp_path / "two", "--steps", 4, "--test", test], settings)

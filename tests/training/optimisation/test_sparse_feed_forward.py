@@ -25,10 +25,25 @@ def test_the_output_and_the_gradients_are_the_dense_ones(d_ff, shift, skips):
     )
 
 
-def test_a_diverged_weight_is_not_hidden():
+def test_in_bfloat16_they_are_the_dense_ones_but_for_rounding():
+    dense, x = dense_with_input(300, 1.6)
+    with torch.autocast("cpu", torch.bfloat16):
+        expected, found = dense(x), SparseFeedForward(dense)(x)
+    assert "ActiveOnly" in found.grad_fn.name()
+    d_output = torch.randn(70, 24).bfloat16()
+    ours, theirs = (
+        [y, *torch.autograd.grad(y, [x, *dense.parameters()], d_output)] for y in (found, expected)
+    )
+    for one, other in zip(ours, theirs, strict=True):
+        assert (one - other).norm() < 0.01 * other.norm()
+
+
+@pytest.mark.parametrize("bfloat16", [False, True])
+def test_a_diverged_weight_is_not_hidden(bfloat16):
     dense, x = dense_with_input(100, 1.6)
     dense.expand.weight.data[5] = float("nan")
-    assert SparseFeedForward(dense)(x).isnan().all()
+    with torch.autocast("cpu", torch.bfloat16, bfloat16):
+        assert SparseFeedForward(dense)(x).isnan().all()
 
 
 @pytest.mark.parametrize(

@@ -146,7 +146,7 @@ class Trainer:
                     return state, True
                 state = checked
         except LostContact:
-            # The update that failed changed nothing, so this is as good a checkpoint as any.
+            # At worst, the update that failed has moved only some of the weights, which does no harm.
             if self._ranks.is_leader and not self._unread:
                 self._checkpointer.save(state)
             raise

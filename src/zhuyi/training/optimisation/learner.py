@@ -39,7 +39,7 @@ class Learner:
         self._frozen = self._freeze()
         self.average = copy.deepcopy(network, {id(tensor): tensor for tensor in self._frozen.values()})
         self.average.eval().requires_grad_(False)
-        self._optimizers = make_optimizers(network, recipe)
+        self._optimizers = make_optimizers(network, recipe, ranks.map)
         self._learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
         self._tables = [p for name, p in network.named_parameters() if name in TABLES and p.requires_grad]
         if ranks.device.type == "cpu":

@@ -4,8 +4,10 @@ torch.optim.Muon always works in bfloat16, which most CPUs only emulate, and on 
 """
 
 import math
+import operator
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import torch
@@ -13,6 +15,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 Polynomials = Sequence[tuple[float, float, float]]
+Mapper = Callable[[Callable[[Tensor], Tensor], Tensor], Tensor]  # applies a function to a stack of matrices
 
 # The authors', chosen for speed over exactness.
 FIVE_STEPS: Polynomials = [(3.4445, -4.7750, 2.0315)] * 5
@@ -58,6 +61,7 @@ class Muon(torch.optim.Optimizer):
         weight_decay: float,
         momentum: float = 0.95,
         bfloat16: bool = False,
+        mapper: Mapper = operator.call,
     ) -> None:
         by_shape = defaultdict(list)
         for matrix in matrices:
@@ -65,6 +69,7 @@ class Muon(torch.optim.Optimizer):
         groups = [{"params": group} for group in by_shape.values()]
         super().__init__(groups, {"lr": 0.0, "weight_decay": weight_decay, "momentum": momentum})
         self._dtype = torch.bfloat16 if bfloat16 else torch.float32  # orthogonalising is rough in any case
+        self._map = mapper
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
@@ -82,7 +87,9 @@ class Muon(torch.optim.Optimizer):
 
     def _updates(self, directions: Tensor, state: dict[str, Tensor]) -> Tensor:
         """With a root mean square of about 0.2, like Adam's, so that one learning rate serves both."""
-        updates = orthogonalise(directions.to(self._dtype), FIVE_STEPS).float()
+        updates = self._map(
+            partial(orthogonalise, polynomials=FIVE_STEPS), directions.to(self._dtype)
+        ).float()
         return updates.mul_(0.2 * math.sqrt(max(directions.shape[1:])))
 
 
@@ -90,7 +97,8 @@ class NorMuon(Muon):
     """Every row, which is one neuron's weights, also moves equally far over time (Li et al., 2025)."""
 
     def _updates(self, directions: Tensor, state: dict[str, Tensor]) -> Tensor:
-        updates = orthogonalise(directions.to(self._dtype), FOUR_STEPS, tightly=True).float()
+        work = partial(orthogonalise, polynomials=FOUR_STEPS, tightly=True)
+        updates = self._map(work, directions.to(self._dtype)).float()
         squares = updates.square().mean(2, keepdim=True)  # [count, rows, 1]
         usual = state.setdefault("squares", squares).lerp_(squares, 0.05)
         return updates.mul_(0.18 * (usual + 1e-12).rsqrt())

@@ -1,6 +1,7 @@
 """Which optimiser moves which weights: Adam as in the paper, or Muon, which learns more from each token."""
 
 import math
+import operator
 from typing import Any
 
 import torch
@@ -8,7 +9,7 @@ from torch import nn
 
 from zhuyi.config import Recipe
 from zhuyi.nn.network import Network
-from zhuyi.training.optimisation.muon import Muon, NorMuon
+from zhuyi.training.optimisation.muon import Mapper, Muon, NorMuon
 from zhuyi.training.optimisation.precision import uses_bfloat16
 
 TABLES = ("embedding.weight", "source_embedding.weight", "output.weight")
@@ -38,7 +39,9 @@ def _is_layer_matrix(name: str, network: Network) -> bool:
     return is_of_layer and network.get_parameter(name).dim() == 2 and ".score" not in path
 
 
-def make_optimizers(network: Network, recipe: Recipe) -> list[torch.optim.Optimizer]:
+def make_optimizers(
+    network: Network, recipe: Recipe, mapper: Mapper = operator.call
+) -> list[torch.optim.Optimizer]:
     """Muon, if chosen, takes the layers' matrices. Adam takes the rest, and a pretrained encoder gently."""
     matrices, rest, pretrained, tables = [], [], [], []
     for name, parameter in network.named_parameters():
@@ -68,4 +71,4 @@ def make_optimizers(network: Network, recipe: Recipe) -> list[torch.optim.Optimi
         return [adam]
     muon = NorMuon if recipe.optimizer == "normuon" else Muon
     bfloat16 = matrices[0].is_cpu and uses_bfloat16(matrices[0].device, recipe.cpu_bfloat16)
-    return [adam, muon(matrices, recipe.weight_decay, recipe.muon_momentum, bfloat16)]
+    return [adam, muon(matrices, recipe.weight_decay, recipe.muon_momentum, bfloat16, mapper)]

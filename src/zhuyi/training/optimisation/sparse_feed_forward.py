@@ -15,7 +15,7 @@ from torch.nn import functional
 from zhuyi.nn.layers import FeedForward
 from zhuyi.nn.observer import UNOBSERVED, Observer
 
-_MOST_ACTIVE_SHARE = 0.15  # beyond it, dense products are quicker
+_MOST_ACTIVE_SHARE = {torch.float32: 0.15, torch.bfloat16: 0.1}  # beyond it, dense products are quicker
 
 
 class _Entries(NamedTuple):
@@ -30,8 +30,9 @@ class _Entries(NamedTuple):
 
     def times(self, values: Tensor, dense: Tensor) -> Tensor:
         """The matrix with these values, times `dense`: each row is a weighted sum of rows of `dense`."""
+        rows = dense.to(values.dtype).contiguous()  # in bfloat16, twice as many fit the processor's cache
         return functional.embedding_bag(
-            self.columns, dense, self.starts, mode="sum", per_sample_weights=values, include_last_offset=True
+            self.columns, rows, self.starts, mode="sum", per_sample_weights=values, include_last_offset=True
         )
 
 
@@ -54,19 +55,21 @@ class _ActiveOnly(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *d_outputs: Tensor) -> tuple[Tensor | None, ...]:
         x, expand, contract, values, tokens, starts, units = (tensor.detach() for tensor in ctx.saved_tensors)
-        d_y = d_outputs[0].contiguous()
+        d_y = d_outputs[0].contiguous()  # [N, D]
         with warnings.catch_warnings(action="ignore"):  # that sparse tensors are in beta
             hidden = torch.sparse_csr_tensor(
-                starts, units, values, (len(x), len(expand)), check_invariants=False
+                starts, units, values.float(), (len(x), len(expand)), check_invariants=False
             )
-        d_values = torch.sparse.sampled_addmm(hidden, d_y, contract.T, beta=0).values()
+        d_values = (
+            torch.sparse.sampled_addmm(hidden, d_y.float(), contract.T, beta=0).values().to(values.dtype)
+        )
         # NumPy sorts 16-bit numbers by their digits, many times faster than any others.
         order = torch.from_numpy(units.numpy().astype(np.min_scalar_type(len(expand))).argsort(kind="stable"))
         by_unit = _Entries.of(units.index_select(0, order), tokens.index_select(0, order), len(expand))
         return (
             _Entries(starts, units).times(d_values, expand),
             by_unit.times(d_values.index_select(0, order), x),
-            by_unit.times(values.index_select(0, order), d_y).T,
+            by_unit.times(values.index_select(0, order), d_y).float().T,
             None,
             None,
         )
@@ -80,15 +83,15 @@ class SparseFeedForward(nn.Module):
         self.expand, self.contract = dense.expand, dense.contract
 
     def forward(self, x: Tensor, *, observer: Observer = UNOBSERVED) -> Tensor:
-        hidden: Tensor = self.expand(x)  # [N, F]
-        if hidden.dtype == torch.float32:  # NumPy has no bfloat16
-            sums = hidden.detach().numpy().ravel()
-            is_active = ~(sums <= 0)  # what is not a number must get through, to show a divergence
-            if np.count_nonzero(is_active) <= _MOST_ACTIVE_SHARE * len(sums):
-                active = np.flatnonzero(is_active)
-                entries = torch.from_numpy(active), torch.from_numpy(sums[active])
-                return cast(Tensor, _ActiveOnly.apply(x, self.expand.weight, self.contract.weight, *entries))  # type: ignore[no-untyped-call]
-        return cast(Tensor, self.contract(hidden.relu_()))
+        hidden: Tensor = self.expand(x).relu_()  # [N, F]
+        # NumPy finds the entries several times faster than torch. It has no bfloat16, but zero is zero.
+        flat = hidden.detach().flatten()
+        is_active = flat.view(torch.int16 if flat.itemsize == 2 else flat.dtype).numpy() != 0
+        if np.count_nonzero(is_active) > _MOST_ACTIVE_SHARE[flat.dtype] * len(flat):
+            return cast(Tensor, self.contract(hidden))
+        active = torch.from_numpy(np.flatnonzero(is_active))
+        values = flat.index_select(0, active)
+        return cast(Tensor, _ActiveOnly.apply(x, self.expand.weight, self.contract.weight, active, values))  # type: ignore[no-untyped-call]
 
 
 def skip_zeros(network: nn.Module) -> None:
