@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 
 class Edit(NamedTuple):
@@ -12,11 +12,14 @@ class Edit(NamedTuple):
     text: str
 
 
-def clear_of(edits: Iterable[Edit], others: Sequence[tuple[int, int, str]]) -> list[Edit]:
-    """Those of `edits` that overlap none of `others`."""
-    return [
-        edit for edit in edits if not any(edit.start < end and start < edit.end for start, end, _ in others)
-    ]
+# A start and an end in a text, and perhaps more: an edit, a span or a term.
+Stretch = tuple[int, int] | tuple[int, int, str]
+_Stretch = TypeVar("_Stretch", bound=Stretch)
+
+
+def clear_of(stretches: Iterable[_Stretch], others: Sequence[Stretch]) -> list[_Stretch]:
+    """Those that overlap none of `others`."""
+    return [each for each in stretches if not any(each[0] < one[1] and one[0] < each[1] for one in others)]
 
 
 class Edited:

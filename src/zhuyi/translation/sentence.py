@@ -87,7 +87,7 @@ class SentenceTranslator:
         if may_retry:
             candidates = yield from retries.without_faults(candidates)
         candidates = yield from retries.without_forbidden_terms(candidates)
-        if may_retry and not candidates[0].has_warning("term"):
+        if may_retry:
             candidates = yield from retries.with_every_clause(candidates)
         distinct = {candidate.text: candidate for candidate in reversed(candidates)}
         return [distinct[text] for text in dict.fromkeys(c.text for c in candidates)][: self.options.n_best]

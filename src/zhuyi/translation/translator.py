@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from zhuyi.translation.memory.segments import SegmentMemory
 
 _MOST_REMEMBERED_SENTENCES = 10_000
-_USUALLY_DOUBTFUL = 0.1  # of the sentences; calibration doubts half as many
+_USUALLY_DOUBTFUL = 0.1  # of the sentences; of familiar text, calibration doubts fewer
 
 
 class Translator:

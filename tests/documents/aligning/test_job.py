@@ -8,7 +8,7 @@ from lxml import etree
 import zhuyi
 from zhuyi.cli import make_app
 from zhuyi.corpus.readers.reading import read_pairs
-from zhuyi.documents import translate_bytes
+from zhuyi.documents import translate_bytes, translate_file
 from zhuyi.errors import ZhuyiError
 from zhuyi.text.languages import parse_language
 
@@ -186,6 +186,17 @@ def test_xliff_keeps_its_inline_codes():
     save({"a.xlf": xliff(("a", 'Click <g id="1">Save</g>.', '<target>单击<g id="1">保存</g>。</target>'))})
     run("a.xlf", "a.xlf", "m.tmx")
     assert [each.find("bpt").tail for each in etree.parse("m.tmx").iter("seg")] == ["Save", "保存"]
+
+
+def test_a_draft_counts_once_a_person_has_edited_it():
+    save({"a.xlf": xliff(("a", "I am a student.", ""), ("b", "Close the door.", ""))})
+    translate_file(zhuyi.load(source="en", target="zh"), "a.xlf", "b.xlf")
+    tree = etree.parse("b.xlf")
+    tree.findall(".//target")[1].text = "请把门带上。"
+    tree.write("b.xlf")
+    edited = [("Close the door.", "请把门带上。")]
+    assert run("a.xlf", "b.xlf") == edited
+    assert [pair[:2] for pair in read_pairs(Path("b.xlf"), *map(parse_language, ("en", "zh")))] == edited
 
 
 def test_a_key_is_the_context_and_a_plural_meets_its_like():

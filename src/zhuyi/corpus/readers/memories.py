@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 
 from zhuyi.corpus.pairs import Pair, Request, counted
@@ -112,7 +112,7 @@ def xliff_contents(file: Input) -> tuple[list[xliff.Unit], tuple[str, str]]:
 
 
 def _pairs_in(unit: xliff.Unit) -> Iterator[_Unit]:
-    for sentence in finished_sentences(unit, xliff.is_unreviewed_machine_output):
+    for sentence in finished_sentences(unit):
         if isinstance(sentence, str):
             yield sentence
             continue
@@ -122,15 +122,13 @@ def _pairs_in(unit: xliff.Unit) -> Iterator[_Unit]:
         yield Pair(source, target, line_of(sentence[1]))
 
 
-def finished_sentences(
-    unit: xliff.Unit, is_draft: Callable[[xliff.Unit], bool]
-) -> Iterator[tuple[str, Element, Element] | str]:
+def finished_sentences(unit: xliff.Unit) -> Iterator[tuple[str, Element, Element] | str]:
     """A version 1 unit may be a paragraph whose sentences are marked on both sides."""
     if not unit.translatable:
         yield "not to be translated"
     elif unit.target is None or not unit.has_translation:
         yield "untranslated"
-    elif unit.state in _UNFINISHED_STATES or is_draft(unit):
+    elif unit.state in _UNFINISHED_STATES or xliff.is_untouched(unit):
         yield "fuzzy"
     else:
         path = "//{*}mrk[@mtype='seg']"

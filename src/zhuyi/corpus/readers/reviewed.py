@@ -54,7 +54,7 @@ def xliff_units(file: Input, request: Request) -> list[Unit]:
     units: list[Unit | str] = []
     for unit in found:
         notes = [each.text or "" for each in unit.element.iterfind("{*}context-group/{*}context")]
-        for sentence in memories.finished_sentences(unit, xliff.is_untouched):
+        for sentence in memories.finished_sentences(unit):
             if isinstance(sentence, str):
                 units.append(sentence)
                 continue

@@ -1,6 +1,5 @@
 """Pairing the sentences of some texts with those of their translations."""
 
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, pairwise
 
@@ -10,6 +9,7 @@ from zhuyi.documents.aligning.evidence import Evidence
 from zhuyi.documents.aligning.search import LONGEST, Bead, Cell, best_beads
 from zhuyi.documents.aligning.sentences import Sentence
 from zhuyi.documents.aligning.words import RESERVED, Partners, Text, known_table, learnt_tables
+from zhuyi.support.chains import longest_chain
 from zhuyi.text.languages import Language
 
 Bitext = tuple[Sequence[Sentence], Sequence[Sentence]]
@@ -76,21 +76,7 @@ def _guide(texts: Sequence[Text], partners: Partners, first: Cell, last: Cell) -
     which, theirs = texts[1].find(partners.words[places[is_sure]], columns, _RARE)
     ours = texts[0].places_in(rows)[is_rare].repeat(partner_counts)[is_sure][which]
     landmarks = set(zip((ours + first[0]).tolist(), (theirs + first[1]).tolist(), strict=True))
-    return [first, *_longest_chain(landmarks), last]
-
-
-def _longest_chain(cells: set[Cell]) -> list[Cell]:
-    """The most of them that go forwards in both texts, by patience sorting."""
-    ends: list[Cell] = []  # of the best chain of each length
-    before: dict[Cell, Cell | None] = {}
-    for cell in sorted(cells, key=lambda cell: (cell[0], -cell[1])):
-        length = bisect_left(ends, cell[1], key=lambda end: end[1])
-        before[cell] = ends[length - 1] if length else None
-        ends[length : length + 1] = [cell]
-    found = ends[-1:]
-    while found and (earlier := before[found[-1]]):
-        found.append(earlier)
-    return found[::-1]
+    return [first, *longest_chain(landmarks), last]
 
 
 def _without_strays(beads: list[Bead]) -> list[Bead]:

@@ -68,13 +68,13 @@ def _xliff(data: bytes, draft: Draft, _: Language) -> _Catalogue:
     file, declared, entries = XmlSource(data, name=draft.name, encoding=draft.encoding), "", []
     for unit in xliff.iter_units(file.root, draft.name):
         declared = declared or xliff.declared_languages(unit.element)[1]
-        path = (*unit.element.iterancestors("{*}unit", "{*}file"), unit.element)
-        key = tuple(each.get("resname") or each.get("id") or each.get("original") or "" for each in path)
         is_draft = unit.state in ("initial", "new", "needs-translation")
-        is_finished = not is_draft and not xliff.is_unreviewed_machine_output(unit)
+        is_finished = not is_draft and not xliff.is_untouched(unit)
         translation = content(unit.target) if unit.target is not None and is_finished else ""
         if unit.translatable:
-            entries.append(_Entry(key, content(unit.source), translation, line_of(unit.element)))
+            entries.append(
+                _Entry(xliff.names_of(unit), content(unit.source), translation, line_of(unit.element))
+            )
     return declared, entries
 
 

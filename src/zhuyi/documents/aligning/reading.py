@@ -2,8 +2,8 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from unicodedata import east_asian_width
@@ -13,15 +13,13 @@ from zhuyi.documents.aligning.sentences import Block, Code
 from zhuyi.documents.formats.messages.entries import translation
 from zhuyi.documents.formats.structured import refuse_by_content
 from zhuyi.documents.formats.table import TEXT, format_of
-from zhuyi.documents.segments.draft import Draft, Layout
+from zhuyi.documents.segments.draft import Copier, Draft, Layout
 from zhuyi.documents.segments.passages import Passage
 from zhuyi.documents.segments.spacing import joint
 from zhuyi.documents.segments.tokens import Mark, has_letters, write
 from zhuyi.support import limits
 from zhuyi.text.encoding import decode, open_binary, read_whole
 from zhuyi.text.languages import Language
-from zhuyi.text.markup import Segment
-from zhuyi.translation.results import SegmentTranslation, Translation
 
 _NO_LANGUAGE = Language("zxx")
 _LINE_END = re.compile(r"\r\n|\r|\n")
@@ -30,23 +28,6 @@ _ENDS_SENTENCE = re.compile(r"""[.!?:。！？：…]["'”’)）」]*\Z""")
 _WIDEST_WRAP = 130  # columns
 _FULL_LINE = 0.7  # of the usual width
 _WRAPPED_SHARE = 0.25  # of the lines are full, and stop in the middle of a sentence
-
-
-@dataclass(frozen=True)
-class _Languages:
-    """A reader asks its translator for these, and for nothing else."""
-
-    source: Language
-    target: Language
-
-    def for_text(self, text: str, /) -> "_Languages":
-        return self
-
-    def translate_segments(self, segments: Sequence[Segment], /) -> list[SegmentTranslation]:
-        return list(map(SegmentTranslation, segments))
-
-    def translate_lines(self, lines: Iterable[str], /) -> Iterator[Translation]:
-        return (Translation(line, line, self.source, self.target) for line in lines)
 
 
 def read_blocks(
@@ -59,10 +40,10 @@ def read_blocks(
     if file_format is TEXT:
         refuse_by_content(name, BytesIO(data))
         return list(_paragraphs(_LINE_END.split(decode(data, name=name, encoding=encoding).text)))
-    draft = Draft(name, _Languages(language, target), encoding, Layout(in_folder=in_folder))
+    draft = Draft(name, Copier(language, target), encoding, Layout(in_folder=in_folder))
     if file_format.module in CATALOGUES:
         # Its own reader says what is wrong with a file that is damaged, or is of another kind.
-        file_format.read(data, Draft(name, _Languages(language, _NO_LANGUAGE), encoding, draft.layout))
+        file_format.read(data, Draft(name, Copier(language, _NO_LANGUAGE), encoding, draft.layout))
         return list(_catalogue_blocks(file_format.module, data, draft, language, language == target))
     file_format.read(data, draft)
     blocks = list(map(_block, draft.passages))

@@ -1,11 +1,13 @@
 """Comparing two sequences of fingerprints, and merging two sets of changes to one text's lines."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rapidfuzz.distance import Indel, Levenshtein
+
+from zhuyi.support.chains import longest_chain
 
 _LARGEST_TABLE = 1 << 28  # bits; the better comparison needs one for each pair of items
 
@@ -32,18 +34,7 @@ def _landmarks(old: Sequence[int], new: Sequence[int]) -> list[tuple[int, int]]:
     """The longest series of unique items that is in the same order in both."""
     counts, others = Counter(old), Counter(new)
     places = {item: at for at, item in enumerate(new) if counts[item] == others[item] == 1}
-    ends: list[int] = []  # where in `new` the best series of each length ends
-    before: dict[int, tuple[int, int]] = {}
-    for at, item in enumerate(old):
-        if (to := places.get(item)) is not None:
-            length = bisect_left(ends, to)
-            ends[length : length + 1] = [to]
-            before[to] = at, ends[length - 1] if length else -1
-    series, last = [], ends[-1] if ends else -1
-    while last >= 0:
-        series.append((before[last][0], last))
-        last = before[last][1]
-    return series[::-1]
+    return longest_chain((at, places[item]) for at, item in enumerate(old) if item in places)
 
 
 def between(pairs: Sequence[tuple[int, int]], old_size: int, new_size: int) -> Iterator[Change]:

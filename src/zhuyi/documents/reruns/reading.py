@@ -4,7 +4,7 @@ import io
 import json
 import re
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from zipfile import is_zipfile
 from zhuyi.documents.formats.table import TEXT, Format
 from zhuyi.documents.reruns.record import Fingerprints
 from zhuyi.documents.results import PassageResult
-from zhuyi.documents.segments.draft import Draft, Layout
+from zhuyi.documents.segments.draft import Copier, Draft, Layout
 from zhuyi.documents.segments.finishing import fingerprint, result_of
 from zhuyi.documents.segments.tokens import has_letters
 from zhuyi.errors import ZhuyiError
@@ -23,27 +23,9 @@ from zhuyi.support.notices import recording
 from zhuyi.text.encoding import decode
 from zhuyi.text.languages import Language
 from zhuyi.text.markup import Segment, plain_text
-from zhuyi.translation.results import SegmentTranslation, Translation
 
 # Of slides. Each program that saves the file fills these with prompts of its own.
 _TEMPLATE = re.compile(r"(?:slide|notes|handout)(?:Master|Layout)\d")
-
-
-@dataclass(frozen=True)
-class _OneLanguage:
-    """Readers ask a translator for its languages, and for nothing else."""
-
-    source: Language | None
-    target: Language | None
-
-    def for_text(self, text: str, /) -> "_OneLanguage":
-        return self
-
-    def translate_segments(self, segments: Sequence[Segment], /) -> list[SegmentTranslation]:
-        return list(map(SegmentTranslation, segments))
-
-    def translate_lines(self, lines: Iterable[str], /) -> Iterator[Translation]:
-        return iter(())
 
 
 def words_print(segment: Segment) -> int:
@@ -96,7 +78,7 @@ class Reader:
         """Each one's `source` is what the output says."""
         if self.format is TEXT:
             return list(_lines_as_passages(self.lines(data)))
-        languages = _OneLanguage(self.language, self.language)
+        languages = Copier(self.language, self.language)
         layout = Layout(columns=self.layout.columns, in_folder=self.layout.in_folder)
         draft = Draft(str(self.output), languages, self.encoding_of(data), layout)
         with recording(quietly=True):

@@ -47,6 +47,23 @@ class DocumentTranslator(Protocol):
     def translate_lines(self, lines: Iterable[str], /) -> Iterator[Translation]: ...
 
 
+@dataclass(frozen=True)
+class Copier:
+    """Takes a translator's place where a file is only read, since a reader asks for its languages."""
+
+    source: Language | None
+    target: Language | None
+
+    def for_text(self, text: str, /) -> "Copier":
+        return self
+
+    def translate_segments(self, segments: Sequence[Segment], /) -> list[SegmentTranslation]:
+        return list(map(SegmentTranslation, segments))
+
+    def translate_lines(self, lines: Iterable[str], /) -> Iterator[Translation]:
+        return iter(())  # plain text is read without a translator
+
+
 def directed(translator: DocumentTranslator, texts: Sequence[str]) -> DocumentTranslator:
     """A translator that goes one way, chosen where need be from a sample spread over `texts`."""
     if translator.target is not None or not texts:

@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import regex
 
-from zhuyi.text.edits import Edit, Edited
+from zhuyi.text.edits import Edit, Edited, clear_of
 from zhuyi.text.markup import Atom, Close, Inline, Open
 from zhuyi.text.sentences import ENDS_IN_CJK, Range
 from zhuyi.text.spans import Span, find_spans, known_spans
@@ -111,7 +111,7 @@ class TaggedText:
 
 def markup_spans(text: str, outside: Sequence[Range] = ()) -> list[Span]:
     spans = (span for span in known_spans(text) if span.syntax.role == "markup")
-    return [span for span in spans if not any(a < span.end and span.start < b for a, b in outside)]
+    return clear_of(spans, outside)
 
 
 def _with_their_marks(text: str, sentences: list[Range]) -> Iterator[Range]:

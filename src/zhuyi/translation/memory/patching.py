@@ -14,7 +14,7 @@ import regex
 from rapidfuzz.distance import Indel
 
 from zhuyi.text.chinese import HAN
-from zhuyi.text.edits import Edit, Edited
+from zhuyi.text.edits import Edit, Edited, clear_of
 from zhuyi.text.sentences import STARTS_IN_CJK, Range
 from zhuyi.translation.alignment.attention import Alignment
 from zhuyi.translation.assembly.tags import sharpened
@@ -144,8 +144,7 @@ class Patcher:
                 words = self._new_words(change, fill)
                 if words is None:
                     break
-                places = self._places(change.old, trusts_memory)
-                places = [(a, b) for a, b in places if not any(a < e.end and e.start < b for e in edits)]
+                places = clear_of(self._places(change.old, trusts_memory), edits)
                 is_guess |= bool(telling(change.old)) and not places
                 if words and not places:
                     at = self._insertion_point(change, trusts_memory, goes_after)

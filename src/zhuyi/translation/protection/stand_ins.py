@@ -9,7 +9,7 @@ from typing import NamedTuple
 import regex
 
 from zhuyi.support.lazy import lazy_pattern
-from zhuyi.text.edits import Edit, Edited
+from zhuyi.text.edits import Edit, Edited, clear_of
 from zhuyi.text.sentences import ENDS_IN_CJK, STARTS_IN_CJK
 from zhuyi.translation.alignment.attention import words
 from zhuyi.translation.batching import Candidate, Translate, Translating
@@ -84,8 +84,7 @@ class Masked:
         """Another text, such as a translation, with the same stand-ins for the same strings."""
         edits: list[Edit] = []
         for slot in sorted(self._slots, key=lambda slot: -len(slot.output)):
-            places = _occurrences(slot.output, text)
-            free = [(s, e) for s, e in places if not any(s < edit.end and edit.start < e for edit in edits)]
+            free = clear_of(_occurrences(slot.output, text), edits)
             edits += [Edit(*place, slot.shown) for place in free[:1]]
         return Edited(text, edits).text
 
@@ -110,7 +109,7 @@ class Masked:
         # One that was copied as it stands may lie inside another, as 12345 does in 12345-6.
         taken: list[tuple[int, int]] = []
         for shown in sorted(places, key=len, reverse=True):
-            places[shown] = [(s, e) for s, e in places[shown] if not any(s < b and a < e for a, b in taken)]
+            places[shown] = clear_of(places[shown], taken)
             taken += places[shown]
         edits = []
         for slot in self._slots:

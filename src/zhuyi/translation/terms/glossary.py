@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.chinese import to_script
+from zhuyi.text.edits import clear_of
 from zhuyi.text.languages import Language
 from zhuyi.text.normalise import normalise
 from zhuyi.translation.alignment.attention import words
@@ -85,7 +86,7 @@ class Glossary:
         """For `text`: it keeps as they are the terms that have only forbidden translations."""
         terms = self.find(text, language)
         found = self._watched.find(text, language) if self._watched else []
-        bare = [text[a:b] for a, b, _ in found if not any(a < t.end and t.start < b for t in terms)]
+        bare = [text[a:b] for a, b, _ in clear_of(found, terms)]
         required = [(text[term.start : term.end], term.translation) for term in terms]
         return Glossary([*required, *zip(bare, bare, strict=True)]) if bare else None
 
