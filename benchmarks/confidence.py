@@ -12,7 +12,7 @@ import time
 from types import SimpleNamespace
 from unittest import mock
 
-from harness.corpora import NEWS
+from harness.corpora import news_pairs
 from sacrebleu.metrics.chrf import CHRF
 
 import zhuyi
@@ -91,11 +91,8 @@ def main() -> None:
     parser.add_argument("-m", "--model", default="builtin")
     parser.add_argument("--validation", action="store_true")
     arguments = parser.parse_args()
-    for source, target, order in (("en", "zh", 1), ("zh", "en", -1)):
-        file = NEWS / ("valid.tsv" if arguments.validation else f"test-{source}-{target}.tsv")
-        pairs = [
-            tuple(line.split("\t")[::order]) for line in file.read_text("utf-8").rstrip("\n").split("\n")
-        ]
+    for source, target in (("en", "zh"), ("zh", "en")):
+        pairs = news_pairs(source, target, arguments.validation)
         print(f"{source} to {target}, {len(pairs):,} sentences")
         report(zhuyi.load(arguments.model, source=source, target=target, split_sentences=False), pairs)
 

@@ -1,7 +1,7 @@
 """Translation speed beside `transformers` and a bare CTranslate2 loop: same weights, beam and threads.
 
     python benchmarks/translation_speed.py            # every third sentence, five rounds
-    python benchmarks/translation_speed.py --every 1  # the whole WMT sample
+    python benchmarks/translation_speed.py --every 1  # all of the WMT sample and the news test sets
     python benchmarks/translation_speed.py --only builtin
 
 Models are loaded and warmed first. The systems then take turns, and each one's median time counts.
@@ -20,20 +20,19 @@ from functools import partial
 from pathlib import Path
 
 import ctranslate2
-import sacrebleu
 import sentencepiece
 import torch
 import transformers
 from ctranslate2.converters import TransformersConverter
-from harness.corpora import DATA
+from harness.corpora import DATA, news_pairs
 from harness.processes import export
+from sacrebleu.metrics import BLEU
 
 import zhuyi
 from zhuyi.engines import open_engine
 from zhuyi.engines.protocol import Request
 from zhuyi.models.store.lookup import find_model
 from zhuyi.support.hardware import thread_count
-from zhuyi.text.chinese import to_script
 
 System = Callable[[list[str]], list[str]]
 
@@ -41,6 +40,7 @@ T5, T5_PREFIX = "google-t5/t5-small", "translate English to German: "
 OURS, BARE, TRANSFORMERS = "Zhuyi, int8", "bare CTranslate2, int8", "transformers, float32"
 TORCH = "Zhuyi, torch engine, float32"
 OPUS_OUTPUT_TOKENS = 24
+_WARMING_SENTENCES = 20  # enough that a shortlist is made
 _SLOW_ROUNDS = 3  # enough for a system that is several times as slow
 
 
@@ -82,9 +82,15 @@ def bare_systems(
     return {f"{BARE}, batches of {size}": system(size) for size in options.bare_batches}
 
 
-def race(systems: dict[str, System], texts: list[str], references: list[str] | None, rounds: int) -> None:
+def race(
+    systems: dict[str, System],
+    texts: list[str],
+    references: list[str] | None,
+    rounds: int,
+    target: str = "de",
+) -> None:
     for system in systems.values():
-        system(texts[:2])
+        system(texts[:_WARMING_SENTENCES])
     seconds: dict[str, list[float]] = {name: [] for name in systems}
     outputs, names = {}, list(systems)
     for turn in range(rounds):
@@ -99,7 +105,11 @@ def race(systems: dict[str, System], texts: list[str], references: list[str] | N
     medians = {name: statistics.median(times) for name, times in seconds.items()}
     print("| System | Median, s | Rounds, s | BLEU |\n|---|---|---|---|")
     for name, times in seconds.items():
-        bleu = f"{sacrebleu.corpus_bleu(outputs[name], [references]).score:.1f}" if references else ""
+        bleu = (
+            f"{BLEU(trg_lang=target).corpus_score(outputs[name], [references]).score:.2f}"
+            if references
+            else ""
+        )
         print(f"| {name} | {medians[name]:.2f} | {', '.join(f'{each:.2f}' for each in times)} | {bleu} |")
     for ours, peer in ((OURS, TRANSFORMERS), (OURS, BARE), (TORCH, TRANSFORMERS)):
         times = [median for name, median in medians.items() if name.startswith(peer)]
@@ -107,26 +117,30 @@ def race(systems: dict[str, System], texts: list[str], references: list[str] | N
             print(f"{ours}, is {min(times) / medians[ours]:.2f} times as fast as {peer}.", flush=True)
 
 
-def race_builtin(pairs: list[list[str]], scratch: Path, options: argparse.Namespace) -> None:
-    """The Chinese is made Simplified first, because the bare loop could not read the rest."""
+def race_builtin(scratch: Path, options: argparse.Namespace) -> None:
     folder = str(scratch / "builtin")
-    export(folder)
+    export(folder, options.model)
     pieces = sentencepiece.SentencePieceProcessor(f"{folder}/source.spm")
     bare = ctranslate2.Translator(folder, device="cpu", inter_threads=options.threads, intra_threads=1)
-    decoding = find_model("builtin").settings.decoding
-    search = {"beam_size": decoding.beam, "length_penalty": decoding.length_penalty}
-    for side, (source, target) in enumerate((("en", "zh-Hans"), ("zh-Hans", "en"))):
-        texts = [to_script(pair[side], "Hans") for pair in pairs]
+    decoding = find_model(options.model).settings.decoding
+    search = {
+        "beam_size": decoding.beam,
+        "length_penalty": decoding.length_penalty,
+        "max_decoding_length": 160,
+    }
+    for source, target, tag in (("en", "zh", "<2zh-Hans>"), ("zh", "en", "<2en>")):
+        pairs = news_pairs(source, target, options.validation)[:: options.every]
+        texts, references = map(list, zip(*pairs, strict=True))
 
-        def loop(texts: list[str], size: int, tag: str = f"<2{target}>") -> list[str]:
+        def loop(texts: list[str], size: int, tag: str = tag) -> list[str]:
             rows = [[tag, *row] for row in pieces.encode(texts, out_type=str)]
             results = bare.translate_batch(rows, max_batch_size=size, **search)
             return pieces.decode([result.hypotheses[0] for result in results])
 
         print(f"\nThe built-in model, {source} to {target}: {len(texts)} sentences, beam {decoding.beam}\n")
-        ours = zhuyi.load("builtin", source=source, target=target, device="cpu", threads=options.threads)
-        loops = {f"{BARE}, batches of {size}": partial(loop, size=size) for size in (16, 32, 64)}
-        race({OURS: ours.translate, **loops}, texts, None, options.rounds)
+        ours = zhuyi.load(options.model, source=source, target=target, device="cpu", threads=options.threads)
+        loops = {f"{BARE}, batches of {size}": partial(loop, size=size) for size in options.bare_batches}
+        race({OURS: ours.translate, **loops}, texts, references, options.rounds, target)
 
 
 def race_t5(texts: list[str], references: list[str], scratch: Path, options: argparse.Namespace) -> None:
@@ -181,7 +195,7 @@ def main() -> None:
         type=Path,
         nargs="?",
         default=DATA,
-        help="holds wmt14/sample.*, opus-mt/en-zh and tatoeba/test.tsv",
+        help="holds wmt14/sample.* and opus-mt/en-zh",
     )
     parser.add_argument("--every", type=int, default=3, help="take every nth sentence")
     parser.add_argument("--rounds", type=int, default=5)
@@ -189,6 +203,8 @@ def main() -> None:
     parser.add_argument("--bare-batches", type=int, nargs="+", default=[16, 32])
     parser.add_argument("--no-transformers", action="store_true", help="leave out the two slowest systems")
     parser.add_argument("--only", choices=["t5", "opus-mt", "builtin"])
+    parser.add_argument("-m", "--model", default="builtin", help="another model of the built-in one's kind")
+    parser.add_argument("--validation", action="store_true", help="in place of the news test sets")
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
     transformers.logging.set_verbosity_error()
@@ -204,8 +220,7 @@ def main() -> None:
         if options.only in (None, "opus-mt"):
             race_opus_mt(texts, options.data / "opus-mt/en-zh", Path(scratch), options)
         if options.only in (None, "builtin"):
-            rows = (options.data / "tatoeba/test.tsv").read_text("utf-8").splitlines()
-            race_builtin([row.split("\t") for row in rows], Path(scratch), options)
+            race_builtin(Path(scratch), options)
 
 
 if __name__ == "__main__":

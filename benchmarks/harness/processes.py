@@ -39,14 +39,14 @@ def measure(command: list[str], stdin: Path | None = None) -> Cost:
     return Cost(time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 
 
-def export(folder: str) -> None:
-    """The built-in model, for CTranslate2 alone."""
+def export(folder: str, model: str = "builtin") -> None:
+    """The model, for CTranslate2 alone."""
     measure(
         [
             *ZHUYI,
             "models",
             "export",
-            "builtin",
+            model,
             "--format",
             "ctranslate2",
             "--precision",

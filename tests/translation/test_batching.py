@@ -16,13 +16,12 @@ def toy():
 @pytest.fixture(scope="module")
 def overlapping():
     translator = zhuyi.load(TOY_MODEL, precision="float32", threads=2)
-    assert translator.route("")[0].outruns_checks
+    assert translator.route("")[0].engine.workers == 2
     return translator
 
 
 def test_overlapping_shares_change_no_translation_or_warning(toy, overlapping):
     texts = [*SOURCES[:700], "red " * 50, "red cat sees {name}.", "old dog likes 2024 fish."]
-    assert not toy.route("")[0].outruns_checks
     ours, expected = (
         [(result.text, result.warnings) for result in translator.translate_detailed(texts)]
         for translator in (overlapping, toy)

@@ -59,7 +59,7 @@ EngineOption = Annotated[str, _running(help="auto, ctranslate2 or torch.")]
 PrecisionOption = Annotated[str | None, _running(help="By default int8 on CTranslate2 and float32 on torch.")]
 DeviceOption = Annotated[str, _running(help="auto, cpu, cuda, cuda:N or mps.")]
 ThreadsOption = Annotated[int | None, _running(help="By default, one for each core.")]
-PruneOption = Annotated[bool, _running(help="Skip the output tokens that the target language never uses.")]
+PruneOption = Annotated[bool, _running(help="Skip the output tokens that the source makes unlikely.")]
 
 _reading = partial(typer.Option, rich_help_panel="Reading pairs")
 EncodingOption = Annotated[str | None, _reading(help="Such as gb18030 or cp1252. Detected if not given.")]

@@ -6,25 +6,23 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import ctranslate2
-import msgspec
 
 from zhuyi.config import Decoding
+from zhuyi.engines.ctranslate2_runner import Runner, names
 from zhuyi.engines.protocol import Hypothesis, Request, length_sorted_batches, sampling_seed
+from zhuyi.engines.shortlisting import Shortlists
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.exporters.ctranslate2_cache import converted
-from zhuyi.models.exporters.ctranslate2_format import vocabulary_key
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.pruning import Recorded, can_prune
-from zhuyi.support.forks import after_fork
+from zhuyi.models.shortlist import Shortlist
 from zhuyi.support.lazy import np
 from zhuyi.support.notices import notify
 
 _BATCH_TOKENS = {"cpu": 1536, "cuda": 8192}
 _BATCH_SIZE = {"cpu": 32, "cuda": 256}
-_MOST_CPU_WORKERS = 8
 _MOST_CUDA_CANDIDATES = 8192  # that its top-p kernel can sort
 
 # CTranslate2 is built for cuBLAS 12 and comes without it. torch brings another version.
@@ -46,11 +44,6 @@ def _drawing(seed: int) -> Iterator[None]:
             yield
         finally:
             ctranslate2.set_random_seed(_NO_SEED)
-
-
-def _names(ids: Sequence[int]) -> list[str]:
-    """The converted copy calls each token by its id, so no text can be mistaken for a control token."""
-    return list(map(str, ids))
 
 
 def _find_device(name: str) -> tuple[str, int]:
@@ -82,45 +75,17 @@ def _gpu_advice(error: Exception) -> str:
     return f"{cause} Another --precision, or --engine torch, may work there."
 
 
-class _Runner:
-    """One converted copy of a model, pruned or whole, and the workers that run it."""
+class _Scope(NamedTuple):
+    """Which tokens a search chooses among. Searches can share a batch if they share this."""
 
-    def __init__(
-        self, model: ModelFolder, precision: str, device: tuple[str, int], threads: int, pruned: bool
-    ) -> None:
-        # Batches side by side, a thread each, beat one batch spread over all the threads.
-        self.workers = min(threads, _MOST_CPU_WORKERS) if device[0] == "cpu" else 1
-        quantization = "int8" if precision.startswith("int8") else "float32"
-        convert = partial(converted, model, quantization, pruned=pruned)
-        load = partial(
-            ctranslate2.Translator,
-            device=device[0],
-            device_index=device[1],
-            compute_type=precision,
-            inter_threads=self.workers,
-            intra_threads=threads // self.workers,
-            max_queued_batches=self.workers,  # what is queued must finish before Ctrl-C can end the process
-        )
-        self._path = convert()
-        try:
-            self.translator = load(str(self._path))
-        except (RuntimeError, ValueError, MemoryError):  # a damaged copy
-            self._path = convert(rebuild=True)
-            self.translator = load(str(self._path))
-        after_fork(self._abandon)
+    runner: Runner
+    written: frozenset[int] | None = None
+    shortlist: Shortlist | None = None
 
-    def _abandon(self) -> None:
-        """Its workers stayed in the parent process. Destroying it, even at exit, would wait for them."""
-        import ctypes
 
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self.translator))
-
-    @cached_property
-    def target_ids(self) -> frozenset[int]:
-        """The tokens that this copy can write."""
-        file = self._path / "target_vocabulary.json"
-        file = file if file.exists() else self._path / "shared_vocabulary.json"
-        return frozenset(msgspec.json.decode(file.read_bytes(), type=list[int], strict=False))
+class _Result(NamedTuple):
+    found: Any
+    inflation: float  # of each token's log-probability, by a shortlist
 
 
 class CTranslate2Engine:
@@ -134,7 +99,6 @@ class CTranslate2Engine:
         self.precision = precision
         self._settings = model.settings
         self._end = str(model.settings.target.end_id)
-        self._suppressed = [[str(index)] for index in model.settings.suppressed_ids]
         self._pruned = prune and can_prune(model.settings)
         kind, index = _find_device(device)
         try:
@@ -148,6 +112,8 @@ class CTranslate2Engine:
             self._start(model, "cpu", 0, threads)
         self.workers = self._usual.workers
         self._recorded = Recorded(model.settings) if prune and model.settings.records_written else None
+        # On a GPU the output layer costs little.
+        self._shortlists = Shortlists(model, self._usual) if prune and self._device == "cpu" else None
 
     def _start(self, model: ModelFolder, device: str, index: int, threads: int) -> None:
         precisions = ctranslate2.get_supported_compute_types(device, index)
@@ -161,42 +127,43 @@ class CTranslate2Engine:
         if device == "cuda":
             _load_cublas()
         self._device = device
-        self._open = partial(_Runner, model, self.precision, (device, index), threads)
+        self._open = partial(Runner, model, self.precision, (device, index), threads)
         self._usual = self._open(pruned=self._pruned)
         if device == "cuda":  # the driver alone counts GPUs; what computing needs is opened at first use
-            source = _names([model.settings.source.unknown_id] * 3)
+            source = names([model.settings.source.unknown_id] * 3)
             self._usual.translator.translate_batch([source], beam_size=1, max_decoding_length=1)
 
     @cached_property
-    def _whole(self) -> _Runner:
+    def _whole(self) -> Runner:
         """For given tokens, which need not be among those that pruning keeps. Loaded only if needed."""
         return self._open(pruned=False) if self._pruned else self._usual
 
     def decode(
         self, requests: Sequence[Request], options: Decoding, *, attention: bool = False
     ) -> list[list[Hypothesis]]:
-        shares: dict[tuple[_Runner, frozenset[int] | None], list[int]] = defaultdict(list)
+        shares: dict[_Scope, list[int]] = defaultdict(list)
         for index, request in enumerate(requests):
-            shares[self._runner_for(request), self._written(request)].append(index)
-        results: dict[int, Any] = {}
-        for (runner, _), share in shares.items():
-            searched = self._search(runner, [requests[index] for index in share], options, attention)
+            shares[self._scope(request, options)].append(index)
+        results: dict[int, _Result] = {}
+        for scope, share in shares.items():
+            searched = self._search(scope, [requests[index] for index in share], options, attention)
             results.update(zip(share, searched, strict=True))
         found = [
-            self._hypotheses(results[index], options.n_best, attention) for index in range(len(requests))
+            self._hypotheses(results[index], request, options, attention)
+            for index, request in enumerate(requests)
         ]
         is_batched_beam = options.width > 1 and not options.sample and len(requests) > 1
         if attention and is_batched_beam and not self._settings.forced_length:  # nobody reads a tag's row
             self._mend_first_attention(requests, found)
         return found
 
-    def _runner_for(self, request: Request) -> _Runner:
+    def _scope(self, request: Request, options: Decoding) -> _Scope:
         if self._pruned and request.prefix and not self._usual.target_ids.issuperset(request.prefix):
-            return self._whole
-        return self._usual
-
-    def _written(self, request: Request) -> frozenset[int] | None:
-        return self._recorded.enough_for(request.source, request.prefix) if self._recorded else None
+            return _Scope(self._whole)
+        written = self._recorded.enough_for(request.source, request.prefix) if self._recorded else None
+        if self._shortlists and request.shortlist_of and not options.sample:
+            return _Scope(self._usual, written, self._shortlists.of(request.shortlist_of))
+        return _Scope(self._usual, written)
 
     def _mend_first_attention(self, requests: Sequence[Request], found: list[list[Hypothesis]]) -> None:
         """In a batch, CTranslate2's beam search reports another sentence's attention for the first token.
@@ -212,19 +179,20 @@ class CTranslate2Engine:
                     hypothesis.attention[0] = step.attention[0]
 
     def _search(
-        self, runner: _Runner, requests: list[Request], options: Decoding, attention: bool
-    ) -> list[Any]:
+        self, scope: _Scope, requests: list[Request], options: Decoding, attention: bool
+    ) -> list[_Result]:
         if not options.sample:
-            return self._search_in_batches(runner, requests, options, attention, mix_limits=True)
-        tokens = len(self._written(requests[0]) or runner.target_ids)
-        options = options.updated({"top_k": self._top_k(options, tokens)})
+            return self._search_in_batches(scope, requests, options, attention, mix_limits=True)
+        options = options.updated(
+            {"top_k": self._top_k(options, len(scope.written or scope.runner.target_ids))}
+        )
         if options.seed is None:
             with _drawing(_NO_SEED):
-                return self._search_in_batches(runner, requests, options, attention, mix_limits=False)
+                return self._search_in_batches(scope, requests, options, attention, mix_limits=False)
         results = []
         for request in requests:  # one by one, since a batch would share one stream of random numbers
             with _drawing(sampling_seed(options.seed, request)):
-                results.append(self._submit(runner, [request], options, attention)[0].result())
+                results += self._search_in_batches(scope, [request], options, attention, mix_limits=False)
         return results
 
     def _top_k(self, options: Decoding, tokens: int) -> int:
@@ -240,29 +208,35 @@ class CTranslate2Engine:
         return min(top_k, _MOST_CUDA_CANDIDATES)
 
     def _search_in_batches(
-        self, runner: _Runner, requests: list[Request], options: Decoding, attention: bool, mix_limits: bool
-    ) -> list[Any]:
+        self, scope: _Scope, requests: list[Request], options: Decoding, attention: bool, mix_limits: bool
+    ) -> list[_Result]:
         """A batch has one length limit, but keeping limits apart makes small batches, which are slow.
 
         So a batch runs to its longest limit. The few searches that outlast their own are then repeated under
-        it, and no result depends on its neighbours.
+        it, and no result depends on its neighbours' limits.
         """
         granted: dict[int, int] = {}
+        inflations: dict[int, float] = {}
 
-        def submit(batch: list[int]) -> list[Any]:
-            granted.update(dict.fromkeys(batch, max(requests[index].max_length for index in batch)))
-            return self._submit(runner, [requests[index] for index in batch], options, attention)
+        def submit(indices: list[int]) -> list[Any]:
+            batch, (allowed, inflation) = [requests[index] for index in indices], (scope.written, 0.0)
+            if self._shortlists and scope.shortlist:
+                allowed, inflation = self._shortlists.allowed(scope.shortlist, batch, scope.written)
+            granted.update(dict.fromkeys(indices, max(request.max_length for request in batch)))
+            inflations.update(dict.fromkeys(indices, inflation))
+            return scope.runner.submit(batch, allowed, **self._search_options(options, attention))
 
         limits = [0 if mix_limits else request.max_length for request in requests]
-        results = self._in_batches([len(request.source) for request in requests], limits, submit)
+        found = self._in_batches([len(request.source) for request in requests], limits, submit)
+        results = [_Result(each, inflations[index]) for index, each in enumerate(found)]
         overran = [
             index
-            for index, (request, result) in enumerate(zip(requests, results, strict=True))
-            if granted[index] > request.max_length <= max(map(len, result.hypotheses))
+            for index, (request, each) in enumerate(zip(requests, found, strict=True))
+            if granted[index] > request.max_length <= max(map(len, each.hypotheses))
         ]
         if overran:
             again = [requests[index] for index in overran]
-            repeated = self._search_in_batches(runner, again, options, attention, mix_limits=False)
+            repeated = self._search_in_batches(scope, again, options, attention, mix_limits=False)
             for index, result in zip(overran, repeated, strict=True):
                 results[index] = result
         return results
@@ -272,8 +246,8 @@ class CTranslate2Engine:
             [len(source) + len(target) for source, target in zip(sources, targets, strict=True)],
             [0] * len(sources),
             lambda batch: self._whole.translator.score_batch(
-                [_names(sources[index]) for index in batch],
-                [_names(targets[index]) for index in batch],
+                [names(sources[index]) for index in batch],
+                [names(targets[index]) for index in batch],
                 max_input_length=0,
                 asynchronous=True,
             ),
@@ -284,49 +258,46 @@ class CTranslate2Engine:
         self, lengths: list[int], limits: list[int], submit: Callable[[list[int]], list[Any]]
     ) -> list[Any]:
         """Hand the batches to the workers, then collect the results in the order of `lengths`."""
-        # With several batches each, the workers end together; below half the size, batches get slow.
-        share, most = math.ceil(len(lengths) / self.workers), _BATCH_SIZE[self._device]
-        each = min(4, max(1, share // (most // 2))) if self.workers > 1 else 1
-        size = min(most, math.ceil(share / each))
+        # Each worker gets as many batches, all of about one size, so that they end together.
+        share = math.ceil(len(lengths) / self.workers)
+        size = math.ceil(share / max(1, math.ceil(share / _BATCH_SIZE[self._device])))
         pending: dict[int, Any] = {}
         for batch in length_sorted_batches(lengths, limits, _BATCH_TOKENS[self._device], size):
             pending.update(zip(batch, submit(batch), strict=True))
         return [pending[index].result() for index in range(len(lengths))]
 
-    def _submit(self, runner: _Runner, batch: list[Request], options: Decoding, attention: bool) -> list[Any]:
-        has_prefix = any(request.prefix for request in batch)
-        sources = [_names(request.source) for request in batch]
-        way = None if self._written(batch[0]) is None else self._settings.way_of(batch[0].source)
-        if way is not None:
-            sources[0][0] = vocabulary_key(self._settings, way) or sources[0][0]
-        pending: list[Any] = runner.translator.translate_batch(
-            sources,
-            [_names(request.prefix) or None for request in batch] if has_prefix else None,
-            asynchronous=True,
-            use_vmap=way is not None,
-            beam_size=1 if options.sample else options.width,
-            sampling_topk=options.top_k if options.sample else 1,  # 1: the likeliest, whatever the next two
-            sampling_topp=options.top_p,
-            sampling_temperature=options.temperature,
-            num_hypotheses=options.width,  # all of them show how long the search went on
-            length_penalty=options.length_penalty,
-            no_repeat_ngram_size=options.no_repeat_ngram,
-            suppress_sequences=self._suppressed,
-            max_input_length=0,  # by default it cuts long sources without a word
-            min_decoding_length=1 + self._settings.forced_length,  # a language tag alone is no translation
-            max_decoding_length=max(request.max_length for request in batch),
-            return_end_token=True,
-            return_scores=True,
-            return_attention=attention,
-        )
-        return pending
+    def _search_options(self, options: Decoding, attention: bool) -> dict[str, Any]:
+        return {
+            "beam_size": 1 if options.sample else options.width,
+            "sampling_topk": options.top_k
+            if options.sample
+            else 1,  # 1: the likeliest, whatever the next two
+            "sampling_topp": options.top_p,
+            "sampling_temperature": options.temperature,
+            "num_hypotheses": options.width,  # all of them show how long the search went on
+            "length_penalty": options.length_penalty,
+            "no_repeat_ngram_size": options.no_repeat_ngram,
+            "min_decoding_length": 1 + self._settings.forced_length,  # a language tag alone is no translation
+            "return_end_token": True,
+            "return_scores": True,
+            "return_attention": attention,
+        }
 
-    def _hypotheses(self, result: Any, count: int, attention: bool) -> list[Hypothesis]:
-        hypotheses = []
-        rows = result.attention if attention else []  # each reading of this property copies it all
-        for rank, (names, score) in enumerate(zip(result.hypotheses[:count], result.scores, strict=False)):
-            finished = not names or names[-1] == self._end
-            tokens = list(map(int, names[:-1] if finished else names))
-            weights = np.array(rows[rank][: len(tokens)], np.float32) if attention else None
+    def _hypotheses(
+        self, result: _Result, request: Request, options: Decoding, attention: bool
+    ) -> list[Hypothesis]:
+        found, hypotheses = result.found, []
+        rows = found.attention if attention else []  # each reading of this property copies it all
+        for rank, (written, score) in enumerate(zip(found.hypotheses, found.scores, strict=False)):
+            finished = not written or written[-1] == self._end
+            tokens = list(map(int, written[:-1] if finished else written))
+            columns = len(request.source)  # any others are for the keys of the allowed tokens
+            weights = (
+                np.array([row[:columns] for row in rows[rank][: len(tokens)]], np.float32) if rows else None
+            )
+            free = len(written) - len(request.prefix)
+            score -= result.inflation * free / max(1, len(written)) ** options.length_penalty
             hypotheses.append(Hypothesis(tokens, score, finished, weights))
-        return hypotheses
+        if result.inflation:
+            hypotheses.sort(key=lambda hypothesis: -hypothesis.score)
+        return hypotheses[: options.n_best]

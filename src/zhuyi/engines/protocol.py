@@ -21,6 +21,7 @@ class Request:
     source: Sequence[int]  # all that the encoder reads, language tag and end token included
     max_length: int  # of a hypothesis, prefix and end token included
     prefix: Sequence[int] = ()  # tokens that every hypothesis must begin with; they count as certain
+    shortlist_of: Direction | None = None  # an engine may then skip the tokens that the source makes unlikely
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,13 @@ def length_limit(source_tokens: int, direction: Direction) -> int:
     return min(MAX_POSITIONS, 32 * math.ceil((2 * direction.length_ratio * source_tokens + 8) / 32))
 
 
-def request_for(source: Sequence[int], direction: Direction, given: Sequence[int] = ()) -> Request:
+def request_for(
+    source: Sequence[int], direction: Direction, given: Sequence[int] = (), *, shortlisted: bool = False
+) -> Request:
     """Its hypotheses begin with the direction's forced tokens, and go on with those `given`."""
     prefix = [*direction.target_prefix_ids, *given][: MAX_POSITIONS - 1]
-    return Request(source, max(length_limit(len(source), direction), len(prefix) + 1), prefix)
+    max_length = max(length_limit(len(source), direction), len(prefix) + 1)
+    return Request(source, max_length, prefix, direction if shortlisted and not given else None)
 
 
 def length_sorted_batches(

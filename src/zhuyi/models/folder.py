@@ -17,6 +17,7 @@ from zhuyi.models.calibration import CALIBRATION_FILE, Calibrations
 from zhuyi.models.lexicon_file import LEXICON_FILE, LexiconFile
 from zhuyi.models.settings import FORMAT, ModelSettings, TokenizerFiles
 from zhuyi.models.shapes import expected_shapes, is_users_own
+from zhuyi.models.shortlist import SHORTLIST_FILE, Shortlist, read_shortlists
 from zhuyi.models.weights import (
     SCALES,
     Tensor,
@@ -103,6 +104,13 @@ class ModelFolder:
     def lexicon(self) -> LexiconFile | None:
         with _reading(self.path / LEXICON_FILE) as file:
             return LexiconFile(file.read_bytes()) if file.exists() else None
+
+    @cached_property
+    def shortlists(self) -> dict[str, Shortlist]:
+        with _reading(self.path / SHORTLIST_FILE) as file:
+            return (
+                read_shortlists(file, self.settings.architecture.source_vocab_size) if file.exists() else {}
+            )
 
     @cached_property
     def calibrations(self) -> Calibrations:

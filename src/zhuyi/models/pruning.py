@@ -23,7 +23,7 @@ class Recorded:
     def enough_for(self, source: Sequence[int], prefix: Sequence[int]) -> frozenset[int] | None:
         """The only tokens that this search needs. None: the whole layer."""
         way = self._settings.way_of(source)
-        return self._by_way[way] if way is not None and self._by_way[way].issuperset(prefix) else None
+        return None if way is None or prefix else self._by_way[way]
 
 
 def can_prune(settings: ModelSettings) -> bool:

@@ -53,6 +53,10 @@ class Direction(Settings, frozen=True, kw_only=True):
         return [index for index, bit in enumerate(f"{int(self.written or '0', 16):b}"[::-1]) if bit == "1"]
 
     @property
+    def name(self) -> str:
+        return f"{self.source_languages[0].code}-{self.target_language.code}"
+
+    @property
     def source_languages(self) -> list[Language]:
         return [parse_language(tag) for tag in self.sources]
 

@@ -67,7 +67,7 @@ Translating = Task[list[Candidate]]  # ends with a text's translations, the best
 Translate = Callable[[str], Translating]
 Answerer = Callable[[list[Question | ScoreQuestion]], list[Any]]
 
-_TASKS_IN_A_SHARE = 256  # enough for full batches, and few enough that Ctrl-C need not wait long
+_TASKS_FOR_A_WORKER = 64  # in a share: enough for full batches, and few enough that Ctrl-C need not wait long
 
 
 def ask(question: Question) -> Translating:
@@ -101,10 +101,11 @@ def run(tasks: Sequence[Task[T]], answer: Answerer) -> list[T]:
         return list(finished.value)
 
 
-def run_overlapping(tasks: Sequence[Task[T]], answer: Answerer) -> list[T]:
-    """Like `run`, but in shares, two at a time: one is checked while the other is decoded."""
-    if len(tasks) <= _TASKS_IN_A_SHARE:
+def run_overlapping(tasks: Sequence[Task[T]], answer: Answerer, workers: int) -> list[T]:
+    """Like `run`, but in shares, two at a time: the `workers` decode one while the other is checked."""
+    size = _TASKS_FOR_A_WORKER * workers
+    if workers == 1 or len(tasks) <= size:
         return run(tasks, answer)
-    shares = [tasks[first : first + _TASKS_IN_A_SHARE] for first in range(0, len(tasks), _TASKS_IN_A_SHARE)]
+    shares = [tasks[first : first + size] for first in range(0, len(tasks), size)]
     with ThreadPoolExecutor(2) as pool:
         return [result for found in pool.map(lambda share: run(share, answer), shares) for result in found]

@@ -14,7 +14,6 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.models.exporters.ctranslate2_format import MAX_POSITIONS
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.settings import Direction
-from zhuyi.models.shapes import parameter_count
 from zhuyi.models.store.lookup import BUILTIN
 from zhuyi.support.lazy import np
 from zhuyi.text.chinese import full_width_punctuation, to_script, with_commas_of
@@ -30,7 +29,6 @@ from zhuyi.translation.confidence.support import EmbeddingWitness, LexiconWitnes
 from zhuyi.translation.results import TranslationWarning
 
 _REMEMBERED_TEXTS = 4000
-_MOST_QUICK_PARAMETERS = 30_000_000
 _UNWRITABLE = TranslationWarning(
     "unwritable", "A character is missing, because the model's vocabulary lacks it."
 )
@@ -68,12 +66,6 @@ class OneWayModel:
     def is_home_grown(self) -> bool:
         """Trained by Zhuyi: taught placeholders, with measured sentence lengths, and most likely small."""
         return bool(self.settings.placeholders)
-
-    @cached_property
-    def outruns_checks(self) -> bool:
-        """So quick that its workers would idle for much of the time, while Python reads their answers."""
-        is_small = parameter_count(self.settings.architecture) <= _MOST_QUICK_PARAMETERS
-        return is_small and self.engine.workers > 1
 
     @cached_property
     def likeness(self) -> Likeness | None:
@@ -116,7 +108,9 @@ class OneWayModel:
     def target_ids(self, text: str) -> list[int]:
         return _ids(self.target_tokenizer, self._script_written, text)
 
-    def answer(self, questions: Sequence[Question | ScoreQuestion]) -> list[Any]:
+    def answer(
+        self, questions: Sequence[Question | ScoreQuestion], *, shortlisted: bool = False
+    ) -> list[Any]:
         """Each distinct question is put to the engine once, together with all of its kind."""
         searches: dict[tuple[Decoding, bool], list[Question]] = defaultdict(list)
         scorings = []
@@ -126,19 +120,20 @@ class OneWayModel:
             else:
                 scorings.append(question)
         answers: dict[Question | ScoreQuestion, Any] = dict(zip(scorings, self._score(scorings), strict=True))
-        calls = [partial(self._search, group) for group in sorted(searches.values(), key=len)]
+        calls = [partial(self._search, group, shortlisted) for group in sorted(searches.values(), key=len)]
         # A group of one or two sentences would leave the fast engine's other workers idle.
         overlaps = self.engine.overlaps_calls and len(calls) > 1
         for found in _side_by_side(calls) if overlaps else [call() for call in calls]:
             answers.update(found.items())
         return [answers[question] for question in questions]
 
-    def _search(self, group: list[Question]) -> dict[Question, list[Candidate]]:
+    def _search(self, group: list[Question], shortlisted: bool) -> dict[Question, list[Candidate]]:
         options, aligned = group[0].options, group[0].aligned
         inputs = list(map(self._input, group))
+        prefixes = [self.target_ids(question.prefix) if question.prefix else [] for question in group]
         requests = [
-            request_for(ids, self.direction, self.target_ids(question.prefix) if question.prefix else [])
-            for question, (ids, _) in zip(group, inputs, strict=True)
+            request_for(ids, self.direction, prefix, shortlisted=shortlisted)
+            for prefix, (ids, _) in zip(prefixes, inputs, strict=True)
         ]
         found = self.engine.decode(requests, options, attention=aligned)
         own = partial(own_part, forced=self.settings.forced_length, alpha=options.length_penalty)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import regex
@@ -24,6 +25,7 @@ Known = dict[str, list[Candidate]]  # sentences that were translated already
 
 # Sentences in one round with the engine: enough to sort into full batches, few enough to bound memory.
 _SENTENCES_AT_ONCE = 2000
+_FEWEST_SHORTLISTED = 16  # fewer sentences are quick enough with the whole vocabulary
 _LONGEST_UNSPLIT = 300  # characters, of a line that the model is given whole for the sake of its near match
 
 
@@ -156,7 +158,8 @@ class PassageTranslator:
         model = self.route[index]
         translator = SentenceTranslator(model, self.options[index], glossary, self.protects, self.aligns)
         tasks = [translator.translate_tidied(sentence) for sentence in sentences]
-        return (run_overlapping if model.outruns_checks else run)(tasks, model.answer)
+        answer = partial(model.answer, shortlisted=len(sentences) >= _FEWEST_SHORTLISTED)
+        return run_overlapping(tasks, answer, model.engine.workers)
 
     def _assemble(self, source: str, ranges: list[Range], known: Known) -> list[Translation]:
         sources = [source[start:end] for start, end in ranges]

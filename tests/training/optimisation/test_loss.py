@@ -36,6 +36,12 @@ def test_candidates_estimate_the_whole_softmax_without_bias():
     assert np.mean(sums) == pytest.approx(float(logits.exp().sum()), rel=0.06)
 
 
+def test_a_source_token_that_could_be_copied_is_always_a_candidate():
+    for may_copy in (False, True):
+        sampler, dice = CandidateSampler(np.arange(500) ** 2, 50, 2, may_copy), np.random.default_rng(0)
+        assert all(9 in sampler.draw([Example([9], [7])], dice).ids for _ in range(5)) == may_copy
+
+
 def test_smoothing_towards_a_directions_tokens_equals_torchs_soft_targets():
     torch.manual_seed(0)
     inputs = [torch.randn(shape, requires_grad=True) for shape in ((600, 8), (5000, 8), (5000,))]

@@ -14,7 +14,7 @@ from zhuyi.models.weights import Weights
 from zhuyi.support.lazy import np
 
 # Part of the cache's key: raise it with any change to what `write_ctranslate2` writes.
-CONVERTER_VERSION = 2
+CONVERTER_VERSION = 3
 
 # CTranslate2 reads positions from a table, and fails past its end.
 MAX_POSITIONS = 1024
@@ -66,12 +66,13 @@ def write_ctranslate2(model: ModelFolder, destination: Path, conversion: Convers
         source_names, target_names = list(model.source_tokenizer.pieces), list(model.target_tokenizer.pieces)
         bias = weights.setdefault("output_bias", np.zeros(config.target_vocab_size, np.float32))
         bias[settings.suppressed_ids] = _NEVER
-    rows = writable_ids(model) if conversion.pruned else None
-    spec = _build_spec(settings, weights, rows or slice(None))
-    if settings.records_written and not conversion.standalone:
-        source_names += _add_vocabulary_map(spec, settings, destination)
-    spec.register_source_vocabulary(source_names)
-    spec.register_target_vocabulary([target_names[index] for index in rows] if rows else target_names)
+    source_rows, target_rows = _ordered_rows(model, weights, conversion)
+    spec = _build_spec(settings, weights)
+    spec.register_source_vocabulary([source_names[token] for token in source_rows])
+    spec.register_target_vocabulary([target_names[token] for token in target_rows])
+    if not conversion.standalone:
+        lines = (f"{allowing_key(token)}\t{token}\n" for token in target_rows)
+        (destination / "vmap.txt").write_bytes("".join(lines).encode())
     spec.config.add_source_eos = conversion.standalone
     spec.config.unk_token = target_names[settings.target.unknown_id]
     spec.config.eos_token = target_names[settings.target.end_id]
@@ -82,30 +83,39 @@ def write_ctranslate2(model: ModelFolder, destination: Path, conversion: Convers
     spec.save(str(destination))
 
 
-def vocabulary_key(settings: ModelSettings, way: int) -> str:
-    """A second name for the first token of this direction's prefix, or none if it has no prefix.
-
-    Under `use_vmap`, a batch that holds it scores only the tokens that the direction writes. CTranslate2
-    collects those anew for each sentence that holds it, which is slow, so it is given to only one.
-    """
-    return f"way{way}" if settings.directions[way].prefix_ids else ""
+def allowing_key(token: int) -> str:
+    """Under `use_vmap`, a search may write `token` only if one of its batch's sources has this word."""
+    return f"+{token}"
 
 
-def _add_vocabulary_map(spec: Any, settings: ModelSettings, destination: Path) -> list[str]:
-    """Returns the names of the rows that it adds to the source's embeddings."""
-    lines, copied = [], {}
-    for way, direction in enumerate(settings.directions):
-        key = vocabulary_key(settings, way)
-        lines.append(f"{key}\t{' '.join(map(str, direction.written_ids))}")  # with no key, for every batch
-        if key:
-            copied[key] = direction.prefix_ids[0]
-    (destination / "vmap.txt").write_bytes("\n".join(lines).encode())
-    table = spec.encoder.embeddings[0]
-    table.weight = np.concatenate([table.weight, table.weight[list(copied.values())]])
-    return list(copied)
+def leading_ids(settings: ModelSettings) -> frozenset[int]:
+    """The tokens that CTranslate2 looks up among those allowed. It remembers where it first found each, even
+    when others are allowed later. So our copy has them in its first rows, and always allows them all."""
+    forced = [each.target_prefix_ids for each in settings.directions]
+    forced += [each.target_prefix_ids for each in settings.target_tags]
+    return frozenset([settings.target.unknown_id, settings.target.end_id, settings.start_id]).union(*forced)
 
 
-def _build_spec(settings: ModelSettings, weights: Weights, target_rows: list[int] | slice) -> Any:
+def _ordered_rows(
+    model: ModelFolder, weights: Weights, conversion: Conversion
+) -> tuple[list[int], list[int]]:
+    """Prunes and orders the tables in `weights`. Returns the token of each source row and target row."""
+    config = model.settings.architecture
+    source, target = list(range(config.source_vocab_size)), list(range(config.target_vocab_size))
+    if conversion.standalone:
+        return source, target
+    leading = leading_ids(model.settings)
+    target = sorted(
+        writable_ids(model) if conversion.pruned else target, key=lambda token: token not in leading
+    )
+    if conversion.pruned:
+        weights.setdefault("source_embedding.weight", weights["embedding.weight"])
+    for name in weights.keys() & {"embedding.weight", "output.weight", "output_bias"}:
+        weights[name] = weights[name][target]
+    return source if "source_embedding.weight" in weights else target, target
+
+
+def _build_spec(settings: ModelSettings, weights: Weights) -> Any:
     from ctranslate2 import specs
 
     config = settings.architecture
@@ -133,10 +143,10 @@ def _build_spec(settings: ModelSettings, weights: Weights, target_rows: list[int
     # CTranslate2 makes one of equal matrices before it quantises them in place, so none need be copied.
     embedding = weights["embedding.weight"]
     encoder.embeddings[0].weight = weights.get("source_embedding.weight", embedding)
-    decoder.embeddings.weight = embedding[target_rows]
-    decoder.projection.weight = weights.get("output.weight", embedding)[target_rows]
+    decoder.embeddings.weight = embedding
+    decoder.projection.weight = weights.get("output.weight", embedding)
     if "output_bias" in weights:
-        decoder.projection.bias = weights["output_bias"][target_rows]
+        decoder.projection.bias = weights["output_bias"]
     if config.scale_output:
         decoder.scale_outputs = np.float32(config.d_model**-0.5)
     _fill_stack(encoder, "encoder", config, weights)

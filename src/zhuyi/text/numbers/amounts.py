@@ -40,6 +40,7 @@ _BEFORE_HOUR = lazy_pattern(
     r"(?ri)(?:\b(?:at|from|to|until|till|by|between|and|around|about|before|after|is"
     r"|um|von|bis|gegen|ab)|'s) "
 )
+_LIKE_A_TIME = lazy_pattern(r"\d\d?(?:\.\d\d)?")
 _DEFINITE = lazy_pattern(r"(?ri)\b(?:the|these|those|die|der) |[这那述]")
 _HALF = Decimal("0.5")
 _AFTER_SCALE = {"zh": "(?<!千(?=[米克瓦卡焦赫]))", "ja": "", "ko": "", "en": r"\b"}  # 千米 is a unit
@@ -178,11 +179,11 @@ def _terms(text: str, code: str) -> list[_Term]:
 
 def _values(figure: str, code: str) -> set[Decimal]:
     """Beyond English and Chinese 1,250 has two, for models copy the marks of the source."""
+    if figure.isdecimal():
+        return {Decimal(figure)}
     has_decimal_point = code in ("en", "zh")
     values = set()
-    if figure.isdecimal() or (
-        _GROUPED.fullmatch(figure) and not (has_decimal_point and figure.count(".") == 1)
-    ):
+    if _GROUPED.fullmatch(figure) and not (has_decimal_point and figure.count(".") == 1):
         values.add(Decimal(regex.sub(r"\D", "", figure)))
     if found := regex.fullmatch(r"(.*)([.,])(\d+)", figure):
         whole, mark, fraction = found.groups()
@@ -242,7 +243,7 @@ def _amount(text: str, code: str, term: _Term) -> Quantity:
     )
     if code == "zh" and "year" in units and 1000 < max(values) < 2100 and max(values) % 100:
         meanings = readings(values)  # 1980年 is no length of time
-    if regex.fullmatch(r"0\d{2,}", term.figure):  # 007 is not seven
+    if len(term.figure) > 2 and term.figure.startswith("0") and term.figure.isdecimal():  # 007 is not seven
         meanings = readings(values, [f"{len(term.figure)} digits"])
     return Quantity(
         start, end, meanings, _certainty(text, term, units, code), None if term.is_ordinal else figure
@@ -258,7 +259,7 @@ def _other_readings(text: str, term: _Term, units: frozenset[str], end: int, cod
         found |= readings(
             [number, *(100 * int(century) + number for century in year.captures(1) or (19, 20))]
         )
-    if number <= 31 and (term.is_ordinal or regex.match(r" ?[日号]|\.", text, pos=term.end)):
+    if number <= 31 and (term.is_ordinal or text.startswith(("日", "号", " 日", " 号", "."), term.end)):
         found.add(Reading(number, DAY))
     if "century" in units and (term.is_ordinal or code == "zh"):  # 19世纪 is the 1800s
         found |= {Reading(number), Reading(100 * (number - 1), DECADE)}
@@ -269,7 +270,7 @@ def _other_readings(text: str, term: _Term, units: frozenset[str], end: int, cod
         found.add(Reading(number, "age"))
     if "percent" in units and regex.match(r" of (?:\w+ ){1,2}price", text, pos=end):  # as 折 is read
         found.add(Reading(100 - number, "percent"))
-    is_hour = not units and number <= 24 and regex.fullmatch(r"\d\d?(?:\.\d\d)?", term.figure)
+    is_hour = not units and number <= 24 and _LIKE_A_TIME.fullmatch(term.figure)
     if is_hour and ("." in term.figure or _BEFORE_HOUR.match(text, 0, term.start)):
         found |= readings([number, number + 12 * bool(number < 12 and AFTER_NOON.search(text))], [CLOCK])
     return found

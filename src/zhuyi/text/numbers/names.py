@@ -12,6 +12,7 @@ from functools import cache
 import regex
 from babel import Locale, localedata
 
+from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.chinese import HAN
 from zhuyi.text.languages import Language
 from zhuyi.text.numbers.quantity import MONTH, WEEKDAY
@@ -98,6 +99,7 @@ SIMPLIFIED = str.maketrans(
     "萬億兩點塊錢幣歐鎊圓盧噸畝裡歲鐘個時週禮級號頭紀攝華釐納負餘幾數雙倆對隻張條輛層種間歷後兒現凈碼侖節萊韓麼頃",
     "万亿两点块钱币欧镑元卢吨亩里岁钟个时周礼级号头纪摄华厘纳负余几数双俩对只张条辆层种间历后儿现净码仑节莱韩么顷",
 )
+_REST_OF_WORD = lazy_pattern(r"(?V1)[\p{L}--\p{Han}]*")
 
 
 def _locales(code: str) -> list[Locale]:
@@ -144,14 +146,20 @@ def units(code: str) -> dict[str, frozenset[str]]:
     return {name: frozenset(meanings) for name, meanings in table.items()}
 
 
+@cache
+def _longest_names(code: str) -> dict[str, int]:
+    """The length of the longest that begins with each two characters."""
+    return {name[:2]: len(name) for name in sorted(units(code), key=len)}
+
+
 def unit_at(text: str, start: int, code: str) -> tuple[frozenset[str], int]:
     """The units that the longest name at `start` stands for, and where it ends."""
     table, words = units(code), text[start : start + 24].replace("-", " ")
-    for length in range(len(words), 0, -1):
+    for length in range(min(len(words), _longest_names(code).get(words[:2].lower(), 1)), 0, -1):
         name = words[:length].lower() if length > 1 else words[0]
         if name not in table:
             continue
-        ending = regex.match(r"(?V1)[\p{L}--\p{Han}]*", text, pos=start + length)
+        ending = _REST_OF_WORD.match(text, start + length)
         rest = ending[0] if ending and name[-1].isalpha() and not HAN.match(name[-1]) else ""
         if not rest or (code not in ("en", "zh") and length > 2 and len(rest) <= 2):  # Metern, Tagen
             return table[name], start + length + len(rest)

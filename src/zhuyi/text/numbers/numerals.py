@@ -61,11 +61,16 @@ def in_digits(text: str, code: str) -> Edited:
     return Edited(text, (Edit(start, end, digits.translate(_FULL_WIDTH)) for start, end, digits in found))
 
 
+@lru_cache(20_000)
+def _token(word: str, code: str) -> _Token:
+    return _Token(word, bool(_LEFT_ALONE.get(code, _LARGE).fullmatch(word)))
+
+
 def _european(text: str, code: str) -> Iterator[Edit]:
     from text_to_num import find_numbers
 
     words = list(_TOKEN.finditer(text))
-    tokens = [_Token(word[0], bool(_LEFT_ALONE.get(code, _LARGE).fullmatch(word[0]))) for word in words]
+    tokens = [_token(word[0], code) for word in words]
     for number in find_numbers(tokens, code, 0):
         start, end = words[number.start].start(), words[number.end - 1].end()
         digits = regex.match(r"\d+(?:[.,]\d+)?", number.text)

@@ -87,8 +87,10 @@ class Trainer:
         self._stream = BatchStream(training, encoder, plan.recipe, plan.seed, data.weights)
         self._sampler = None
         if samples := plan.recipe.softmax_samples:
+            settings = model.settings
+            may_copy = settings.architecture.share_embeddings and not settings.records_written
             self._sampler = CandidateSampler(
-                self._stream.target_counts(), samples, model.settings.target.end_id
+                self._stream.target_counts(), samples, settings.target.end_id, may_copy
             )
         self._pace = Pace(plan, clock, validator.tokens * ranks.size)
         self._unread: list[Tensor] = []  # losses that are still on the device

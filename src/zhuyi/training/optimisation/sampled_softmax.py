@@ -35,14 +35,20 @@ class Candidates(NamedTuple):
 
 
 class CandidateSampler:
-    def __init__(self, counts: NDArray[np.int64], others: int, end_id: int) -> None:
-        """About `others` tokens are drawn. The common are the likeliest mistakes, so they come more often."""
+    def __init__(self, counts: NDArray[np.int64], others: int, end_id: int, may_copy: bool = False) -> None:
+        """About `others` tokens are drawn. The common are the likeliest mistakes, so they come more often.
+
+        If the model `may_copy` a source's tokens, those are always listed. A rare one would seldom be drawn,
+        and the model would learn that leaving it untranslated costs nothing.
+        """
         weights = np.sqrt(counts + 0.1)
         self._chances = (others * weights / weights.sum()).clip(max=1)
-        self._end_id = end_id
+        self._end_id, self._may_copy = end_id, may_copy
 
     def draw(self, batch: Sequence[Example], dice: np.random.Generator) -> Candidates:
         chances = self._chances.copy()
         chances[[self._end_id, *(token for _, target in batch for token in target)]] = 1
+        if self._may_copy:
+            chances[[token for source, _ in batch for token in source]] = 1
         ids = np.flatnonzero(dice.random(len(chances)) < chances)
         return Candidates(torch.from_numpy(ids), torch.from_numpy(-np.log(chances[ids])).float())

@@ -22,6 +22,7 @@ from zhuyi.models.folder import (
     write_model,
 )
 from zhuyi.models.lexicon_file import LEXICON_FILE
+from zhuyi.models.shortlist import SHORTLIST_FILE
 from zhuyi.models.weights import as_stored
 from zhuyi.support.files import atomic_file, rename, write_atomically, writing
 from zhuyi.support.notices import notify
@@ -41,6 +42,7 @@ _OWN_FILES = (
     INITIAL_WEIGHTS,
     CARD_FILE,
     LEXICON_FILE,
+    SHORTLIST_FILE,
     CALIBRATION_FILE,
     METRICS_FILE,
     REPORT_FILE,

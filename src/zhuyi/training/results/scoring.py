@@ -12,16 +12,17 @@ from zhuyi.models.calibration import CALIBRATION_FILE, Calibrations
 from zhuyi.models.folder import WEIGHTS_FILE, write_record, write_settings
 from zhuyi.models.lexicon_file import LEXICON_FILE
 from zhuyi.models.shapes import parameter_count
+from zhuyi.models.shortlist import FEWEST_PIECES, SHORTLIST_FILE
 from zhuyi.support.files import PathLike, write_atomically
 from zhuyi.support.notices import notify, warn
 from zhuyi.training.clock import Clock
-from zhuyi.training.data.examples import oriented
+from zhuyi.training.data.examples import ExampleEncoder, oriented
 from zhuyi.training.data.loading import Data, estimate_tokens
 from zhuyi.training.events import Score
 from zhuyi.training.options import Options
 from zhuyi.training.planning.speed import training_flops
 from zhuyi.training.ranks import Ranks
-from zhuyi.training.results import lexicon
+from zhuyi.training.results import lexicon, shortlist
 from zhuyi.training.results.calibration import calibrated
 from zhuyi.training.results.folder import INITIAL_WEIGHTS, OutputFolder
 from zhuyi.training.results.search_tuning import FEWEST_PAIRS, LENGTH_PENALTIES, tune_search
@@ -66,7 +67,7 @@ class Scorer:
 
     def finish(self, state: State, clock: Clock, options: Options) -> State:
         """Count the lexicon, tune, score, and write the records."""
-        self._write_lexicon(state)
+        self._count_translations(state)
         self._tune()
         state = replace(self._scored(state), seconds=clock.seconds)
         if (teacher := options.model.teacher) is not None:  # on the same sentences, by the same engine
@@ -103,17 +104,23 @@ class Scorer:
             )
         return replace(state, scores=scores)
 
-    def _write_lexicon(self, state: State) -> None:
-        """From as many pairs as take a small share of the run. A few new pairs make no lexicon for a model
-        that has seen many."""
-        data, plan = self._data, self._folder.plan
+    def _count_translations(self, state: State) -> None:
+        """The lexicon and the shortlists, from as many pairs as take a small share of the run. A few new
+        pairs make neither for a model that has seen many."""
+        data, plan, model = self._data, self._folder.plan, self._folder.model
         tokens = state.step * plan.recipe.batch_tokens * plan.recipe.accumulate
         count = min(tokens // _TOKENS_PER_COUNTED_PAIR, len(data.training), lexicon.MOST_PAIRS)
-        if count >= lexicon.FEWEST_PAIRS and not plan.fine_tuning and data.source.code != data.target.code:
-            pairs = data.training.take(data.training.sample(count, weights=data.weights))
-            random.Random(0).shuffle(pairs)
-            content = lexicon.counted_lexicon(pairs, data.source.code, data.target.code)
-            write_atomically(self._folder.path / LEXICON_FILE, content)
+        if count < lexicon.FEWEST_PAIRS or plan.fine_tuning or data.source.code == data.target.code:
+            return
+        pairs = data.training.take(data.training.sample(count, weights=data.weights))
+        random.Random(0).shuffle(pairs)
+        content = lexicon.counted_lexicon(pairs, data.source.code, data.target.code)
+        write_atomically(self._folder.path / LEXICON_FILE, content)
+        if count >= shortlist.FEWEST_PAIRS and len(model.tokenizers[1]) >= FEWEST_PIECES:
+            encoder = ExampleEncoder(model.settings, plan.directions, model.tokenizers, self._ranks.threads)
+            examples = encoder.bare([oriented(pair, 0) for pair in pairs[: shortlist.MOST_PAIRS]])
+            content = shortlist.counted_shortlists(examples, model.settings, plan.recipe.label_smoothing)
+            write_atomically(self._folder.path / SHORTLIST_FILE, content)
 
     def _tune(self) -> None:
         """Store the search, and the weights for confidence, that suit the saved model."""

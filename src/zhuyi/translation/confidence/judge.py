@@ -31,7 +31,7 @@ USUAL = Calibration(
     least_confidence=0.45,
     omission={"constant": -4.0, "gap": 3.0, "lacking": 3.0, "invented": -3.0, "growth": -6.0},
 )
-_LEAST_GAP = 0.15  # less is no clause, and leaves nothing to quote
+_LEAST_GAP = 0.14  # less is no clause, and leaves nothing to quote
 _LONGEST_QUOTE = 80
 _REMEMBERED = 4000
 
@@ -63,9 +63,8 @@ def _verdict(
     if confidence < calibration.least_confidence:
         message = f"The translation may be wrong: its confidence is only {confidence:.2f}."
         warnings.append(TranslationWarning("doubtful", message))
-    evidence, gap = widest_gap(read)
-    if signs.weighed(calibration.omission) > 0 and evidence >= _LEAST_GAP:
-        message = f"The translation seems to leave out “{_quoted(source, gap)}”."
+    if signs.weighed(calibration.omission) > 0 and signs.gap >= _LEAST_GAP:
+        message = f"The translation seems to leave out “{_quoted(source, widest_gap(read)[1])}”."
         warnings.append(TranslationWarning("omitted", message))
     return Verdict(signs, confidence, tuple(warnings))
 

@@ -46,8 +46,11 @@ def measure(source: str, translation: str, score: float, read: list[Word], writt
 
 def _shortfall(words: list[Word]) -> float:
     """The least-squares x in: found = usual - x * (usual - chance)."""
-    fall = sum(word.weight * (word.usual - word.found) for word in words)
-    return fall / (sum(word.weight**2 for word in words) + _WEIGHT_OF_DOUBT)
+    fall, squares = 0.0, _WEIGHT_OF_DOUBT
+    for word in words:
+        fall += (weight := word.weight) * (word.usual - word.found)
+        squares += weight * weight
+    return fall / squares
 
 
 def widest_gap(words: list[Word]) -> tuple[float, Range]:
@@ -56,7 +59,7 @@ def widest_gap(words: list[Word]) -> tuple[float, Range]:
     for word in words:
         if total <= 0:
             total, start = 0, word.span[0]
-        total += word.weight * (word.chance + _GAP_LEVEL * word.weight - word.found)
+        total += (weight := word.weight) * (word.chance + _GAP_LEVEL * weight - word.found)
         if total > best[0]:
             best = total, (start, word.span[1])
     return best

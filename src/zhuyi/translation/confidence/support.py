@@ -43,7 +43,8 @@ def support_of(word: str, partners: Mapping[str, float], others: Collection[str]
     """A word also translates itself. The root lets a rarer translation count for much."""
     if word in others:
         return 1
-    return math.sqrt(min(1, math.fsum(map(partners.__getitem__, partners.keys() & others))))
+    present = partners.keys() & others
+    return math.sqrt(min(1, math.fsum(map(partners.__getitem__, present)))) if present else 0
 
 
 def _located_stems(text: str) -> list[_Stem]:
