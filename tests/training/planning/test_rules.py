@@ -1,3 +1,6 @@
+import tomllib
+from pathlib import Path
+
 import pytest
 
 from zhuyi.models.shapes import parameter_count
@@ -13,6 +16,15 @@ def test_the_plan_grows_with_the_budget_and_is_held_back_by_a_small_corpus():
     assert sizes == sorted(set(sizes))
     assert parameter_count(plan(36_000, 1e5)) < sizes[1]
     assert plan(36_000, 1e5).dropout > plan(36_000, 1e8).dropout
+
+
+def test_a_day_on_the_built_in_models_corpus_plans_much_what_its_recipe_says():
+    asked = tomllib.loads((Path(__file__).parents[3] / "recipes/built-in/settings.toml").read_text("utf-8"))
+    architecture, recipe = choose_preset(None, {}, Budget(seconds=20 * 3600), 1.5e11, 8e7, 6000)
+    for name in ("encoder_layers", "decoder_layers", "d_model", "d_ff", "heads"):
+        assert getattr(architecture, name) == asked["network"][name]
+    for name in ("learning_rate", "muon_momentum", "weight_decay", "full_softmax_share", "batch_tokens"):
+        assert getattr(recipe, name) == pytest.approx(asked["optimisation"][name], rel=0.25)
 
 
 def test_weights_forget_after_two_passes_unless_the_user_says_otherwise():

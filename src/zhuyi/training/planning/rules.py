@@ -49,8 +49,9 @@ _SIZES = (
     (128, 384, 4, 2, 2, 6000),
     (160, 448, 4, 3, 2, 8000),
     (192, 640, 4, 4, 2, 9000),
-    (256, 768, 4, 4, 3, 12_000),
-    (384, 1280, 6, 6, 3, 16_000),
+    (256, 1024, 4, 6, 2, 12_000),
+    (320, 1280, 5, 8, 2, 18_000),  # the built-in model's
+    (384, 1536, 6, 10, 3, 24_000),
     (512, 2048, 8, 6, 6, 32_000),
 )
 
@@ -63,8 +64,14 @@ _TOKENS_FOR_HABITS, _CORPUS_TOKENS_FOR_HABITS = 8e6, 5e5
 MARKER_RATE = 0.03
 _HABITS = {"headline_rate": 0.08, "joining_rate": 0.005}
 
+# A run of hours takes after the built-in model's: steadier steps, and less of the costly full softmax.
+_TOKENS_OF_LONG_RUN = 5e7
+_LONG_RUN = {"muon_momentum": 0.95, "full_softmax_share": 0.02}
+_LONG_RUN_RATE = 0.7  # of the usual
+
 _CPU_FLOPS = 1e12  # at most
-_CPU_BATCH_TOKENS = 3000  # at most; a larger step is quicker in parts, which fit the cache and pad less
+# Tokens times d_model, at most. A larger step is quicker in parts, which fit the cache and pad less.
+_CPU_BATCH_NUMBERS = 480_000
 
 _TOKENS_PER_SUBWORD = 45  # of the corpus, at least; with fewer, most subwords are too rare to learn
 
@@ -179,15 +186,17 @@ def _fastest_learner(
     # Dropout slows learning, and pays only when the corpus is seen many times over.
     epochs = tokens / epoch_tokens
     dropout = next((rate for most, rate in ((3, 0), (12, 0.05), (25, 0.1), (99, 0.2)) if epochs < most), 0.3)
+    is_long = tokens >= _TOKENS_OF_LONG_RUN
     choices = {
+        **(_LONG_RUN if is_long else {}),
         "vocab_size": vocabulary,
-        "learning_rate": round(6e-3 * math.sqrt(160 / architecture.d_model), 4),
+        "learning_rate": round(6e-3 * math.sqrt(160 / architecture.d_model) * _LONG_RUN_RATE**is_long, 4),
         "embedding_rate": _COUNTED_EMBEDDING_RATE if recipe.first_weights == "counted" else 1,
     }
     if budget.seconds is not None:
-        batch_tokens = min(16_000, max(500, round(1700 * math.sqrt(tokens / 3e6), -2)))
-        parts = math.ceil(batch_tokens / _CPU_BATCH_TOKENS) if flops < _CPU_FLOPS else 1
-        parts = 1 if overrides.keys() & {"batch_tokens", "accumulate"} else parts
+        batch_tokens = min(24_000, max(500, round(1700 * math.sqrt(tokens / 3e6), -2)))
+        parts = math.ceil(batch_tokens * max(160, architecture.d_model) / _CPU_BATCH_NUMBERS)
+        parts = 1 if flops >= _CPU_FLOPS or overrides.keys() & {"batch_tokens", "accumulate"} else parts
         choices |= {"batch_tokens": batch_tokens // parts, "accumulate": parts}
         choices["warmup_steps"] = min(60, 1 + tokens // batch_tokens // 5)
     if tokens >= _TOKENS_FOR_HABITS and epoch_tokens >= _CORPUS_TOKENS_FOR_HABITS:
