@@ -1,5 +1,6 @@
 """Whole texts in one direction: cut into sentences, translated together, and put back in their layout."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from zhuyi.translation.memory.lookup import Memory
 
 Known = dict[str, list[Candidate]]  # sentences that were translated already
+Edges = Sequence[tuple[str, Sequence[int]]]  # texts, each with the places of its marks in order
 
 # Sentences in one round with the engine: enough to sort into full batches, few enough to bound memory.
 _SENTENCES_AT_ONCE = 2000
@@ -38,19 +40,36 @@ class PassageTranslator:
     splits: bool
     protects: bool
     aligns: bool = False
+    marked: frozenset[str] = frozenset()  # sentences that are aligned in any case
     # In a document a heading or label is no sentence, and takes no full stop; nor need it stay on one line.
     for_document: bool = False
 
-    def translate(self, texts: Sequence[str], known: Known) -> list[Translation]:
+    def translate(self, texts: Sequence[str], known: Known, edges: Edges = ()) -> list[Translation]:
         tagged = {text: tags for text in texts if (tags := self._tagged(text))}
         plain = [text for text in texts if text not in tagged]
-        versions = dict(zip(plain, self._versions(plain, known), strict=True))
+        versions = dict(zip(plain, self._aligning(edges)._versions(plain, known), strict=True))
         if tagged:
             likeness = self.route[0].likeness if len(self.route) == 1 else None
-            aligned = replace(self, aligns=True)._versions([each.text for each in tagged.values()], {})
+            aligning = self._aligning([(each.text, each.edges) for each in tagged.values()])
+            if any(places and text in tagged for text, places in edges):  # markup of both kinds
+                aligning = replace(self, aligns=True)
+            aligned = aligning._versions([each.text for each in tagged.values()], {})
             for text, found in zip(tagged, aligned, strict=True):
                 versions[text] = [tagged[text].restored(version, likeness) for version in found]
         return [_with_alternatives(*versions[text]) for text in texts]
+
+    def _aligning(self, edges: Edges) -> "PassageTranslator":
+        """Attention has a cost, and only a sentence with a mark inside it needs it."""
+        marked = (
+            text[start:end]
+            for text, places in edges
+            for start, end in (self._ranges(text) if places else ())
+            if bisect_right(places, start) < bisect_left(places, end)
+        )
+        return replace(self, marked=frozenset(marked))
+
+    def _needs_alignment(self, sentence: str) -> bool:
+        return self.aligns or sentence in self.marked
 
     def _tagged(self, text: str) -> TaggedText | None:
         if not (self.protects and self.route[0].reads_letters and (spans := markup_spans(text))):
@@ -68,8 +87,9 @@ class PassageTranslator:
         new = [sentence for sentence in dict.fromkeys(sentences) if sentence not in known]
         if self.memory:
             known.update(self._with_memory(self.memory, new))
-        # The longest first, so that their retries run beside the short ones.
-        new = sorted((sentence for sentence in new if sentence not in known), key=len, reverse=True)
+        # The marked fill their own batches. The longest go first, so their retries run beside the short ones.
+        new = [sentence for sentence in new if sentence not in known]
+        new.sort(key=lambda sentence: (sentence in self.marked, len(sentence)), reverse=True)
         for first in range(0, len(new), _SENTENCES_AT_ONCE):
             some = new[first : first + _SENTENCES_AT_ONCE]
             known.update(zip(some, self._through_all(some), strict=True))
@@ -124,14 +144,14 @@ class PassageTranslator:
         for sentence, found in recalled.items():
             text = found.text if self.for_document else regex.sub(r"\s*[\r\n]\s*", " ", found.text)
             known[sentence] = [replace(found, text=text)]
-        if self.aligns and is_direct:
-            aligned = run([with_alignment(model, each, known[each][0]) for each in known], model.answer)
-            known = {sentence: [found] for sentence, found in zip(known, aligned, strict=True)}
+        unaligned = list(filter(self._needs_alignment, known)) if is_direct else []
+        aligned = run([with_alignment(model, each, known[each][0]) for each in unaligned], model.answer)
+        known |= {sentence: [found] for sentence, found in zip(unaligned, aligned, strict=True)}
         near = {
             each: example for each in sentences if each not in known and (example := memory.nearest(each))
         }
         unguided = replace(self, aligns=True)._through_all(list(near))
-        guide = Guide(model, self.options[0], self.glossary, memory, self.aligns)
+        guide = Guide(model, self.options[0], self.glossary, memory, self.aligns or bool(self.marked))
         tasks = [
             guide.translate(sentence, near[sentence], found, uses_model=is_direct)
             for sentence, found in zip(near, unguided, strict=True)
@@ -139,10 +159,11 @@ class PassageTranslator:
         return known | dict(zip(near, run(tasks, model.answer), strict=True))
 
     def _through_all(self, sentences: list[str]) -> list[list[Candidate]]:
+        aligned = list(map(self._needs_alignment, sentences))
         if self.protects and self.route[0].is_home_grown:
             # Such a model knows sentences with no ending better than these.
             sentences = [sentence.removesuffix(layout.open_ending(sentence)) for sentence in sentences]
-        results = self._through(0, sentences, self.glossary)
+        results = self._through(0, sentences, aligned, self.glossary)
         if len(self.route) == 1:
             return results
         # The terms were put into the English in their final form, so now they only need to be kept.
@@ -151,13 +172,17 @@ class PassageTranslator:
         ]
         kept = Glossary([*((target, target) for _, target in self.glossary.pairs), *always])
         middles = [candidates[0] for candidates in results]
-        finals = self._through(1, [middle.text for middle in middles], kept)
+        finals = self._through(1, [middle.text for middle in middles], aligned, kept)
         return [[_chained(middle, c) for c in final] for middle, final in zip(middles, finals, strict=True)]
 
-    def _through(self, index: int, sentences: list[str], glossary: Glossary) -> list[list[Candidate]]:
+    def _through(
+        self, index: int, sentences: list[str], aligned: list[bool], glossary: Glossary
+    ) -> list[list[Candidate]]:
         model = self.route[index]
-        translator = SentenceTranslator(model, self.options[index], glossary, self.protects, self.aligns)
-        tasks = [translator.translate_tidied(sentence) for sentence in sentences]
+        translator = partial(SentenceTranslator, model, self.options[index], glossary, self.protects)
+        tasks = [
+            translator(aligns).translate_tidied(text) for text, aligns in zip(sentences, aligned, strict=True)
+        ]
         answer = partial(model.answer, shortlisted=len(sentences) >= _FEWEST_SHORTLISTED)
         return run_overlapping(tasks, answer, model.engine.workers)
 
@@ -186,7 +211,7 @@ class PassageTranslator:
             match=found.match,
             from_memory=bool(found.match and found.match.percent == 100),
             alignment=found.alignment.by_words(source, found.text)
-            if self.aligns and found.alignment
+            if found.alignment and self._needs_alignment(source)
             else None,
         )
 

@@ -207,16 +207,13 @@ class Translator:
 
     def _translate_segments(self, segments: Sequence[Segment]) -> list[SegmentTranslation]:
         marked = [MarkedText(segment) for segment in segments]
-        results: dict[int, SegmentTranslation] = {}
-        for has_markup in (False, True):
-            indices = [index for index, text in enumerate(marked) if text.has_markup == has_markup]
-            texts = [marked[index].text for index in indices]
-            translations = self._translate(texts, defaultdict(dict), aligns=has_markup, for_document=True)
-            for index, found in zip(indices, translations, strict=True):
-                model, *others = self._router.route(found.source_language, found.target_language)
-                likeness = model.likeness if has_markup and not others else None
-                results[index] = marked[index].marked_up(found, likeness)
-        return [results[index] for index in range(len(segments))]
+        edges = [each.edges for each in marked]
+        translations = self._translate([each.text for each in marked], defaultdict(dict), edges=edges)
+        results = []
+        for text, found in zip(marked, translations, strict=True):
+            model, *others = self._router.route(found.source_language, found.target_language)
+            results.append(text.marked_up(found, model.likeness if text.edges and not others else None))
+        return results
 
     def route(self, text: str) -> tuple[OneWayModel, ...]:
         """Internal: the model and direction that would translate `text`; two, going through English."""
@@ -252,7 +249,7 @@ class Translator:
         known: dict[LanguagePair, Known],
         *,
         aligns: bool = False,
-        for_document: bool = False,
+        edges: list[list[int]] | None = None,  # of a document's texts, where their marks are
     ) -> list[Translation]:
         by_direction = defaultdict(list)
         for index, text in enumerate(texts):
@@ -261,8 +258,9 @@ class Translator:
             by_direction[self._router.choose(self._choices, text)].append(index)
         results: dict[int, Translation] = {}
         for pair, indices in by_direction.items():
-            translator = replace(self._one_way(pair), aligns=aligns, for_document=for_document)
-            translations = translator.translate([texts[index] for index in indices], known[pair])
+            translator = replace(self._one_way(pair), aligns=aligns, for_document=edges is not None)
+            marks = [(texts[index], edges[index]) for index in indices] if edges else []
+            translations = translator.translate([texts[index] for index in indices], known[pair], marks)
             results.update(zip(indices, translations, strict=True))
             sentences = [sentence for translation in translations for sentence in translation.sentences]
             self._count_matches(sentences)

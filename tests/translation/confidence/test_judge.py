@@ -69,7 +69,7 @@ def test_most_cut_references_are_flagged_and_few_whole_ones(shared):
 def forgetful(monkeypatch):
     """A model that drops the second clause of the whole sentence, but can translate each half."""
 
-    def answer(self, questions):
+    def answer(self, questions, **options):
         def text(question):
             return FIRST[:-1] + "。" if "taxes" in question.text else SECOND
 

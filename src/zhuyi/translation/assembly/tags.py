@@ -41,8 +41,11 @@ class MarkedText:
         self.atoms: dict[str, Atom] = {}  # by the characters that stand for them
         self._root = _Node(None, 0)
         self.text = ""
+        self.edges: list[int] = []  # where in `text` the marks are that only attention can place
         open_nodes = [self._root]
         for part in segment:
+            if not (isinstance(part, str) or (isinstance(part, Atom) and part.text)):
+                self.edges.append(len(self.text))
             if isinstance(part, str):
                 self.text += part
             elif isinstance(part, Close):

@@ -42,7 +42,7 @@ class TaggedText:
         self._marked = MarkedText((*segment, source[done:]))
         self._wordless = _wordless_pairs(segment)
         self._removal = Edited(source, removals)
-        self.text = self._removal.text
+        self.text, self.edges = self._removal.text, self._marked.edges
 
     def restored(self, translation: Translation, likeness: Likeness | None) -> Translation:
         """From the translation of `text`, that of the source."""
