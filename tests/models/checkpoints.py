@@ -5,7 +5,6 @@ import json
 import random
 import re
 
-import ctranslate2
 import numpy as np
 import torch
 import transformers
@@ -16,9 +15,9 @@ from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES as
 import zhuyi
 from zhuyi.config import Decoding
 from zhuyi.engines import open_engine
+from zhuyi.engines.ctranslate2_runner import Runner
 from zhuyi.engines.protocol import Request, request_for
 from zhuyi.engines.torch_engine import load_network
-from zhuyi.models.exporters.ctranslate2_cache import converted
 from zhuyi.models.store.lookup import find_model
 
 ENGLISH = "the a cat dog house tree sees likes small old red river walks under bridge quickly".split()  # noqa: SIM905
@@ -144,8 +143,8 @@ def assert_same_logits(model, reference, source, target):
     expected = reference(input_ids=inputs[0], decoder_input_ids=inputs[1]).logits[0].numpy()
     np.testing.assert_allclose(load_network(model)(*inputs)[0].numpy(), expected, atol=1e-3, rtol=0)
 
-    translator = ctranslate2.Translator(str(converted(model, "float32")), intra_threads=1)
-    (result,) = translator.translate_batch(
+    runner = Runner(model, "float32", ("cpu", 0), threads=1, pruned=False)
+    (result,) = runner.translator.translate_batch(
         [list(map(str, source))],
         [list(map(str, target))],
         beam_size=1,
@@ -154,7 +153,7 @@ def assert_same_logits(model, reference, source, target):
         return_logits_vocab=True,
     )
     logits = np.stack([np.array(step) for step in result.logits[0]])
-    np.testing.assert_allclose(logits, expected, atol=1e-3, rtol=0)
+    np.testing.assert_allclose(logits, expected[:, runner.rows], atol=1e-3, rtol=0)
 
 
 def run_readme(folder, text):

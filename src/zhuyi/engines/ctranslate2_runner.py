@@ -61,7 +61,8 @@ class Runner:
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self.translator))
 
     @cached_property
-    def _rows(self) -> list[int]:
+    def rows(self) -> list[int]:
+        """The token of each row of its output layer."""
         file = self.path / "target_vocabulary.json"
         file = file if file.exists() else self.path / "shared_vocabulary.json"
         return msgspec.json.decode(file.read_bytes(), type=list[int], strict=False)
@@ -69,7 +70,7 @@ class Runner:
     @cached_property
     def target_ids(self) -> frozenset[int]:
         """The tokens that this copy can write."""
-        return frozenset(self._rows)
+        return frozenset(self.rows)
 
     def submit(self, batch: Sequence[Request], allowed: frozenset[int] | None, **options: Any) -> list[Any]:
         """Start a search among the `allowed` tokens, or all. The results are futures.
@@ -98,7 +99,7 @@ class Runner:
 
     def logits(self, requests: Sequence[Request]) -> Iterator[np.typing.NDArray[np.float32]]:
         """For each greedy search, [steps after its prefix, target vocabulary]."""
-        rows, size = self._rows, max(1, _LOGITS_IN_A_BATCH // self._target_size)
+        rows, size = self.rows, max(1, _LOGITS_IN_A_BATCH // self._target_size)
         for first in range(0, len(requests), size):
             batch = requests[first : first + size]
             pending = self.submit(batch, None, beam_size=1, return_logits_vocab=True)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from zhuyi.corpus.readers.terms import read_terms
+from zhuyi.errors import ZhuyiError
 from zhuyi.text.languages import parse_language
 from zhuyi.translation.terms.glossary import Glossary
 
@@ -26,3 +28,12 @@ def test_how_terms_match(text, found):
     entries |= {"Hi": "Servus", "new": "neu"}
     terms = Glossary(entries.items()).find(text, parse_language("en"))
     assert [(text[term.start : term.end], term.translation) for term in terms] == found
+
+
+def test_a_list_of_terms_and_statuses_is_no_glossary(tmp_path):
+    file, languages = tmp_path / "terms.csv", [parse_language("en"), parse_language("zh")]
+    file.write_text("zh,Status\n电脑,forbidden\n", "utf-8")
+    with pytest.raises(ZhuyiError, match="no translations"):
+        list(read_terms(file, *languages))
+    file.write_text("en,zh,Status\n,电脑,forbidden\n", "utf-8")
+    assert list(read_terms(file, *languages)) == [("", "电脑", True)]

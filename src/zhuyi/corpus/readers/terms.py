@@ -6,8 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from zhuyi.corpus.pairs import ReadOptions, Request
-from zhuyi.corpus.readers.labels import closeness
+from zhuyi.corpus.pairs import ReadOptions, Request, Row
+from zhuyi.corpus.readers.labels import closeness, read_heading
 from zhuyi.corpus.readers.locating import Input, open_inputs
 from zhuyi.corpus.readers.reading import TABLES, format_of, read_inputs, rows_of
 from zhuyi.corpus.readers.tables import pairs_from_rows
@@ -41,6 +41,7 @@ def _entries_of(file: Path, request: Request) -> Iterator[Entry]:
             yield from _tbx_entries(inputs[0], request)
         elif kind in TABLES:
             rows = list(rows_of(inputs[0], kind, request))
+            _require_translations(rows, request, inputs[0].name)
             cells = {row.line: row.cells for row in rows}
             for source, target, line in pairs_from_rows(iter(rows), request, inputs[0].name):
                 others = (
@@ -49,6 +50,17 @@ def _entries_of(file: Path, request: Request) -> Iterator[Entry]:
                 yield Entry(source, target, any(map(_FORBIDDEN.fullmatch, others)))
         else:
             yield from (Entry(*pair[:2]) for pair in read_inputs(inputs, kind, request))
+
+
+def _require_translations(rows: list[Row], request: Request, name: str) -> None:
+    """With only a term and its status, every term would be translated as "approved" or "forbidden"."""
+    source, target = request.source, request.target
+    headings = [cell.strip() for row in rows[:1] for cell in row.cells if cell.strip()]
+    if len(headings) == 2 and _STATUS.fullmatch(headings[1]) and read_heading(headings[0], source, target):
+        raise ZhuyiError(
+            f"{name} has terms and their status, but no translations. Head its columns {source}, {target} "
+            f"and status. To forbid a word everywhere, leave its {source} cell empty."
+        )
 
 
 def _tbx_entries(file: Input, request: Request) -> list[Entry]:
