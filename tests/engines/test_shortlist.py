@@ -12,8 +12,8 @@ from training.running import train
 
 import zhuyi
 from zhuyi.config import Decoding
-from zhuyi.engines import open_engine
-from zhuyi.engines.protocol import Request
+from zhuyi.engines import open_engine, probing, shortlisting
+from zhuyi.engines.protocol import Request, request_for
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.shortlist import SHORTLIST_FILE, Shortlist, shortlist_bytes
@@ -67,6 +67,26 @@ def test_a_forced_tag_survives_a_change_of_list(tmp_path):
     for source in ([60, END], [50, 70, 90, 110, END]):
         ((found,),) = engine.decode([Request(source, 5, [SIZE - 2], direction)], Decoding())
         assert found.tokens[0] == SIZE - 2
+
+
+def test_a_probed_list_holds_what_the_model_writes_and_is_made_again_if_damaged(tmp_path, monkeypatch):
+    monkeypatch.setenv("ZHUYI_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(shortlisting, "FEWEST_PIECES", 0)
+    monkeypatch.setattr(probing, "FEWEST_PIECES", 0)
+    direction = DIRECTION.updated({"target_prefix_ids": [SIZE - 2]})
+    model = random_model(tmp_path / "model", settings={"directions": [direction], "start_id": SIZE - 1})
+    requests = [
+        request_for([*model.source_tokenizer.encode(text), END], direction) for text, _ in toy_pairs(20)
+    ]
+    engine = open_engine(model)
+    written = [
+        token for (found,) in engine.decode(requests, Decoding(beam=1)) for token in found.tokens[1:12]
+    ]
+    common = engine._shortlists.of(direction).common
+    assert np.isin(written, common).mean() > 0.9
+    (cached,) = (tmp_path / "home").rglob(SHORTLIST_FILE)
+    cached.write_bytes(b"damaged")
+    assert open_engine(model)._shortlists.of(direction).common.tolist() == common.tolist()
 
 
 def test_without_pruning_and_for_a_few_sentences_every_token_is_scored(tmp_path):

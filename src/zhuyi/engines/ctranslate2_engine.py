@@ -183,9 +183,8 @@ class CTranslate2Engine:
     ) -> list[_Result]:
         if not options.sample:
             return self._search_in_batches(scope, requests, options, attention, mix_limits=True)
-        options = options.updated(
-            {"top_k": self._top_k(options, len(scope.written or scope.runner.target_ids))}
-        )
+        tokens = len(scope.written or scope.runner.target_ids)
+        options = options.updated({"top_k": self._top_k(options, tokens)})
         if options.seed is None:
             with _drawing(_NO_SEED):
                 return self._search_in_batches(scope, requests, options, attention, mix_limits=False)
@@ -219,7 +218,8 @@ class CTranslate2Engine:
         inflations: dict[int, float] = {}
 
         def submit(indices: list[int]) -> list[Any]:
-            batch, (allowed, inflation) = [requests[index] for index in indices], (scope.written, 0.0)
+            batch = [requests[index] for index in indices]
+            allowed, inflation = scope.written, 0.0
             if self._shortlists and scope.shortlist:
                 allowed, inflation = self._shortlists.allowed(scope.shortlist, batch, scope.written)
             granted.update(dict.fromkeys(indices, max(request.max_length for request in batch)))
@@ -269,9 +269,7 @@ class CTranslate2Engine:
     def _search_options(self, options: Decoding, attention: bool) -> dict[str, Any]:
         return {
             "beam_size": 1 if options.sample else options.width,
-            "sampling_topk": options.top_k
-            if options.sample
-            else 1,  # 1: the likeliest, whatever the next two
+            "sampling_topk": options.top_k if options.sample else 1,  # 1: the likeliest, in any case
             "sampling_topp": options.top_p,
             "sampling_temperature": options.temperature,
             "num_hypotheses": options.width,  # all of them show how long the search went on

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from zhuyi.engines.protocol import Request
 from zhuyi.models.folder import ModelFolder
 from zhuyi.models.settings import Direction
-from zhuyi.models.shortlist import Shortlist
+from zhuyi.models.shortlist import FEWEST_PIECES, Shortlist
 from zhuyi.text.tokenizer import WORD_START
 
 # For each request, the logits [steps, target vocabulary] of its greedy search.
@@ -52,7 +52,9 @@ def probed_shortlist(model: ModelFolder, direction: Direction, logits: Logits) -
     scored = chances[chances > 0]
     spread = min(0.5, float(np.median(scored)) * len(scored) / count) if count else 0
     none = np.zeros(0, np.int64)
-    return Shortlist(ranking[:needed], none, np.zeros(len(model.source_tokenizer), np.int64), spread)
+    return Shortlist(
+        ranking[: max(needed, FEWEST_PIECES)], none, np.zeros(len(model.source_tokenizer), np.int64), spread
+    )
 
 
 def _is_word(piece: str, direction: Direction) -> bool:

@@ -4,6 +4,8 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+from safetensors import SafetensorError
+
 from zhuyi.engines.ctranslate2_runner import Runner
 from zhuyi.engines.protocol import Request
 from zhuyi.models.folder import ModelFolder
@@ -40,9 +42,15 @@ class Shortlists:
             probed = probed_shortlist(model, direction, runner.logits)
             (folder / SHORTLIST_FILE).write_bytes(shortlist_bytes({direction.name: probed}))
 
-        name = f"{runner.path.name}-{digest(direction, _PROBING_VERSION)[:16]}"
-        folder = built_once(writable_cache("ctranslate2") / name, build)
-        shortlist = read_shortlists(folder / SHORTLIST_FILE, len(model.source_tokenizer))[direction.name]
+        def cached(*, rebuild: bool) -> Shortlist:
+            name = f"{runner.path.name}-{digest(direction, _PROBING_VERSION)[:16]}"
+            folder = built_once(writable_cache("ctranslate2") / name, build, rebuild=rebuild)
+            return read_shortlists(folder / SHORTLIST_FILE, len(model.source_tokenizer))[direction.name]
+
+        try:
+            shortlist = cached(rebuild=False)
+        except (OSError, SafetensorError):  # a damaged copy
+            shortlist = cached(rebuild=True)
         return shortlist if len(shortlist.common) <= _LARGEST_USEFUL_SHARE * len(runner.target_ids) else None
 
     def allowed(

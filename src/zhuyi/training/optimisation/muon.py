@@ -87,9 +87,8 @@ class Muon(torch.optim.Optimizer):
 
     def _updates(self, directions: Tensor, state: dict[str, Tensor]) -> Tensor:
         """With a root mean square of about 0.2, like Adam's, so that one learning rate serves both."""
-        updates = self._map(
-            partial(orthogonalise, polynomials=FIVE_STEPS), directions.to(self._dtype)
-        ).float()
+        work = partial(orthogonalise, polynomials=FIVE_STEPS)
+        updates = self._map(work, directions.to(self._dtype)).float()
         return updates.mul_(0.2 * math.sqrt(max(directions.shape[1:])))
 
 

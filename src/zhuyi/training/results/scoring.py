@@ -31,7 +31,8 @@ from zhuyi.translation import Translator, load
 
 _LEAST_BLEU = 1  # of a model that has learned anything
 _TOKENS_PER_COUNTED_PAIR = 30  # of those trained on
-_LEXICON_SHARE, _MOST_LEXICON_SECONDS = 0.02, 300  # what counting then takes of the budget
+_MOST_COUNTING_SHARE = 0.05  # of the budget, that counting then takes
+_COUNTED_PAIRS_PER_SECOND = 4000  # for both the lexicon and the shortlists
 
 
 class Scorer:
@@ -54,7 +55,8 @@ class Scorer:
         guess = 1 + len(self._ways) * (1 + operations / flops) if tokens else 0
         seconds = self._folder.plan.budget.seconds or 0
         guess = min(guess, (0.3 if scored else 0.1) * seconds)  # it may be far off
-        return guess + min(_LEXICON_SHARE * seconds, _MOST_LEXICON_SECONDS)
+        counting = min(len(self._data.training), lexicon.MOST_PAIRS) / _COUNTED_PAIRS_PER_SECOND
+        return guess + min(_MOST_COUNTING_SHARE * seconds, counting)
 
     def score_before(self, state: State) -> State:
         """Score the model that fine-tuning begins with, and keep its weights in case it stays the best."""
