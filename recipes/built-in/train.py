@@ -1,4 +1,4 @@
-"""Train the built-in model: python recipes/built-in/train.py DATA -o DIR [options of zhuyi train]
+"""Train the built-in model: python recipes/built-in/train.py DATA -o DIR [--cooling] [options of zhuyi train]
 
 DATA is the folder that holds the files of corpora.tsv, and news/valid.tsv and tatoeba/valid.tsv.
 README.md beside this file says how to stop, resume, extend and finish the run.
@@ -41,7 +41,9 @@ def main(data: Path, options: list[str]) -> None:
         corpora = list(csv.DictReader(file, delimiter="\t"))
     files = [data / corpus["file"] for corpus in corpora]
     # While a corpus of 1 pass is seen once, one of 2 passes is seen twice.
-    weights = [round(count_pairs(path) * float(c["passes"])) for path, c in zip(files, corpora, strict=True)]
+    column = "cooling passes" if "--cooling" in options else "passes"
+    options = [option for option in options if option != "--cooling"]
+    weights = [round(count_pairs(path) * float(c[column])) for path, c in zip(files, corpora, strict=True)]
     validation = writable_cache("built-in") / "valid.tsv"
     validation.write_bytes(b"".join((data / name).read_bytes() for name in VALIDATION))
     credits = [f"| {c['text and publisher']} | {c['licence']} | {c['translated by']} |" for c in corpora]

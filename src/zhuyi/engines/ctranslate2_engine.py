@@ -286,7 +286,8 @@ class CTranslate2Engine:
     ) -> list[Hypothesis]:
         found, hypotheses = result.found, []
         rows = found.attention if attention else []  # each reading of this property copies it all
-        for rank, (written, score) in enumerate(zip(found.hypotheses, found.scores, strict=False)):
+        contenders = found.hypotheses[: None if result.inflation else options.n_best]
+        for rank, (written, score) in enumerate(zip(contenders, found.scores, strict=False)):
             finished = not written or written[-1] == self._end
             tokens = list(map(int, written[:-1] if finished else written))
             columns = len(request.source)  # any others are for the keys of the allowed tokens

@@ -23,7 +23,7 @@ BOTH = "both"  # the side of word vectors that serve the source and the target
 
 
 class Choices(msgspec.Struct, frozen=True, kw_only=True):
-    """The options that shape a run, and that a resume may not change. Files go by their names alone."""
+    """The options that shape a run. A resume may change none but `weights`. Files go by their names alone."""
 
     source: str
     target: str

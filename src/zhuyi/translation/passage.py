@@ -44,29 +44,19 @@ class PassageTranslator:
     # In a document a heading or label is no sentence, and takes no full stop; nor need it stay on one line.
     for_document: bool = False
 
-    def translate(self, texts: Sequence[str], known: Known, edges: Edges = ()) -> list[Translation]:
+    def translate(self, texts: Sequence[str], known: Known, edges: Edges) -> list[Translation]:
         tagged = {text: tags for text in texts if (tags := self._tagged(text))}
         plain = [text for text in texts if text not in tagged]
-        versions = dict(zip(plain, self._aligning(edges)._versions(plain, known), strict=True))
+        versions = dict(zip(plain, self._versions(plain, known, edges), strict=True))
         if tagged:
             likeness = self.route[0].likeness if len(self.route) == 1 else None
-            aligning = self._aligning([(each.text, each.edges) for each in tagged.values()])
-            if any(places and text in tagged for text, places in edges):  # markup of both kinds
-                aligning = replace(self, aligns=True)
-            aligned = aligning._versions([each.text for each in tagged.values()], {})
+            has_both_kinds = any(places and text in tagged for text, places in edges)  # of markup
+            aligned = replace(self, aligns=self.aligns or has_both_kinds)._versions(
+                [each.text for each in tagged.values()], {}, [(e.text, e.edges) for e in tagged.values()]
+            )
             for text, found in zip(tagged, aligned, strict=True):
                 versions[text] = [tagged[text].restored(version, likeness) for version in found]
         return [_with_alternatives(*versions[text]) for text in texts]
-
-    def _aligning(self, edges: Edges) -> "PassageTranslator":
-        """Attention has a cost, and only a sentence with a mark inside it needs it."""
-        marked = (
-            text[start:end]
-            for text, places in edges
-            for start, end in (self._ranges(text) if places else ())
-            if bisect_right(places, start) < bisect_left(places, end)
-        )
-        return replace(self, marked=frozenset(marked))
 
     def _needs_alignment(self, sentence: str) -> bool:
         return self.aligns or sentence in self.marked
@@ -78,12 +68,21 @@ class PassageTranslator:
             spans = markup_spans(text, [(a, b) for a, b in self._ranges(text) if self._is_known(text[a:b])])
         return TaggedText(text, spans) if spans else None
 
-    def _versions(self, texts: Sequence[str], known: Known) -> list[list[Translation]]:
+    def _versions(self, texts: Sequence[str], known: Known, edges: Edges) -> list[list[Translation]]:
         """For each text, its best translation and then the next best."""
-        ranges = [self._ranges(text) for text in texts]
-        sentences = (
-            text[start:end] for text, found in zip(texts, ranges, strict=True) for start, end in found
+        ranges = {text: self._ranges(text) for text in dict.fromkeys(texts)}
+        # Attention has a cost, and only a sentence with a mark inside it needs it.
+        marked = frozenset(
+            text[start:end]
+            for text, places in edges
+            for start, end in ranges.get(text, ())
+            if bisect_right(places, start) < bisect_left(places, end)
         )
+        aligning = replace(self, marked=marked)
+        aligning._add_to(known, [text[start:end] for text, found in ranges.items() for start, end in found])
+        return [aligning._assemble(text, ranges[text], known) for text in texts]
+
+    def _add_to(self, known: Known, sentences: list[str]) -> None:
         new = [sentence for sentence in dict.fromkeys(sentences) if sentence not in known]
         if self.memory:
             known.update(self._with_memory(self.memory, new))
@@ -93,7 +92,6 @@ class PassageTranslator:
         for first in range(0, len(new), _SENTENCES_AT_ONCE):
             some = new[first : first + _SENTENCES_AT_ONCE]
             known.update(zip(some, self._through_all(some), strict=True))
-        return [self._assemble(text, found, known) for text, found in zip(texts, ranges, strict=True)]
 
     def _ranges(self, text: str) -> list[Range]:
         """What to translate. The memory is asked for the whole text, then each line, then each sentence."""

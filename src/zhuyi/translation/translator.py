@@ -19,7 +19,7 @@ from zhuyi.translation.assembly.tags import MarkedText
 from zhuyi.translation.batching import ScoreQuestion
 from zhuyi.translation.checks.findings import CHECKS_OF_PEOPLE, Side
 from zhuyi.translation.one_way import OneWayModel
-from zhuyi.translation.passage import Known, PassageTranslator
+from zhuyi.translation.passage import Edges, Known, PassageTranslator
 from zhuyi.translation.resources import Correction, Pairs, Resource, load_glossary, load_memory
 from zhuyi.translation.results import Query, SegmentTranslation, Sentence, Translation, TranslationWarning
 from zhuyi.translation.routing import LanguagePair, Router
@@ -207,8 +207,8 @@ class Translator:
 
     def _translate_segments(self, segments: Sequence[Segment]) -> list[SegmentTranslation]:
         marked = [MarkedText(segment) for segment in segments]
-        edges = [each.edges for each in marked]
-        translations = self._translate([each.text for each in marked], defaultdict(dict), edges=edges)
+        texts, edges = [each.text for each in marked], [(each.text, each.edges) for each in marked]
+        translations = self._translate(texts, defaultdict(dict), edges, for_document=True)
         results = []
         for text, found in zip(marked, translations, strict=True):
             model, *others = self._router.route(found.source_language, found.target_language)
@@ -247,9 +247,10 @@ class Translator:
         self,
         texts: list[str],
         known: dict[LanguagePair, Known],
+        edges: Edges = (),
         *,
         aligns: bool = False,
-        edges: list[list[int]] | None = None,  # of a document's texts, where their marks are
+        for_document: bool = False,
     ) -> list[Translation]:
         by_direction = defaultdict(list)
         for index, text in enumerate(texts):
@@ -258,9 +259,8 @@ class Translator:
             by_direction[self._router.choose(self._choices, text)].append(index)
         results: dict[int, Translation] = {}
         for pair, indices in by_direction.items():
-            translator = replace(self._one_way(pair), aligns=aligns, for_document=edges is not None)
-            marks = [(texts[index], edges[index]) for index in indices] if edges else []
-            translations = translator.translate([texts[index] for index in indices], known[pair], marks)
+            translator = replace(self._one_way(pair), aligns=aligns, for_document=for_document)
+            translations = translator.translate([texts[index] for index in indices], known[pair], edges)
             results.update(zip(indices, translations, strict=True))
             sentences = [sentence for translation in translations for sentence in translation.sentences]
             self._count_matches(sentences)

@@ -152,6 +152,13 @@ def test_weights_give_each_corpus_its_share_whatever_its_size(tmp_path, monkeypa
         "!": 100,
     }
     assert "1,090 pairs to train on, 10 to validate on" in notes(events)
+
+    seen.clear()
+    train([real, synthetic], tmp_path / "model", steps=60, resume=True, weights=[1, 3], **options)
+    endings = Counter(tokenizer.decode(example.target)[-1] for example in seen)
+    assert endings["!"] / len(seen) == pytest.approx(0.75, abs=0.05)
+    card = (tmp_path / "model" / "README.md").read_text("utf-8")
+    assert "--steps 20\n# From step 20: --resume --weights 1.0,3.0 --steps 60" in card
     for weights, message in (([1], "gives 1 numbers for 2"), ([1, 0], "above 0")):
         with pytest.raises(ZhuyiError, match=message):
             train([real, synthetic], tmp_path / "other", steps=1, weights=weights)

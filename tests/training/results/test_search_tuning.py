@@ -56,9 +56,7 @@ def test_a_run_keeps_the_best_length_penalty_unless_one_is_set(tmp_path, monkeyp
 
 def test_the_tuned_penalty_gives_its_bleu_in_a_real_search():
     sources = [source for source, _ in toy_pairs(30)]
-    translator = zhuyi.load(
-        "builtin", source="en", target="zh", precision="float32", protect=False, prune=False
-    )
+    translator = zhuyi.load("builtin", source="en", target="zh", precision="float32", protect=False)
     references = translator.translate(sources, length_penalty=LENGTH_PENALTIES[-1])
     (model,) = translator.route("")
     found = search_tuning.tune_search([(model, list(zip(sources, references, strict=True)))], Decoding())
@@ -69,9 +67,7 @@ def test_the_tuned_penalty_gives_its_bleu_in_a_real_search():
 
 def test_no_real_search_with_another_penalty_beats_the_tuned_one():
     sources = [source for source, _ in toy_pairs(30)]
-    translator = zhuyi.load(
-        "builtin", source="en", target="zh", precision="float32", protect=False, prune=False
-    )
+    translator = zhuyi.load("builtin", source="en", target="zh", precision="float32", protect=False)
     searches = [translator.translate(sources, length_penalty=alpha) for alpha in LENGTH_PENALTIES]
     (model,) = translator.route("")
     assert searches[0] != searches[-1]

@@ -61,6 +61,7 @@ def _decide(options: Options, data: Data, ranks: Ranks, flops: float, bfloat16: 
 
 def resumed_plan(options: Options, plan: Plan, state: State) -> tuple[Plan, State]:
     """Options may be left out on resuming. A budget is the whole run's, the part already spent included."""
+    plan = _with_weights(plan, options.choices().weights, state.step)
     before = replace(plan.choices, seed=plan.seed).as_typed()
     for option, value in options.choices().as_typed().items():
         if before.get(option) != value:
@@ -77,3 +78,15 @@ def resumed_plan(options: Options, plan: Plan, state: State) -> tuple[Plan, Stat
             "spent already. A budget counts from the run's beginning: give a larger one."
         )
     return replace(plan, budget=budget), replace(state, finished=False)
+
+
+def _with_weights(plan: Plan, weights: tuple[float, ...], step: int) -> Plan:
+    """The mix of corpora may change, since a model takes its style from the text that it sees last.
+
+    A run that began without weights cannot gain them, because they decide which pairs are held out.
+    """
+    if len(weights) != len(plan.choices.weights) or weights == plan.choices.weights:
+        return plan
+    choices = replace(plan.choices, weights=weights)
+    change = f"# From step {step:,}: --resume --weights {choices.as_typed()['--weights']}"
+    return replace(plan, choices=choices, command=f"{plan.command} {plan.budget}\n{change}")

@@ -33,7 +33,7 @@ def _by_penalty(
     """The BLEU and the translations. The penalty only ranks the hypotheses that a beam ends with, so one
     search nearly serves for all."""
     sources, references = zip(*texts, strict=True)
-    requests = [request_for(ids, model.direction) for ids in map(model.source_ids, sources)]
+    requests = [request_for(ids, model.direction, shortlisted=True) for ids in map(model.source_ids, sources)]
     beams = model.engine.decode(requests, usual.updated({"n_best": usual.beam}))
     bleu, results = bleu_scorer(references, model.target), {}
     for alpha in {usual.length_penalty, *penalties}:
