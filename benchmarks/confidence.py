@@ -9,18 +9,22 @@ import argparse
 import random
 import statistics
 import time
-from types import SimpleNamespace
+from contextlib import ExitStack
+from itertools import pairwise
 from unittest import mock
 
+from harness.caches import forget_texts
 from harness.corpora import news_pairs
 from sacrebleu.metrics.chrf import CHRF
 
 import zhuyi
 from zhuyi.evaluation.damage import without_a_clause
 from zhuyi.translation.attempt import Attempt
+from zhuyi.translation.batching import Candidate, Translating
+from zhuyi.translation.retries import Retries
 from zhuyi.translation.sentence import SentenceTranslator
 
-TIMED_SENTENCES = 300
+TIMED_SENTENCES, TIMED_AT_ONCE = 1000, 250
 Pairs = list[tuple[str, str]]
 
 
@@ -49,34 +53,39 @@ def noticed(translator: zhuyi.Translator, translations: list[zhuyi.Translation])
     return ", ".join(f"{name} {flagged(translator, cases)}" for name, cases in kinds.items())
 
 
-def share_of_checking(translator: zhuyi.Translator, sources: list[str]) -> float:
-    """Of the processor's time, retries included."""
+def shares_of_time(translator: zhuyi.Translator, sources: list[str]) -> str:
+    """Of the processor's. The same sentences are translated with one thing after another taken away."""
 
-    def seconds(texts: list[str]) -> float:
-        started = time.process_time()
-        translator.translate(texts)
-        return time.process_time() - started
+    def as_found(self: Retries, found: list[Candidate]) -> Translating:
+        yield from ()
+        return found
 
-    checked = unchecked = 0.0
-    for first in range(3):
-        texts = sources[first::3]
-        checked += seconds(texts)
-        with (
-            mock.patch.multiple(
-                Attempt,
-                checked=lambda self, candidate: candidate,
-                verdict=lambda self, candidate: SimpleNamespace(omits=False),
-            ),
-            mock.patch.object(SentenceTranslator, "_judged", lambda self, text, candidate: candidate),
-        ):
-            unchecked += seconds(texts)
-    return 1 - unchecked / checked
+    removals = {
+        "mending omissions": [(Retries, "with_every_clause", as_found)],
+        "other retries": [(Retries, "without_faults", as_found)],
+        "checks and confidence": [
+            (Attempt, "checked", lambda self, candidate: candidate),
+            (SentenceTranslator, "_judged", lambda self, text, candidate: candidate),
+        ],
+    }
+    seconds = [0.0] * (1 + len(removals))
+    for first in range(0, len(sources), TIMED_AT_ONCE):
+        with ExitStack() as removed:
+            for stage, patches in enumerate([[], *removals.values()]):
+                for patch in patches:
+                    removed.enter_context(mock.patch.object(*patch))
+                forget_texts()
+                started = time.process_time()
+                translator.translate(sources[first : first + TIMED_AT_ONCE])
+                seconds[stage] += time.process_time() - started
+    savings = ((before - after) / seconds[0] for before, after in pairwise(seconds))
+    return ", ".join(f"{name} {saving:.0%}" for name, saving in zip(removals, savings, strict=True))
 
 
 def report(translator: zhuyi.Translator, pairs: Pairs) -> None:
     sources, chrf = [source for source, _ in pairs], CHRF()
     translator.translate(sources[-50:])
-    print(f"  Checking takes {share_of_checking(translator, sources[:TIMED_SENTENCES]):.0%} of the time.")
+    print("  Of the time:", shares_of_time(translator, sources[:TIMED_SENTENCES]))
     found = translator.translate_detailed(sources)
     chrfs = [chrf.sentence_score(each.text, [pair[1]]).score for each, pair in zip(found, pairs, strict=True)]
     print("  Confidence:", ranking([each.confidence for each in found], chrfs))

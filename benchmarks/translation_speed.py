@@ -24,6 +24,7 @@ import sentencepiece
 import torch
 import transformers
 from ctranslate2.converters import TransformersConverter
+from harness.caches import forget_texts
 from harness.corpora import DATA, news_pairs
 from harness.processes import export
 from sacrebleu.metrics import BLEU
@@ -99,6 +100,7 @@ def race(
         ):  # a different one starts each round
             if name in (TORCH, TRANSFORMERS) and turn >= _SLOW_ROUNDS:
                 continue
+            forget_texts()
             start = time.perf_counter()
             outputs[name] = systems[name](texts)
             seconds[name].append(time.perf_counter() - start)
