@@ -27,6 +27,7 @@ USUAL = Calibration(
         "rarity": -1,
         "growth": 0,
         "copied": -1,
+        **dict.fromkeys(("support", "unrelated", "digits", "word_size"), 0),
     },
     least_confidence=0.45,
     omission={"constant": -4.0, "gap": 3.0, "lacking": 3.0, "invented": -3.0, "growth": -6.0},

@@ -11,6 +11,7 @@ from zhuyi.translation.confidence.support import Word
 _LOWEST_SCORE = -3.0  # below it, all are alike
 _LETTERS_OF_DOUBT = 15  # added to both lengths, since short texts vary most
 _WEIGHT_OF_DOUBT = 0.5  # likewise to the words' weights
+_SHORTFALL_OF_RELATED = 0.4  # of both sides together; a real translation seldom has more
 _GAP_LEVEL = 0.4  # a word extends a gap if its support is under this share of the way from chance to usual
 
 
@@ -23,6 +24,10 @@ class Signs(NamedTuple):
     growth: float  # log(length of the translation / length of the source)
     excess: float  # the part of that above 0
     copied: float  # the share of the source's words that were left as they are
+    support: float  # the mean support of both texts' words: plain, common wording has the most
+    unrelated: float  # above 0 only if both texts fall far short, as when they are about different things
+    digits: float  # their share of the translation; they are checked, so seldom wrong
+    word_size: float  # the mean of the translation's, in letters
     constant: float = 1
 
     def weighed(self, weights: Mapping[str, float]) -> float:
@@ -32,15 +37,20 @@ class Signs(NamedTuple):
 def measure(source: str, translation: str, score: float, read: list[Word], written: list[Word]) -> Signs:
     source_size, size = (prose_size(text) + _LETTERS_OF_DOUBT for text in (source, translation))
     growth = math.log(size / source_size)
+    lacking, invented = _shortfall(read), _shortfall(written)
     return Signs(
         score=max(_LOWEST_SCORE, score),
-        lacking=_shortfall(read),
-        invented=_shortfall(written),
+        lacking=lacking,
+        invented=invented,
         gap=math.log1p(widest_gap(read)[0]),
         rarity=sum(word.rarity for word in read) / (len(read) + 1),
         growth=growth,
         excess=max(0, growth),
         copied=sum(word.copied for word in read) / (len(read) + 2),
+        support=sum(word.found for word in read + written) / (len(read) + len(written) + 1),
+        unrelated=max(0, lacking + invented - _SHORTFALL_OF_RELATED),
+        digits=sum(map(str.isdigit, translation)) / (len(translation) + 5),
+        word_size=(size - _LETTERS_OF_DOUBT) / (len(written) + 1) if written else 0,
     )
 
 
