@@ -144,3 +144,16 @@ def test_a_span_is_found_whole_wherever_it_stands(span):
 )
 def test_ordinary_prose_is_left_to_the_model(text):
     assert spans(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "letters"),
+    [
+        ("Press 'q' or \"N\" to quit.", ["q", "N"]),
+        ("请按“q”键，或 ‘n’。", ["q", "n"]),
+        ("It's the dogs' 'a lot' of fun, and they'd'a won.", []),
+        ("Type 'n' to cancel.", ["n"]),
+    ],
+)
+def test_a_quoted_letter_is_a_name(text, letters):
+    assert [text[span.start : span.end] for span in find_spans(text)] == letters

@@ -158,6 +158,8 @@ _IDENTIFIER = _any_of(
     # A380, INV-2024-07, 4f9a
     rf"{_start()}(?:(?:[A-Z]{{1,10}}+-){{1,4}}|\d*+[A-Za-z]++)\d{_ALNUM}*+(?:-[A-Z0-9]++{_END})*+{_END}",
 )
+# A quoted letter is a name, which a model would take for an article or drop.
+_QUOTED_LETTER = rf"(?<={_start()}['\"‘“])[A-Za-z](?=['\"’”]{_END})"
 # Short numbers, and those with separators, are left to the model: languages write them differently.
 _NUMBER = _any_of(
     r"(?<![\d.,-])\+\d{1,3}(?:[ -](?:\d++|\(\d++\))){2,5}",  # telephone numbers
@@ -241,6 +243,7 @@ SYNTAXES = {
     "address": Syntax(_ADDRESS, r"[@/]|[.:]\S", is_copied=True, needs_spaces=True),
     "placeholder": Syntax(_PLACEHOLDER, r"[{%$@\[\\\p{Co}]|:\w"),
     "identifier": Syntax(_IDENTIFIER, _SIGNS, is_copied=True),
+    "letter": Syntax(_QUOTED_LETTER, r"['\"‘“][A-Za-z]['\"’”]", is_copied=True),
     "number": Syntax(_NUMBER, r"\d", is_copied=True),
     "symbol": Syntax(f"{SYMBOL}++", r"[\p{So}\p{Extended_Pictographic}\u20e3]|[:;]\S"),
 }
