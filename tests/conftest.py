@@ -7,6 +7,7 @@ import pytest
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.store.lookup import find_model
+from zhuyi.support.hardware import thread_count
 
 # Side by side, threads that wait by spinning would starve each other.
 if "PYTEST_XDIST_WORKER" in os.environ:
@@ -51,3 +52,9 @@ def t5_small(tmp_path_factory):
             pytest.skip("t5-small is neither cached nor reachable")
     yield model
     shutil.rmtree(model.path)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since many tests spend their time waiting for a server or a browser."""
+    return thread_count() + 1

@@ -181,7 +181,9 @@ def test_word_and_excel_files_that_another_program_has_saved(tmp_path):
     assert runs == [("OPEN", True), (" drücken", False)]
     document.add_paragraph("A note.")
     document.save(tmp_path / "b.docx")
-    assert word("quit", "save", "open").paragraphs[-1].text == "A note."
+    # Not saved anew, which would give the source another date, and so make it another file.
+    translate_file(upper(), tmp_path / "a.docx", tmp_path / "b.docx")
+    assert docx.Document(tmp_path / "b.docx").paragraphs[-1].text == "A note."
     with pytest.raises(ZhuyiError, match=r"paragraph 4 \(“A note.”\)"):
         word("save", "open")
 
