@@ -17,6 +17,7 @@ from zhuyi.translation.one_way import OneWayModel
 _GOOD_CHRF = {True: 75, False: 55}  # by whether the language has spaces
 _LEAST_CHRF_OF_GOOD = 0.3  # the quantile below which a translation may well have real omissions
 _FALSE_OMISSIONS, _DOUBTED = 0.06, 0.03  # of good translations; for the first, of those with several clauses
+_MISSED_OMISSIONS = 0.15
 _PAIRS_PER_SWAP = 10
 _FEWEST_CUT = 30
 _PRIOR_WEIGHT = 0.2
@@ -53,7 +54,10 @@ def calibrated(
         intact, damaged = zip(*pairs, strict=True)
         omission = fitted(omission, intact + damaged, [0.0] * len(pairs) + [1.0] * len(pairs))
         highest = np.quantile([each.weighed(omission) for each in intact], 1 - _FALSE_OMISSIONS)
-        omission["constant"] = round(omission["constant"] - float(highest), 3)
+        lowest = np.quantile([each.weighed(omission) for each in damaged], _MISSED_OMISSIONS)
+        # Where the two kinds lie well apart, the middle gives fewer false alarms and misses little more.
+        threshold = max(highest, (highest + lowest) / 2)
+        omission["constant"] = round(omission["constant"] - float(threshold), 3)
     return Calibration(confidence=confidence, least_confidence=least_confidence, omission=omission)
 
 
