@@ -11,6 +11,7 @@ from zhuyi.translation.confidence.support import Word
 _LOWEST_SCORE = -3.0  # below it, all are alike
 _LETTERS_OF_DOUBT = 15  # added to both lengths, since short texts vary most
 _WEIGHT_OF_DOUBT = 0.5  # likewise to the words' weights
+_CHARACTERS_OF_DOUBT = 5  # and to the length that digits are a share of
 _SHORTFALL_OF_RELATED = 0.4  # of both sides together; a real translation seldom has more
 _GAP_LEVEL = 0.4  # a word extends a gap if its support is under this share of the way from chance to usual
 
@@ -26,8 +27,8 @@ class Signs(NamedTuple):
     copied: float  # the share of the source's words that were left as they are
     support: float  # the mean support of both texts' words: plain, common wording has the most
     unrelated: float  # above 0 only if both texts fall far short, as when they are about different things
-    digits: float  # their share of the translation; they are checked, so seldom wrong
-    word_size: float  # the mean of the translation's, in letters
+    digits: float  # their share of the translation's characters
+    word_size: float  # the mean length of the translation's own words
     constant: float = 1
 
     def weighed(self, weights: Mapping[str, float]) -> float:
@@ -38,6 +39,7 @@ def measure(source: str, translation: str, score: float, read: list[Word], writt
     source_size, size = (prose_size(text) + _LETTERS_OF_DOUBT for text in (source, translation))
     growth = math.log(size / source_size)
     lacking, invented = _shortfall(read), _shortfall(written)
+    words, sizes = read + written, [word.span[1] - word.span[0] for word in written if not word.copied]
     return Signs(
         score=max(_LOWEST_SCORE, score),
         lacking=lacking,
@@ -47,10 +49,10 @@ def measure(source: str, translation: str, score: float, read: list[Word], writt
         growth=growth,
         excess=max(0, growth),
         copied=sum(word.copied for word in read) / (len(read) + 2),
-        support=sum(word.found for word in read + written) / (len(read) + len(written) + 1),
+        support=sum(word.found * (1 - word.copied) for word in words) / (len(words) + 1),
         unrelated=max(0, lacking + invented - _SHORTFALL_OF_RELATED),
-        digits=sum(map(str.isdigit, translation)) / (len(translation) + 5),
-        word_size=(size - _LETTERS_OF_DOUBT) / (len(written) + 1) if written else 0,
+        digits=sum(map(str.isdigit, translation)) / (len(translation) + _CHARACTERS_OF_DOUBT),
+        word_size=sum(sizes) / max(1, len(sizes)),
     )
 
 
