@@ -100,11 +100,12 @@ def test_a_model_with_markers_is_given_the_match_and_the_terms_as_it_was_taught(
     translator.with_options(memory={"red cat sees old fish.": "ika vana kite kati ruba."}).translate(
         "red cat sees new fish."
     )
-    translator.with_options(glossary={"cat": "doma"}).translate("red cat sees fish.")
+    # No word of the toy language, which the beam might hold by chance.
+    translator.with_options(glossary={"cat": "somu"}).translate("red cat sees fish.")
     opening, middle, closing = markers.term
     assert {read.decode(request.source) for request in decoded} >= {
         f"red cat sees new fish.{markers.match} ika vana kite kati ruba.",
-        f"red{opening} cat{middle} doma{closing} sees fish.",
+        f"red{opening} cat{middle} somu{closing} sees fish.",
     }
     options = model.settings.decoding
     ((best, *_),) = model.answer([Question("red cat sees fish.", options, True, terms=((4, 7, "kati"),))])
