@@ -22,7 +22,7 @@ from zhuyi.support.lazy import np
 from zhuyi.support.notices import notify
 
 _BATCH_TOKENS = {"cpu": 1536, "cuda": 8192}
-_BATCH_SIZE = {"cpu": 32, "cuda": 256}
+_BATCH_SIZE = {"cpu": 16, "cuda": 256}  # fewer sentences share a shorter shortlist
 _MOST_CUDA_CANDIDATES = 8192  # that its top-p kernel can sort
 
 # CTranslate2 is built for cuBLAS 12 and comes without it. torch brings another version.

@@ -12,9 +12,9 @@ from zhuyi.models.shortlist import Shortlist, shortlist_bytes
 
 FEWEST_PAIRS, MOST_PAIRS = 20_000, 500_000  # from fewer, too many translations would be missing
 
-_COMMON = 800
-_MOST_PARTNERS = 16
-_LEAST_CHANCE = 0.01  # p(partner | token)
+_COMMON = 1500
+_MOST_PARTNERS = 32
+_LEAST_CHANCE = 0.004  # p(partner | token)
 _LEAST_COUNT = 0.7  # one pair can give that much
 
 
