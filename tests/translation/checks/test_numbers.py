@@ -54,6 +54,7 @@ def test_a_lost_number_is_rewritten_for_the_other_language(languages, source, me
         ("They got £5m for 5m of rope.", "They got £500万 for 5m of rope."),
         ("From 5 to 6 million of 1,200.", "From 5 to 6 million of 1,200."),
         ("他花了6.91万元和1亿2000万美元。", "他花了69,100元和120 million美元。"),
+        ("投资达4个亿。", "投资达400 million。"),
         ("有６０００多万人，三万只猫。", "有６０００多万人，三万只猫。"),
     ],
 )

@@ -15,7 +15,7 @@ from zhuyi.text.spans import blanked
 from zhuyi.translation.terms.glossary import Term
 
 _SCALED = lazy_pattern(
-    r"(?i)\d[\d.,]*+(?:[ -]?(?:[mb]|tr)illion|[mb]n?\b| ?[十百千]?[万亿]++(?:\d++[十百千]?万?)?)"
+    r"(?i)\d[\d.,]*+(?:[ -]?(?:[mb]|tr)illion|[mb]n?\b| ?[十百千]?个?[万亿]++(?:\d++[十百千]?万?)?)"
 )
 _OPENS_RANGE = lazy_pattern(rf"(?r)\d(?:{RANGE_MARK})")  # in "5 to 6 million", both are millions
 
