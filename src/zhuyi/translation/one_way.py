@@ -92,7 +92,9 @@ class OneWayModel:
 
     @cached_property
     def judge(self) -> Judge:
-        return Judge(self.witness, self.model.calibrations.directions.get(self.name_of_direction))
+        calibration = self.model.calibrations.directions.get(self.name_of_direction)
+        encoders = self._text_ids, partial(_ids, self.target_tokenizer, self._script_written)
+        return Judge(encoders, self.witness, calibration)
 
     def readable(self, text: str) -> str:
         """`text` as the model's training data was written."""

@@ -17,7 +17,8 @@ from zhuyi.translation.confidence.signs import Signs
 def test_the_fit_is_where_autograd_finds_no_slope():
     dice = np.random.default_rng(0)
     x = dice.normal(size=(300, len(Signs._fields) - 1))
-    signs, targets = [Signs(*row) for row in x], dice.random(300) < 1 / (1 + np.exp(-2 * x[:, 0] + x[:, 1]))
+    score, lacking = (x[:, Signs._fields.index(name)] for name in ("score", "lacking"))
+    signs, targets = [Signs(*row) for row in x], dice.random(300) < 1 / (1 + np.exp(-2 * score + lacking))
     prior = {"score": 1.0, "lacking": 0.0, "constant": 0.5}
     weights = torch.tensor(list(fitted(prior, signs, targets.tolist()).values()), requires_grad=True)
     logits = torch.tensor([[each.score, each.lacking, 1] for each in signs], dtype=torch.float32) @ weights

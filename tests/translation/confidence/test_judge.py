@@ -42,6 +42,16 @@ def test_an_omission_names_the_words_that_are_missing(kept, lost, there):
     assert there not in message
 
 
+def test_a_lost_clause_shows_however_long_the_rest_is():
+    more = "The doctor told me to drink water every morning, " * 3, "医生告诉我每天早上要喝水，" * 3
+    short, long = (
+        judge().verdict(english + ENGLISH, chinese + SECOND, USUAL_SCORE).signs
+        for english, chinese in (("", ""), more)
+    )
+    assert long.lacking < short.lacking / 2
+    assert long.clause > 0.9 * short.clause > 0.5
+
+
 def test_a_fluent_translation_of_something_else_is_flagged():
     verdict = judge().verdict(
         ENGLISH, "医生告诉我每天早上要喝一杯水，晚饭以后还要散步半个小时。", USUAL_SCORE

@@ -9,7 +9,7 @@ from sacrebleu.metrics.chrf import CHRF
 from zhuyi.evaluation.damage import without_a_clause
 from zhuyi.models.calibration import Calibration
 from zhuyi.translation.batching import Candidate
-from zhuyi.translation.confidence.judge import USUAL, Judge
+from zhuyi.translation.confidence.judge import USUAL
 from zhuyi.translation.confidence.signs import Signs
 from zhuyi.translation.one_way import OneWayModel
 
@@ -26,7 +26,7 @@ _PRIOR_WEIGHT = 0.2
 def calibrated(
     model: OneWayModel, texts: Sequence[tuple[str, str]], translations: Sequence[Candidate]
 ) -> Calibration:
-    judge, chrf, dice = Judge(model.witness, None), CHRF(), random.Random(0)
+    judge, chrf, dice = model.judge, CHRF(), random.Random(0)
     signs, merits, cut = [], [], []
     for (source, reference), found in zip(texts, translations, strict=True):
         signs.append(judge.verdict(source, found.text, found.score).signs)
