@@ -9,22 +9,21 @@ import argparse
 import random
 import statistics
 import time
-from contextlib import ExitStack
-from itertools import pairwise
+from collections import defaultdict
+from contextlib import AbstractContextManager
+from functools import partial
 from unittest import mock
 
-from harness.caches import forget_texts
 from harness.corpora import news_pairs
 from sacrebleu.metrics.chrf import CHRF
 
 import zhuyi
 from zhuyi.evaluation.damage import without_a_clause
 from zhuyi.translation.attempt import Attempt
-from zhuyi.translation.batching import Candidate, Translating
-from zhuyi.translation.retries import Retries
-from zhuyi.translation.sentence import SentenceTranslator
+from zhuyi.translation.one_way import OneWayModel
 
-TIMED_SENTENCES, TIMED_AT_ONCE = 1000, 250
+TIMED_SENTENCES = 1000
+TIMED_AT_ONCE = 128  # as many as share their retries on two cores
 Pairs = list[tuple[str, str]]
 
 
@@ -54,38 +53,36 @@ def noticed(translator: zhuyi.Translator, translations: list[zhuyi.Translation])
 
 
 def shares_of_time(translator: zhuyi.Translator, sources: list[str]) -> str:
-    """Of the processor's. The same sentences are translated with one thing after another taken away."""
+    """Of the processor's. On one thread, nothing else runs while a part is timed."""
+    seconds: dict[str, list[float]] = defaultdict(list)
 
-    def as_found(self: Retries, found: list[Candidate]) -> Translating:
-        yield from ()
-        return found
+    def timed(owner: type, name: str) -> AbstractContextManager:
+        method = getattr(owner, name)
 
-    removals = {
-        "mending omissions": [(Retries, "with_every_clause", as_found)],
-        "other retries": [(Retries, "without_faults", as_found)],
-        "checks and confidence": [
-            (Attempt, "checked", lambda self, candidate: candidate),
-            (SentenceTranslator, "_judged", lambda self, text, candidate: candidate),
-        ],
-    }
-    seconds = [0.0] * (1 + len(removals))
-    for first in range(0, len(sources), TIMED_AT_ONCE):
-        with ExitStack() as removed:
-            for stage, patches in enumerate([[], *removals.values()]):
-                for patch in patches:
-                    removed.enter_context(mock.patch.object(*patch))
-                forget_texts()
-                started = time.process_time()
-                translator.translate(sources[first : first + TIMED_AT_ONCE])
-                seconds[stage] += time.process_time() - started
-    savings = ((before - after) / seconds[0] for before, after in pairwise(seconds))
-    return ", ".join(f"{name} {saving:.0%}" for name, saving in zip(removals, savings, strict=True))
+        def call(*arguments: object, **options: object) -> object:
+            started = time.process_time()
+            result = method(*arguments, **options)
+            seconds[name].append(time.process_time() - started)
+            return result
+
+        return mock.patch.object(owner, name, call)
+
+    retries = 0.0
+    with (
+        timed(zhuyi.Translator, "translate"),
+        timed(OneWayModel, "answer"),
+        timed(Attempt, "checked"),
+        timed(Attempt, "verdict"),
+    ):
+        for first in range(0, len(sources), TIMED_AT_ONCE):
+            translator.translate(sources[first : first + TIMED_AT_ONCE])
+            retries += sum(seconds.pop("answer")[1:])
+    checks, confidence, whole = (sum(seconds[name]) for name in ("checked", "verdict", "translate"))
+    return f"checks {checks / whole:.1%}, confidence {confidence / whole:.1%}, retries {retries / whole:.1%}"
 
 
 def report(translator: zhuyi.Translator, pairs: Pairs) -> None:
     sources, chrf = [source for source, _ in pairs], CHRF()
-    translator.translate(sources[-50:])
-    print("  Of the time:", shares_of_time(translator, sources[:TIMED_SENTENCES]))
     found = translator.translate_detailed(sources)
     chrfs = [chrf.sentence_score(each.text, [pair[1]]).score for each, pair in zip(found, pairs, strict=True)]
     print("  Confidence:", ranking([each.confidence for each in found], chrfs))
@@ -103,7 +100,11 @@ def main() -> None:
     for source, target in (("en", "zh"), ("zh", "en")):
         pairs = news_pairs(source, target, arguments.validation)
         print(f"{source} to {target}, {len(pairs):,} sentences")
-        report(zhuyi.load(arguments.model, source=source, target=target, split_sentences=False), pairs)
+        load = partial(zhuyi.load, arguments.model, source=source, target=target)
+        alone, sources = load(threads=1), [text for text, _ in pairs]
+        alone.translate(sources[-50:])
+        print("  Of the time:", shares_of_time(alone, sources[:-50][:TIMED_SENTENCES]))
+        report(load(split_sentences=False), pairs)
 
 
 if __name__ == "__main__":
