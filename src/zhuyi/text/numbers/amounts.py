@@ -71,7 +71,7 @@ _OF_AGE = lazy_pattern(r"(?i)\b(?:age[ds]?|old(?:er)?|younger|senior|junior|unde
 # A Chinese numeral that stands before one of these is counting, and is no part of a name or an idiom.
 _CLASSIFIER = lazy_pattern(
     r"[多余]?[个只本张条辆位名人次件台家座所间层种杯瓶支把双对套份篇首部场届项架艘颗棵匹头封页章倍枚例票"
-    r"岁块点节楼号户片粒根盒箱包袋碗批组局句集遍趟顿幅栋扇盏朵株款笔]|(?<!说.)道|轮(?!车)"
+    r"岁块点节楼号户片粒根盒箱包袋碗批组局句集遍趟顿幅栋扇盏朵株款笔剂]|(?<!说.)道|轮(?!车)"
 )
 _CALENDAR_UNITS = frozenset({"day", "week", "month", "year", "decade", "century"})
 
@@ -221,6 +221,8 @@ def _amount(text: str, code: str, term: _Term) -> Quantity:
         )
     elif units:
         end = unit_end
+    if term.is_ordinal:  # there is a fifth year, but "the fifth yuan" is no price
+        units &= names.DURATIONS
     is_as_written = term.scale == 1 and term.figure.isascii() and term.figure
     plain = term.figure if is_as_written else f"{max(values).normalize():f}"
     figure: Edit | None = Edit(term.start, term.end, plain)

@@ -90,7 +90,8 @@ _EVERYDAY = {
 _EVERYDAY_SCALES = {
     "en": {"hundred": 2, "dozen": 0, "mn": 6, "mln": 6, "bn": 9, "bln": 9, "tn": 12},
     "de": {"hundert": 2, "mio": 6, "mrd": 9},
-    "zh": {"十": 1, "百": 2, "千": 3, "十万": 5, "百万": 6, "千万": 7, "十亿": 9, "百亿": 10, "千亿": 11},
+    "zh": {"十": 1, "百": 2, "千": 3, "十万": 5, "百万": 6, "千万": 7, "万万": 8}
+    | {"十亿": 9, "百亿": 10, "千亿": 11},
 }
 _LOCALES = {"en": ("en", "en_GB"), "zh": ("zh", "zh_Hant")}
 _CURRENCIES = f"{DOLLARS} TWD EUR GBP CNY JPY KRW INR RUB CHF BRL MXN ZAR THB SEK NOK DKK PLN TRY"
