@@ -2,7 +2,7 @@
 
     python benchmarks/training_speed.py
 
-The trainers take turns, and each one's median counts. Zhuyi also runs without its sampled softmax.
+The trainers take turns, and each one's median counts. Neither's first steps are timed.
 """
 
 import statistics
@@ -12,7 +12,7 @@ from harness.eole_peer import DROPOUT, VOCABULARY, Eole, Shape
 from harness.multi30k import parser, train_zhuyi
 
 SHAPE = Shape(160, 448, 3, 2)
-STEPS = 60
+STEPS = 300
 
 
 def main() -> None:
@@ -27,11 +27,10 @@ def main() -> None:
         speeds["Eole"].append(timing.tokens_per_second)
         # Eole's batch size counts padding, and Zhuyi's does not.
         same = {"vocab_size": VOCABULARY, "dropout": DROPOUT, "batch_tokens": round(timing.batch_tokens)}
-        for name, own in (("Zhuyi", {}), ("Zhuyi, whole softmax", {"softmax_samples": 0})):
-            settings = SHAPE._asdict() | same | own | {"heads": 4, "validate_every": STEPS}
-            sets = [f"--set={key}={value}" for key, value in settings.items()]
-            result = train_zhuyi(options, options.work / "zhuyi-speed", "--steps", STEPS, *sets)
-            speeds[name].append(result["tokens_per_second"])
+        settings = SHAPE._asdict() | same | {"heads": 4, "validate_every": STEPS}
+        sets = [f"--set={key}={value}" for key, value in settings.items()]
+        result = train_zhuyi(options, options.work / "zhuyi-speed", "--steps", STEPS, *sets)
+        speeds["Zhuyi"].append(result["tokens_per_second"])
     print(f"| {SHAPE} | Median | Rounds | Times Eole's |\n|---|---|---|---|")
     for name, each in speeds.items():
         median, rounds = statistics.median(each), ", ".join(f"{speed:.0f}" for speed in each)

@@ -55,13 +55,20 @@ def train_zhuyi(options: argparse.Namespace, folder: Path, *arguments: object) -
         subprocess.run(list(map(str, command)), env=os.environ | {"ZHUYI_HOME": home}, check=True)
         seconds = time.perf_counter() - started
     events = map(json.loads, lines(folder / "metrics.jsonl"))
-    *_, last = (event for event in events if event["event"] == "progress")
-    return {"seconds": seconds, "tokens_per_second": last["tokens_per_second"]}
+    reports = [event for event in events if event["event"] == "progress"]
+    return {"seconds": seconds, "tokens_per_second": _warm_speed(reports)}
 
 
-def zhuyi_after(seconds: float, options: argparse.Namespace) -> Result:
+def _warm_speed(reports: list[Result]) -> float:
+    """Without the slow first step. Each report has the mean speed since the start."""
+    first, last = reports[0], reports[-1]
+    before, whole = (report["step"] / report["tokens_per_second"] for report in (first, last))
+    return (last["step"] - first["step"]) / (whole - before)
+
+
+def zhuyi_after(seconds: float, options: argparse.Namespace, *arguments: object) -> Result:
     folder = options.work / f"zhuyi-{seconds:g}s"
-    timing = train_zhuyi(options, folder, "--time", f"{seconds}s")
+    timing = train_zhuyi(options, folder, "--time", f"{seconds}s", *arguments)
     return timing | bleu_scores(zhuyi.load(folder, threads=options.threads).translate, options.data)
 
 
