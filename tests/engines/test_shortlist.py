@@ -111,7 +111,7 @@ def assert_much_the_same(model, **languages):
 
 
 def test_the_built_in_models_list_changes_few_translations_and_keeps_their_scores():
-    assert len(assert_much_the_same("builtin", source="en", target="zh").partners) > 50_000
+    assert len(assert_much_the_same("builtin", source="en", target="zh").partners) > 100_000
 
 
 def test_an_imported_model_gets_a_list_of_its_target_languages_tokens(t5_small):

@@ -173,6 +173,10 @@ def test_other_languages(languages, source, same, other):
     assert any(differences(languages, source, other))
 
 
+def test_a_small_count_that_is_lost_is_found():
+    assert differences("zh en", "两剂之后", "after the doses") == [["两"], []]
+
+
 @pytest.mark.parametrize(("english", "chinese"), [("It was $20.", "是20港元。"), ("95 degrees", "95华氏度")])
 def test_a_unit_may_be_made_more_exact_but_not_less(english, chinese):
     assert not any(differences("en zh", english, chinese))
