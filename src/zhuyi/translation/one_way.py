@@ -52,6 +52,7 @@ class OneWayModel:
         self._script_written = direction.target_language.script if target.code == "zh" else ""
         # A sentence is measured several times before it is translated.
         self._text_ids = lru_cache(_REMEMBERED_TEXTS)(partial(_ids, self.source_tokenizer, self._script_read))
+        self._target_ids = partial(_ids, self.target_tokenizer, self._script_written)
 
     @cached_property
     def reads_chinese(self) -> bool:
@@ -93,8 +94,7 @@ class OneWayModel:
     @cached_property
     def judge(self) -> Judge:
         calibration = self.model.calibrations.directions.get(self.name_of_direction)
-        encoders = self._text_ids, partial(_ids, self.target_tokenizer, self._script_written)
-        return Judge(encoders, self.witness, calibration)
+        return Judge((self._text_ids, self._target_ids), self.witness, calibration)
 
     def readable(self, text: str) -> str:
         """`text` as the model's training data was written."""
@@ -108,7 +108,7 @@ class OneWayModel:
         return [*self.direction.prefix_ids, *self._text_ids(text), self.settings.source.end_id]
 
     def target_ids(self, text: str) -> list[int]:
-        return _ids(self.target_tokenizer, self._script_written, text)
+        return self._target_ids(text)
 
     def answer(
         self, questions: Sequence[Question | ScoreQuestion], *, shortlisted: bool = False
