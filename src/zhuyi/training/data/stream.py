@@ -10,13 +10,13 @@ from zhuyi.config import Recipe
 from zhuyi.corpus.batches import Example, token_batches
 from zhuyi.corpus.store.rows import Indices
 from zhuyi.training.data.examples import EncodedPairs, ExampleEncoder
+from zhuyi.training.data.joining import joined
 from zhuyi.training.data.lessons import Lessons
 from zhuyi.training.data.variation import vary_case, vary_typing
 
 # Examples are read, varied and sorted this many at a time.
 _POOL_SIZE = 30_000
 _COUNTED_PAIRS = 15_000, 150_000  # at least, and at most
-JOINED_TOKENS = 60, 110  # likewise
 
 Position = tuple[int, int]  # the pool, and the batch in it
 
@@ -101,7 +101,7 @@ class BatchStream:
         examples = []
         for way in range(self._ways):
             varied = self._varied(rows[ways == way], way, dice)
-            for example in self._joined(varied, dice):
+            for example in joined(varied, self._encoder.tokenizers, self._recipe, dice):
                 if self._lessons:
                     example = self._lessons[way].apply(example, dice.choice(varied), dice)
                 examples.append(self._encoder.framed(example, way))
@@ -109,20 +109,6 @@ class BatchStream:
         # A step of several batches has a mix of lengths as it is, so each can do with little padding.
         noise = 0.15 if self._recipe.accumulate == 1 else 0.02
         return token_batches(examples, self._recipe.batch_tokens, generator, noise)
-
-    def _joined(self, examples: list[Example], dice: random.Random) -> Iterator[Example]:
-        """Now and then several as one, since a corpus has too few long sentences to teach far positions."""
-        waiting = examples[::-1]
-        while waiting:
-            source, target = waiting.pop()
-            if dice.random() < self._recipe.joining_rate:
-                longest = min(self._recipe.max_length, dice.randint(*JOINED_TOKENS) + 15)
-                while (
-                    waiting
-                    and max(len(source + waiting[-1].source), len(target + waiting[-1].target)) <= longest
-                ):
-                    source, target = source + waiting[-1].source, target + waiting.pop().target
-            yield Example(source, target)
 
     def _varied(self, rows: Indices, way: int, dice: random.Random) -> list[Example]:
         """The stored ids, but for the sources that are typed another way this time."""

@@ -16,8 +16,8 @@ from zhuyi.text.tokenizer import WORD_START, Tokenizer
 from zhuyi.training.budget import Budget
 from zhuyi.training.data import vocabulary
 from zhuyi.training.data.examples import oriented
+from zhuyi.training.data.joining import LONGEST_JOINED
 from zhuyi.training.data.loading import Data
-from zhuyi.training.data.stream import JOINED_TOKENS
 from zhuyi.training.options import ModelOptions, Options
 from zhuyi.training.overrides import Overrides, overridden
 from zhuyi.training.planning.conflicts import check_effect
@@ -166,7 +166,7 @@ def measured(
     )
     # Beyond this length the model has seen too few sentences to trust, and tends to drop clauses.
     longest = max(
-        16, int(np.percentile(source_lengths, 99.5)) + 1, JOINED_TOKENS[1] * bool(recipe.joining_rate)
+        16, int(np.percentile(source_lengths, 99.5)) + 1, LONGEST_JOINED * bool(recipe.joining_rate)
     )
     source, target = data.languages(way)
     return Direction(

@@ -62,7 +62,7 @@ _COUNTED_EMBEDDING_RATE = 0.4  # they know something already, which a full rate 
 # Lessons in tags, terms, near matches, headlines and long sentences need a run and a corpus this large.
 _TOKENS_FOR_HABITS, _CORPUS_TOKENS_FOR_HABITS = 8e6, 5e5
 MARKER_RATE = 0.03
-_HABITS = {"headline_rate": 0.08, "joining_rate": 0.005}
+_HABITS = {"headline_rate": 0.08, "joining_rate": 0.03}
 
 # A run of hours takes after the built-in model's: steadier steps, and less of the costly full softmax.
 _TOKENS_OF_LONG_RUN = 5e7
