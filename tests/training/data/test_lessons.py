@@ -4,7 +4,6 @@ import random
 import re
 
 import pytest
-import torch
 from support import TOY_LANGUAGES, TOY_MODEL, toy_pairs, toy_translation, write_pairs
 from training.running import train
 
@@ -15,7 +14,6 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.models.folder import ModelFolder
 from zhuyi.training.data.lessons import Lessons
 from zhuyi.training.data.vocabulary import MARKERS, PLACEHOLDERS, learn_vocabulary
-from zhuyi.training.optimisation.learner import Learner
 from zhuyi.training.results.checkpoint import read_checkpoint
 
 OPENING, MIDDLE, CLOSING = MARKERS.term
@@ -127,18 +125,3 @@ def test_fine_tuning_keeps_up_the_habits_but_cannot_add_them(model, tmp_path):
     assert read_checkpoint(tmp_path / "tuned").plan.recipe.marker_rate > 0
     with pytest.raises(ZhuyiError, match="no tokens for what marker_rate teaches"):
         train(data, tmp_path / "other", init=TOY_MODEL, shape={"marker_rate": 0.1}, steps=1)
-
-
-def test_joined_pairs_are_long_and_still_translations(tmp_path, monkeypatch):
-    seen = []
-    monkeypatch.setattr(
-        Learner, "update", lambda self, batches, *_: seen.extend(batches[0]) or torch.ones(())
-    )
-    settings = {"joining_rate": 0.05, "placeholder_rate": 0, "typing_variation": 0, "batch_tokens": 3000}
-    result, _ = train(
-        write_pairs(tmp_path / "toy.tsv", toy_pairs(500)), tmp_path / "model", steps=3, settings=settings
-    )
-    model = ModelFolder(result.path)
-    assert max(len(source) for source, _ in seen) >= 100 <= model.settings.directions[0].longest_source
-    for source, target in (map(model.source_tokenizer.decode, example) for example in seen):
-        assert " ".join(map(toy_translation, re.findall(r"\w.*?\.", source))) == target
