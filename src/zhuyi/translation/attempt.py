@@ -8,7 +8,7 @@ from zhuyi.config import Decoding
 from zhuyi.text.edits import Edit, Edited, clear_of
 from zhuyi.text.spans import Span, blanked, merged
 from zhuyi.translation.batching import Candidate, Question, Translating, ask
-from zhuyi.translation.checks.findings import Side, check, number_check
+from zhuyi.translation.checks.findings import Side, check, fragments, number_check
 from zhuyi.translation.checks.numbers import NumberCheck
 from zhuyi.translation.confidence.judge import Verdict
 from zhuyi.translation.one_way import OneWayModel
@@ -27,7 +27,8 @@ class Attempt:
     aligns: bool
     text: str
     spans: Sequence[Span] = ()
-    figures: Sequence[Edit] = ()  # numbers as the translation must write them; they are protected too
+    figures: Sequence[Edit] = ()  # numbers as the translation must write them
+    protects_figures: bool = True
 
     def search(self, options: Decoding) -> Translating:
         """The whole beam, best first. It costs nothing more, and may obey where the best does not."""
@@ -35,8 +36,8 @@ class Attempt:
         if not (figures := clear_of(self.figures, self.spans)):
             return (yield from self._search(self.text, self.spans, options))
         edited = Edited(self.text, figures)
-        spans = [*self.spans, *(Span(figure.start, figure.end, "digits") for figure in figures)]
-        spans = merged(Span(*edited.forward(span.start, span.end), span.kind) for span in spans)
+        digits = [Span(start, end, "digits") for start, end, _ in figures if self.protects_figures]
+        spans = merged(Span(*edited.forward(start, end), kind) for start, end, kind in [*self.spans, *digits])
         return [each.for_source(edited) for each in (yield from self._search(edited.text, spans, options))]
 
     def _search(self, text: str, spans: Sequence[Span], options: Decoding) -> Translating:
@@ -57,6 +58,11 @@ class Attempt:
 
     def numbers(self, candidate: Candidate) -> NumberCheck:
         return number_check(*self._sides(candidate))
+
+    def keeping_whole(self, candidate: Candidate) -> "Attempt":
+        """One that protects the words which `candidate` translated only in part."""
+        words = clear_of(fragments(*self._sides(candidate)), self.glossary.find(self.text, self.model.source))
+        return replace(self, spans=merged([*self.spans, *(Span(*word, "quoted") for word in words)]))
 
     def _sides(self, candidate: Candidate) -> tuple[Side, Side]:
         text, language, glossary = self.text, self.model.source, self.glossary

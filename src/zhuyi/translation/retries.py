@@ -39,17 +39,31 @@ class Retries:
             return [(yield from self.in_halves(halves))]
         if failed.has_warning("number"):
             return (yield from self._with_numbers(failed, rivals))
-        return self._free_of("symbol", rivals) if failed.has_warning("symbol") else []
+        if failed.has_warning("symbol"):
+            return self._free_of("symbol", rivals)
+        return (yield from self._with_whole_words(failed, rivals)) if failed.has_warning("fragment") else []
+
+    def _with_whole_words(self, failed: Candidate, rivals: list[Candidate]) -> Translating:
+        """Chinese can quote a foreign word whole. Chinese words would be no use to a reader of English."""
+        found = self._free_of("fragment", rivals)
+        if (found and not found[0].warnings) or not self.attempt.model.source.spaced:
+            return found
+        return self._free_of("fragment", (yield from self.attempt.keeping_whole(failed).search(self.options)))
 
     def _with_numbers(self, failed: Candidate, rivals: list[Candidate]) -> Translating:
-        """What was lost is put in digits and protected. Only what passes the check is returned."""
-        found = self._free_of("number", rivals)
-        for mend in self.attempt.numbers(failed).mends():
+        """What was lost is put in digits, and then protected. Only what passes the check is returned."""
+        attempt, found = self.attempt, self._free_of("number", rivals)
+        mends = attempt.numbers(failed).mends()
+        ways = [(mend, True) for mend in mends]
+        # The model knows that 1980年 is a year, but not that a stand-in before 年 is one.
+        if mends and any(attempt.text[start:end] != digits for start, end, digits in mends[0]):
+            ways.insert(0, (mends[0], False))
+        for mend, protects in ways:
             if found and not found[0].warnings:
                 break
-            figures = [*clear_of(self.attempt.figures, mend), *mend]
-            retried = yield from replace(self.attempt, figures=figures).search(self.options)
-            found = self._free_of("number", retried) or found
+            figures = [*clear_of(attempt.figures, mend), *mend]
+            mended = replace(attempt, figures=figures, protects_figures=protects)
+            found = self._free_of("number", (yield from mended.search(self.options))) or found
         return found
 
     def _free_of(self, kind: str, candidates: Iterable[Candidate]) -> list[Candidate]:

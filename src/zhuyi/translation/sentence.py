@@ -7,8 +7,9 @@ from functools import partial
 import regex
 
 from zhuyi.config import Decoding
-from zhuyi.text.casing import sentence_case
+from zhuyi.text.casing import is_usually_lower, sentence_case
 from zhuyi.text.chinese import HAN
+from zhuyi.text.detection import likeliest_languages
 from zhuyi.text.edits import Edit, Edited
 from zhuyi.text.sentences import Range, halve
 from zhuyi.text.spans import Span, blanked, find_spans
@@ -30,7 +31,7 @@ _CHARACTERS_PER_TOKEN_AT_MOST = 32
 # Of the longest sentence that the model learned from. Near that length it often skips a clause, so a
 # sentence that must be split anyway is split well below it.
 _LONGEST_PART = 0.35
-_FAULTS = ("number", "symbol", "loop", "length_limit", "short", "long", "unwritable")
+_FAULTS = ("number", "symbol", "loop", "length_limit", "short", "long", "unwritable", "fragment")
 _TRUST_AFTER_FAULT = 0.8
 _SPLIT = "The sentence is longer than those the model learned from, so it was translated in parts."
 
@@ -71,7 +72,7 @@ class SentenceTranslator:
         """The best translation, with its warnings, and then the alternatives."""
         spans = self._spans(text)
         prose = blanked(text, spans, " ")
-        if self.model.reads_letters and not self._has_words(prose):
+        if self.model.reads_letters and not self._has_words(text, prose):
             return [self._unchanged(text)]
         is_overlong = self._is_longer(prose, spans, _LONGEST_PART if is_part else 1)
         if (is_overlong or len(spans) > _MOST_SPANS) and (halves := halve(text)):
@@ -112,9 +113,22 @@ class SentenceTranslator:
             return []
         return regrouped(blanked(text, self._terms(text), " "), self.model.source, self.model.target)
 
-    def _has_words(self, prose: str) -> bool:
-        """In Chinese, a stray Latin letter between protected words is none."""
-        return bool((HAN if self.model.reads_chinese else _WORD).search(prose) or self._terms(prose))
+    def _has_words(self, text: str, prose: str) -> bool:
+        """Of the source's language. In a Chinese sentence, Latin letters are names and commands."""
+        if self._terms(prose):
+            return True
+        if self.model.reads_chinese:
+            return bool(HAN.search(prose))
+        return bool(_WORD.search(prose)) and not self._is_chinese(text)
+
+    def _is_chinese(self, text: str) -> bool:
+        """As 用 gloo 运行 is. `See 红楼梦` and `中华人民共和国 is large.` are English."""
+        source, target = self.model.source, self.model.target
+        if target.code != "zh" or not source.spaced or not HAN.search(text) or text.endswith(tuple(".?!")):
+            return False
+        opening = next(_WORD.finditer(text))[0]
+        is_ordinary = not HAN.search(opening) and is_usually_lower(opening, self.model.source_tokenizer)
+        return not is_ordinary and likeliest_languages(text, [source, target]) == [target]
 
     def _unchanged(self, text: str) -> Candidate:
         unchanged = Candidate(text, 0, alignment=Alignment.identity(text) if self.aligns else None)

@@ -12,7 +12,9 @@ from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.detection import words_in_script
 from zhuyi.text.languages import Language
 from zhuyi.text.prose import prose_size
+from zhuyi.text.sentences import Range
 from zhuyi.text.spans import blanked, find_spans
+from zhuyi.translation.checks.fragments import half_translated
 from zhuyi.translation.checks.numbers import NumberCheck
 from zhuyi.translation.checks.symbols import lost_symbols, new_symbols, placeholder_changes, quoted
 from zhuyi.translation.results import TranslationWarning
@@ -77,6 +79,8 @@ def prose(source: Side, translation: Side) -> Findings:
         yield TranslationWarning("long", "The translation is far longer than its source.")
     elif source.language.code != translation.language.code and _is_copy(before, after, source.language):
         yield TranslationWarning("untranslated", "The sentence was left untranslated.")
+    elif words := [source.text[start:end] for start, end in fragments(source, translation)]:
+        yield TranslationWarning("fragment", f"The translation has some of {quoted(words)} untranslated.")
 
 
 def forbidden_terms(source: Side, translation: Side) -> Findings:
@@ -108,6 +112,14 @@ def check(source: Side, translation: Side) -> tuple[TranslationWarning, ...]:
 
 def number_check(source: Side, translation: Side) -> NumberCheck:
     return NumberCheck(source.text, translation.text, (source.language, translation.language), source.terms)
+
+
+def fragments(source: Side, translation: Side) -> list[Range]:
+    """Where the source has words that were translated only in part."""
+    before, after = (blanked(side.text, find_spans(side.text), " ") for side in (source, translation))
+    for term in source.terms:
+        after = after.replace(term.translation, " ")
+    return half_translated(before, after, (source.language, translation.language))
 
 
 def _is_copy(source: str, translation: str, language: Language) -> bool:

@@ -93,6 +93,7 @@ export const STRINGS = {
 export const CHINESE_WARNINGS = {
   ambiguous: "翻译记忆中还有其他译法",
   doubtful: "译文可能有误",
+  fragment: "有词语只翻译了一部分",
   length_limit: "译文达到长度上限，没有译完",
   long: "译文比原文长得多",
   loop: "译文有重复",

@@ -1,0 +1,33 @@
+"""Words that were translated only in part, as in 厄dogan or Con沃尔.
+
+A model that meets a rare name may begin to spell it in the other script, and then fall back on copying it.
+"""
+
+from collections.abc import Iterator
+
+import regex
+
+from zhuyi.support.lazy import lazy_pattern
+from zhuyi.text.languages import Language
+from zhuyi.text.sentences import Range
+
+# In brackets or quotation marks, characters are shown on purpose.
+_CHINESE = lazy_pattern(r"""[(“‘"']\p{Han}+[)”’"'](*SKIP)(*FAIL)|\p{Han}+""")
+_LETTERS = lazy_pattern(r"(?V1)[\p{L}--[\p{Han}\p{Hira}\p{Kana}]]{2,}")
+
+
+def half_translated(source: str, translation: str, languages: tuple[Language, Language]) -> list[Range]:
+    """The words of `source` that left a fragment in `translation`. Neither text may hold syntax."""
+    read, written = languages
+    if read.code == "zh" and written.spaced and written.code != "ko":
+        found = (regex.search(run, source) for run in _CHINESE.findall(translation))
+        return [each.span() for each in found if each]
+    return list(_with_copied_ending(source, translation)) if read.spaced and written.code == "zh" else []
+
+
+def _with_copied_ending(source: str, translation: str) -> Iterator[Range]:
+    """Chinese may keep a whole word, or the beginning of one, as in URL for URLs."""
+    if kept := _LETTERS.findall(translation):
+        words = list(_LETTERS.finditer(source))
+        endings = tuple(run for run in kept if not any(word[0].startswith(run) for word in words))
+        yield from (word.span() for word in words if word[0].endswith(endings))
