@@ -80,7 +80,7 @@ def prose(source: Side, translation: Side) -> Findings:
     elif source.language.code != translation.language.code and _is_copy(before, after, source.language):
         yield TranslationWarning("untranslated", "The sentence was left untranslated.")
     elif words := [source.text[start:end] for start, end in fragments(source, translation)]:
-        yield TranslationWarning("fragment", f"The translation has some of {quoted(words)} untranslated.")
+        yield TranslationWarning("fragment", f"The translation garbles {quoted(words)}.")
 
 
 def forbidden_terms(source: Side, translation: Side) -> Findings:
