@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 SETTINGS_FILE = "model.json"
 WEIGHTS_FILE = "model.safetensors"
 CARD_FILE = "README.md"
+OPTIONAL_FILES = CARD_FILE, LEXICON_FILE, SHORTLIST_FILE, CALIBRATION_FILE
 # Several files cannot be replaced at once. Until all have been, this folder inside holds the new model whole.
 INCOMING = ".incoming"
 

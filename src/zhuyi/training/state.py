@@ -127,3 +127,4 @@ class Model:
     weights: Weights = field(default_factory=dict)
     given_rows: Mapping[str, GivenRows] = field(default_factory=dict)  # by table
     frozen_rows: Mapping[str, NDArray[np.int64]] = field(default_factory=dict)  # likewise
+    files: Mapping[str, bytes] = field(default_factory=dict)  # for its folder, by name

@@ -6,6 +6,7 @@ and is sent the answers. `gather` runs tasks side by side and pools their questi
 
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -108,4 +109,6 @@ def run_overlapping(tasks: Sequence[Task[T]], answer: Answerer, workers: int) ->
         return run(tasks, answer)
     shares = [tasks[first : first + size] for first in range(0, len(tasks), size)]
     with ThreadPoolExecutor(2) as pool:
-        return [result for found in pool.map(lambda share: run(share, answer), shares) for result in found]
+        context = copy_context()  # so that the caller hears their notices
+        found = pool.map(lambda share: context.copy().run(run, share, answer), shares)
+        return [result for results in found for result in results]

@@ -10,6 +10,7 @@ from models.store.commands import EN_DE, choose, leftovers, models
 
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.store.catalogue import installed_models
+from zhuyi.models.store.lookup import BUILTIN, find_model
 
 
 def start_pull():
@@ -81,3 +82,12 @@ def test_a_folder_is_installed_listed_described_and_removed(home, marian_folder)
     models("remove", "mine", "tiny-marian")
     assert not leftovers(home)
     assert (marian_folder / "config.json").exists()
+
+
+def test_an_installed_copy_has_every_file_of_the_model(home):
+    models("pull", BUILTIN, "--name", "copy")
+    original, copy = (
+        {file.name: file.read_bytes() for file in folder.iterdir()}
+        for folder in (BUILTIN, find_model("copy").path)
+    )
+    assert copy == original

@@ -1,10 +1,17 @@
+import shutil
+
 import numpy as np
 import pytest
 from support import TOY_LANGUAGES, TOY_MODEL, toy_pairs, write_pairs
 
 import zhuyi
+from zhuyi.corpus.pairs import Pair
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.folder import ModelFolder
+from zhuyi.models.calibration import Calibrations
+from zhuyi.models.folder import ModelFolder, write_record
+from zhuyi.models.shortlist import Shortlist, shortlist_bytes
+from zhuyi.training.results.lexicon import counted_lexicon
+from zhuyi.translation.confidence.judge import USUAL
 
 
 def fine_tune(tmp_path, pairs, init=TOY_MODEL, **options):
@@ -26,6 +33,29 @@ def test_it_learns_new_characters_and_shows_what_it_forgets(tmp_path):
     assert zhuyi.load(result).translate("red cat sees fish.") == "ika kite 猫 ruba."
     old, new = (ModelFolder(path).target_tokenizer for path in (TOY_MODEL, result))
     assert new.pieces == [*old.pieces, "猫"]
+
+
+def test_it_keeps_the_lexicon_and_widens_the_shortlist(tmp_path):
+    origin = ModelFolder(shutil.copytree(TOY_MODEL, tmp_path / "origin"))
+    lexicon = counted_lexicon([Pair(*pair, 0) for pair in toy_pairs(200)], "qaa", "qab")
+    nothing, seldom = np.zeros(0, int), origin.target_tokenizer.encode("7")[-1]
+    narrow = Shortlist(np.array([seldom]), nothing, np.zeros(len(origin.source_tokenizer), int), 0.1)
+    (origin.path / "lexicon.tsv").write_bytes(lexicon)
+    (origin.path / "shortlist.safetensors").write_bytes(shortlist_bytes({"qaa-qab": narrow}))
+    write_record(origin.path / "confidence.json", Calibrations(directions={"qab-qaa": USUAL}))
+
+    pairs = [(source, target.replace("kati", "猫")) for source, target in toy_pairs(500, seed=5)]
+    valid = write_pairs(tmp_path / "valid.tsv", pairs[:100])
+    result, _ = fine_tune(
+        tmp_path, pairs[100:], origin.path, valid=valid, steps=100, settings={"learning_rate": 0.02}
+    )
+    tuned, sources = ModelFolder(result), [source for source, _ in pairs[:40]]
+    assert (tuned.path / "lexicon.tsv").read_bytes() == lexicon
+    assert tuned.calibrations.directions.keys() == {"qaa-qab", "qab-qaa"}
+    assert seldom in tuned.shortlists["qaa-qab"].common
+    translations = zhuyi.load(result).translate(sources)
+    assert "猫" in "".join(translations)
+    assert translations == zhuyi.load(result, prune=False).translate(sources)
 
 
 def test_it_never_hands_back_a_worse_model(tmp_path):

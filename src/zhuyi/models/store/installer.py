@@ -9,7 +9,7 @@ from pathlib import Path
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.directions import find_direction
 from zhuyi.models.exporters.ctranslate2_cache import forget_converted
-from zhuyi.models.folder import CARD_FILE, SETTINGS_FILE, WEIGHTS_FILE, ModelFolder, holds_model
+from zhuyi.models.folder import OPTIONAL_FILES, SETTINGS_FILE, WEIGHTS_FILE, ModelFolder, holds_model
 from zhuyi.models.importers.checkpoint import Checkpoint
 from zhuyi.models.importers.families import IMPORTER_VERSION, convert, files_of
 from zhuyi.models.store.catalogue import find_installed, installed_path
@@ -105,7 +105,7 @@ def install_from_folder(folder: Path, name: str | None, languages: Languages) ->
         original = ModelFolder(folder)
         original.weights()  # checks them against their hash
         model.mkdir()
-        for name in _files(original) | ({CARD_FILE} if (folder / CARD_FILE).is_file() else set()):
+        for name in _files(original) | {name for name in OPTIONAL_FILES if (folder / name).is_file()}:
             shutil.copyfile(folder / name, model / name)
 
     return _install(destination, build)

@@ -30,7 +30,7 @@ from zhuyi.training.optimisation.objective import target_tokens
 from zhuyi.training.optimisation.sampled_softmax import CandidateSampler
 from zhuyi.training.optimisation.schedule import averaging_weight, learning_rate
 from zhuyi.training.ranks import LostContact, Ranks
-from zhuyi.training.results.checkpoint import CHECKPOINT_FILE, read_checkpoint
+from zhuyi.training.results.checkpoint import read_checkpoint
 from zhuyi.training.results.folder import OutputFolder
 from zhuyi.training.results.report import announcement
 from zhuyi.training.results.scoring import Scorer
@@ -99,7 +99,7 @@ class Trainer:
     def begin(self, scorer: Scorer) -> State:
         """Make the weights of step 0 the folder's model, and its first checkpoint."""
         state, checkpointer, budget = State(), self._checkpointer, self._plan.budget
-        (self._folder.path / CHECKPOINT_FILE).unlink(missing_ok=True)  # of a run that left no model
+        self._folder.prepare()
         if self._plan.fine_tuning:  # the model that we began with is the one to beat
             state = checkpointer.record(state, checkpointer.validate(state))
         checkpointer.publish_average(state)

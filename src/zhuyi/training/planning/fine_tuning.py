@@ -24,6 +24,7 @@ from zhuyi.training.options import Options
 from zhuyi.training.overrides import overridden
 from zhuyi.training.planning import new_languages
 from zhuyi.training.planning.from_scratch import Design, measured
+from zhuyi.training.planning.inheritance import inherited_files
 from zhuyi.training.planning.rules import MARKER_RATE, affordable_tokens
 from zhuyi.training.state import Model
 
@@ -71,7 +72,8 @@ def design_from_model(options: Options, init: PathLike, data: Data, flops: float
             "decoding": overridden(model.settings.decoding, overrides),
         }
     )
-    return Design(Model(settings, tokenizers, weights), trained, recipe, budget)
+    files = inherited_files(model, trained, data, tokenizers, recipe.label_smoothing)
+    return Design(Model(settings, tokenizers, weights, files=files), trained, recipe, budget)
 
 
 def _safe_recipe(architecture: Architecture, budget: Budget, flops: float, epoch_tokens: float) -> Recipe:

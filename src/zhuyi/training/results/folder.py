@@ -11,18 +11,16 @@ from filelock import FileLock, Timeout
 from torch import Tensor
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.models.calibration import CALIBRATION_FILE
 from zhuyi.models.folder import (
     CARD_FILE,
     INCOMING,
+    OPTIONAL_FILES,
     SETTINGS_FILE,
     WEIGHTS_FILE,
     ModelFolder,
     holds_model,
     write_model,
 )
-from zhuyi.models.lexicon_file import LEXICON_FILE
-from zhuyi.models.shortlist import SHORTLIST_FILE
 from zhuyi.models.weights import as_stored
 from zhuyi.support.files import atomic_file, rename, write_atomically, writing
 from zhuyi.support.notices import notify
@@ -40,10 +38,7 @@ _OWN_FILES = (
     WEIGHTS_FILE,
     CHECKPOINT_FILE,
     INITIAL_WEIGHTS,
-    CARD_FILE,
-    LEXICON_FILE,
-    SHORTLIST_FILE,
-    CALIBRATION_FILE,
+    *OPTIONAL_FILES,
     METRICS_FILE,
     REPORT_FILE,
     "vocabulary.json",
@@ -138,6 +133,12 @@ class OutputFolder:
     path: Path
     plan: Plan
     model: Model
+
+    def prepare(self) -> None:
+        """For a new run."""
+        (self.path / CHECKPOINT_FILE).unlink(missing_ok=True)  # of a run that left no model
+        for name, content in self.model.files.items():
+            write_atomically(self.path / name, content)
 
     def publish(self, state: State, weights: Mapping[str, Tensor]) -> None:
         """Make `weights` the folder's model."""

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from zhuyi.corpus.pairs import Pair, counted
 from zhuyi.evaluation.scores import corpus_scores
 from zhuyi.models.calibration import CALIBRATION_FILE, Calibrations
-from zhuyi.models.folder import WEIGHTS_FILE, write_record, write_settings
+from zhuyi.models.folder import WEIGHTS_FILE, ModelFolder, write_record, write_settings
 from zhuyi.models.lexicon_file import LEXICON_FILE
 from zhuyi.models.shapes import parameter_count
 from zhuyi.models.shortlist import FEWEST_PIECES, SHORTLIST_FILE
@@ -56,7 +56,7 @@ class Scorer:
         seconds = self._folder.plan.budget.seconds or 0
         guess = min(guess, (0.3 if scored else 0.1) * seconds)  # it may be far off
         counting = min(len(self._data.training), lexicon.MOST_PAIRS) / _COUNTED_PAIRS_PER_SECOND
-        return guess + min(_MOST_COUNTING_SHARE * seconds, counting)
+        return guess + (0 if self._folder.plan.fine_tuning else min(_MOST_COUNTING_SHARE * seconds, counting))
 
     def score_before(self, state: State) -> State:
         """Score the model that fine-tuning begins with, and keep its weights in case it stays the best."""
@@ -107,8 +107,8 @@ class Scorer:
         return replace(state, scores=scores)
 
     def _count_translations(self, state: State) -> None:
-        """The lexicon and the shortlists, from as many pairs as take a small share of the run. A few new
-        pairs make neither for a model that has seen many."""
+        """The lexicon and the shortlists, from as many pairs as take a small share of the run. A
+        fine-tuned model has inherited them."""
         data, plan, model = self._data, self._folder.plan, self._folder.model
         tokens = state.step * plan.recipe.batch_tokens * plan.recipe.accumulate
         count = min(tokens // _TOKENS_PER_COUNTED_PAIR, len(data.training), lexicon.MOST_PAIRS)
@@ -137,7 +137,7 @@ class Scorer:
         usual = settings.decoding
         is_open = "length_penalty" not in self._folder.plan.choices.settings and usual.beam > 1
         decoding, bleu, bleu_before, translations = tune_search(ways, usual, LENGTH_PENALTIES * is_open)
-        calibrations = {
+        calibrations = ModelFolder(path).calibrations.directions | {
             model.name_of_direction: calibrated(model, texts, found)
             for (model, texts), found in zip(ways, translations, strict=True)
         }
