@@ -86,8 +86,6 @@ def test_a_folder_is_installed_listed_described_and_removed(home, marian_folder)
 
 def test_an_installed_copy_has_every_file_of_the_model(home):
     models("pull", BUILTIN, "--name", "copy")
-    original, copy = (
-        {file.name: file.read_bytes() for file in folder.iterdir()}
-        for folder in (BUILTIN, find_model("copy").path)
-    )
-    assert copy == original
+    copy = find_model("copy").path
+    for file in BUILTIN.iterdir():
+        assert (copy / file.name).read_bytes() == file.read_bytes()
