@@ -159,6 +159,8 @@ def test_weights_give_each_corpus_its_share_whatever_its_size(tmp_path, monkeypa
     assert endings["!"] / len(seen) == pytest.approx(0.75, abs=0.05)
     card = (tmp_path / "model" / "README.md").read_text("utf-8")
     assert "--steps 20\n# From step 20: --resume --weights 1.0,3.0 --steps 60" in card
+    train([real, synthetic], tmp_path / "model", resume=True, weights=[5, 1], **options)  # no step is left
+    assert "5.0,1.0" not in (tmp_path / "model" / "README.md").read_text("utf-8")
     for weights, message in (([1], "gives 1 numbers for 2"), ([1, 0], "above 0")):
         with pytest.raises(ZhuyiError, match=message):
             train([real, synthetic], tmp_path / "other", steps=1, weights=weights)

@@ -27,6 +27,13 @@ def test_a_day_on_the_built_in_models_corpus_plans_much_what_its_recipe_says():
         assert getattr(recipe, name) == pytest.approx(asked["optimisation"][name], rel=0.25)
 
 
+@pytest.mark.parametrize("steps", [100, 10_000, 40_000, 80_000, 200_000])
+def test_a_width_that_is_given_gets_heads_that_fit_it(steps):
+    for width, fewest in (("256", 4), (512, 4), (90, 3)):
+        architecture, _ = choose_preset(None, {"d_model": width}, Budget(steps=steps), 1, 1e8, 100)
+        assert architecture.heads >= fewest
+
+
 def test_weights_forget_after_two_passes_unless_the_user_says_otherwise():
     def recipe(epoch_tokens, steps=1000, **settings):
         settings |= {"learning_rate": 0.005, "batch_tokens": 1000}

@@ -36,9 +36,8 @@ def cover(model: ModelFolder, data: Data) -> tuple[Tokenizer, Tokenizer]:
         source_characters = target_characters = source_characters + target_characters
     if settings.architecture.share_embeddings or settings.source.vocabulary == settings.target.vocabulary:
         source_pieces = target_pieces = source_pieces + target_pieces
-    return _extended(old[0], source_characters, source_pieces), _extended(
-        old[1], target_characters, target_pieces
-    )
+    reader = _extended(old[0], source_characters, source_pieces)
+    return reader, _extended(old[1], target_characters, target_pieces)
 
 
 def _extension(tokenizer: Tokenizer, texts: Sequence[str]) -> tuple[list[str], list[str], float]:

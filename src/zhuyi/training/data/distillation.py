@@ -28,7 +28,8 @@ from zhuyi.training.ranks import Ranks
 from zhuyi.translation import Translator, load
 
 _SECONDS_BETWEEN_NOTES = 30
-_SPOILED = {"loop", "length_limit", "short", "long", "untranslated"}  # warnings of a line unfit to learn
+# Warnings of a line that is unfit to learn from.
+_SPOILED = {"loop", "length_limit", "short", "long", "untranslated", "fragment"}
 
 
 def distilled(files: DataOptions, teacher: PathLike, ranks: Ranks) -> DataOptions:

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import chain, repeat
 
 import numpy as np
+from numpy.typing import NDArray
 
 from zhuyi.config import Recipe
 from zhuyi.corpus.pairs import USUAL_FAITHFULNESS, Pair, ReadOptions, Request, counted
@@ -146,18 +147,11 @@ class Loader:
     def load(self, samples: Sequence[Sample], min_faithfulness: float = 0, *, fine_tuning: bool) -> Data:
         stores, (source, target) = self._prepare(samples)
         held_out = dict(self._held_out)
-        fingerprint = [store.facts.fingerprint for store in stores] + [
-            _digest(held_out.get("validation", []))
-        ]
+        fingerprint = [store.facts.fingerprint for store in stores]
+        fingerprint.append(_digest(held_out.get("validation", [])))
         rows, known = self._distinct(stores)
-        if (
-            min_faithfulness
-            and not (is_kept := PairSet(stores, rows).faithfulness() >= min_faithfulness).all()
-        ):
-            notify(
-                f"Left out {counted(len(rows) - is_kept.sum(), 'pair')} whose sides seem to differ in "
-                "meaning; --set min_faithfulness=0 keeps them."
-            )
+        if min_faithfulness:
+            is_kept = _faithful(PairSet(stores, rows), min_faithfulness)
             rows, known = rows[is_kept], known[is_kept]
         cleaned = len(rows)
 
@@ -256,6 +250,16 @@ class Loader:
         if len(complete) < len(pairs):
             notify(f"Left out {len(pairs) - len(complete):,} validation pairs with an empty side.")
         return complete
+
+
+def _faithful(pairs: PairSet, least: float) -> NDArray[np.bool_]:
+    is_kept = pairs.faithfulness() >= least
+    if left_out := len(pairs) - int(is_kept.sum()):
+        notify(
+            f"Left out {counted(left_out, 'pair')} whose sides seem to differ in meaning; "
+            "--set min_faithfulness=0 keeps them."
+        )
+    return is_kept
 
 
 def _scripts(stores: Sequence[Store], side: int) -> set[str]:

@@ -1,5 +1,6 @@
 """An endless, repeatable stream of batches."""
 
+import math
 import random
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -34,10 +35,8 @@ class _Deck:
         parts = []
         for epoch in range(start // size, (stop - 1) // size + 1):
             if epoch != self._epoch:
-                self._epoch, self._order = (
-                    epoch,
-                    np.random.default_rng([*self._seed, epoch]).permutation(size),
-                )
+                self._epoch = epoch
+                self._order = np.random.default_rng([*self._seed, epoch]).permutation(size)
             parts.append(self._order[max(0, start - epoch * size) : stop - epoch * size])
         places, ways = np.divmod(np.concatenate(parts), self._ways)
         return self._rows[places] * self._ways + ways
@@ -60,7 +59,8 @@ class BatchStream:
         self._encoded, self._encoder, self._recipe, self._seed = encoded, encoder, recipe, seed
         self._ways = ways = len(encoder.directions)
         pairs = encoded.pairs
-        pool_size = -(-len(pairs) * ways // -(-len(pairs) * ways // _POOL_SIZE))  # an epoch in equal parts
+        epoch = len(pairs) * ways
+        pool_size = math.ceil(epoch / math.ceil(epoch / _POOL_SIZE))  # so that its parts are equal
         self._decks = [_Deck(pairs.rows, ways, pool_size, [seed, 0])]
         if weights:
             hands = [max(1, round(_POOL_SIZE * weight / sum(weights))) for weight in weights]

@@ -68,13 +68,8 @@ class Trainer:
         self, folder: OutputFolder, data: Data, ranks: Ranks, clock: Clock, monitor: Monitor
     ) -> None:
         plan, model = folder.plan, folder.model
-        self._folder, self._plan, self._ranks, self._clock, self._monitor = (
-            folder,
-            plan,
-            ranks,
-            clock,
-            monitor,
-        )
+        self._folder, self._plan = folder, plan
+        self._ranks, self._clock, self._monitor = ranks, clock, monitor
         self._architecture = model.settings.architecture
         encoder = ExampleEncoder(model.settings, plan.directions, model.tokenizers, ranks.threads)
         training, validation = usable_pairs(data, encoder, plan)

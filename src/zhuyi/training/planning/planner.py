@@ -61,16 +61,18 @@ def _decide(options: Options, data: Data, ranks: Ranks, flops: float, bfloat16: 
 
 def resumed_plan(options: Options, plan: Plan, state: State) -> tuple[Plan, State]:
     """Options may be left out on resuming. A budget is the whole run's, the part already spent included."""
-    plan = _with_weights(plan, options.choices().weights, state.step)
-    before = replace(plan.choices, seed=plan.seed).as_typed()
+    mixed = _with_weights(plan, options.choices().weights, state.step)
+    before = replace(mixed.choices, seed=plan.seed).as_typed()
     for option, value in options.choices().as_typed().items():
         if before.get(option) != value:
             raise ZhuyiError(
                 f"{option} differs from how the run in {options.folder} began, which was: {plan.command}. "
                 "Resume with those options, or start a new run."
             )
-    plan, budget = replace(plan, about=options.about or plan.about), options.budget
-    if budget is None or budget == plan.budget:
+    budget = options.budget or plan.budget
+    has_steps_left = budget != plan.budget or not state.finished
+    plan = replace(mixed if has_steps_left else plan, about=options.about or plan.about)
+    if budget == plan.budget:
         return plan, state
     if state.step >= budget.steps if budget.steps else state.seconds >= (budget.seconds or 0):
         raise ZhuyiError(

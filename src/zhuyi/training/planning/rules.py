@@ -1,6 +1,7 @@
 """From the corpus, the hardware and the budget to a vocabulary, a network and a recipe."""
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -146,9 +147,42 @@ def _fastest_learner(
 ) -> Preset:
     recipe = overridden(_QUICK, overrides)
 
-    def sized(
-        d_model: int, d_ff: int, heads: int, encoders: int, decoders: int, subwords: int
-    ) -> Architecture:
+    def is_worthwhile(architecture: Architecture) -> bool:
+        """A larger network wins only once it has seen enough tokens, and enough different ones."""
+        working, parameters = _working_parameters(architecture, recipe), parameter_count(architecture)
+        needed = 1.3 * working * math.sqrt(working / 2e6)
+        tokens = affordable_tokens(budget, flops, architecture, recipe)
+        most_per_token = 6 if student else 15  # a student is wanted for its speed
+        return tokens >= needed and parameters <= most_per_token * epoch_tokens
+
+    ladder = list(_networks(overrides, epoch_tokens, characters, student))
+    architecture = next(filter(is_worthwhile, reversed(ladder)), ladder[0])
+    recipe = recipe.updated({"vocab_size": architecture.target_vocab_size})
+    architecture = overridden(architecture, {"heads": _fitting_heads(architecture, overrides)} | overrides)
+    if student and architecture.is_transformer:
+        # They learn faster (docs/reference/experiments.md), but give way to any setting that rules them out.
+        with suppress(ZhuyiError):
+            architecture = architecture.updated({"positions": "rotary"})
+
+    tokens = affordable_tokens(budget, flops, architecture, recipe)
+    recipe = recipe.updated(_rates(recipe, architecture.d_model, tokens))
+    if budget.seconds is not None:
+        is_in_parts = flops < _CPU_FLOPS and not overrides.keys() & {"batch_tokens", "accumulate"}
+        recipe = recipe.updated(_batches(architecture.d_model, tokens, is_in_parts))
+    if tokens >= _TOKENS_FOR_HABITS and epoch_tokens >= _CORPUS_TOKENS_FOR_HABITS:
+        recipe = recipe.updated(_HABITS | {"marker_rate": MARKER_RATE * architecture.share_embeddings})
+    recipe = overridden(recipe, overrides)
+    return Preset(
+        architecture.updated({"dropout": _dropout(tokens / epoch_tokens)}),
+        recipe.updated({"weight_decay": _weight_decay(recipe, tokens, epoch_tokens)}),
+    )
+
+
+def _networks(
+    overrides: Overrides, epoch_tokens: float, characters: int, student: bool
+) -> Iterator[Architecture]:
+    """One of each size, from the smallest up."""
+    for d_model, d_ff, heads, encoders, decoders, subwords in _SIZES:
         if student:  # the decoder runs once for every token written, and the encoder only once
             encoders, decoders, subwords = encoders + 1, 2, subwords // 2
         vocabulary = characters + max(500, min(subwords, round(epoch_tokens / _TOKENS_PER_SUBWORD)))
@@ -164,46 +198,37 @@ def _fastest_learner(
             feed_forward_bias=False,
             output_bias=overrides.get("positions") != "relative",  # T5 has none, and could not be exported to
         )
-        return _as_kind(transformer, overrides)
+        yield _as_kind(transformer, overrides)
 
-    def is_worthwhile(architecture: Architecture) -> bool:
-        """A larger network wins only once it has seen enough tokens, and enough different ones."""
-        working, parameters = _working_parameters(architecture, recipe), parameter_count(architecture)
-        needed = 1.3 * working * math.sqrt(working / 2e6)
-        tokens = affordable_tokens(budget, flops, architecture, recipe)
-        most_per_token = 6 if student else 15  # a student is wanted for its speed
-        return tokens >= needed and parameters <= most_per_token * epoch_tokens
 
-    ladder = [sized(*size) for size in _SIZES]
-    architecture = next(filter(is_worthwhile, reversed(ladder)), ladder[0])
-    vocabulary = architecture.target_vocab_size
-    architecture = overridden(architecture, overrides)
-    if student and architecture.is_transformer:
-        # They learn faster (docs/reference/experiments.md), but give way to any setting that rules them out.
-        with suppress(ZhuyiError):
-            architecture = architecture.updated({"positions": "rotary"})
-    tokens = affordable_tokens(budget, flops, architecture, recipe)
-    # Dropout slows learning, and pays only when the corpus is seen many times over.
-    epochs = tokens / epoch_tokens
-    dropout = next((rate for most, rate in ((3, 0), (12, 0.05), (25, 0.1), (99, 0.2)) if epochs < most), 0.3)
+def _fitting_heads(architecture: Architecture, overrides: Overrides) -> int:
+    """The user's width must not clash with a number of heads that they did not choose."""
+    if "d_k" in overrides:
+        return architecture.heads
+    width = overridden(architecture, overrides | {"heads": 1}).d_model
+    return max(count for count in range(1, architecture.heads + 1) if width % count == 0)
+
+
+def _rates(recipe: Recipe, d_model: int, tokens: float) -> dict[str, float]:
     is_long = tokens >= _TOKENS_OF_LONG_RUN
-    choices = {
+    return {
         **(_LONG_RUN if is_long else {}),
-        "vocab_size": vocabulary,
-        "learning_rate": round(6e-3 * math.sqrt(160 / architecture.d_model) * _LONG_RUN_RATE**is_long, 4),
+        "learning_rate": round(6e-3 * math.sqrt(160 / d_model) * (_LONG_RUN_RATE if is_long else 1), 4),
         "embedding_rate": _COUNTED_EMBEDDING_RATE if recipe.first_weights == "counted" else 1,
     }
-    if budget.seconds is not None:
-        batch_tokens = min(24_000, max(500, round(1700 * math.sqrt(tokens / 3e6), -2)))
-        parts = math.ceil(batch_tokens * max(160, architecture.d_model) / _CPU_BATCH_NUMBERS)
-        parts = 1 if flops >= _CPU_FLOPS or overrides.keys() & {"batch_tokens", "accumulate"} else parts
-        choices |= {"batch_tokens": batch_tokens // parts, "accumulate": parts}
-        choices["warmup_steps"] = min(60, 1 + tokens // batch_tokens // 5)
-    if tokens >= _TOKENS_FOR_HABITS and epoch_tokens >= _CORPUS_TOKENS_FOR_HABITS:
-        choices |= _HABITS | {"marker_rate": MARKER_RATE * architecture.share_embeddings}
-    recipe = overridden(recipe.updated(choices), overrides)
-    decay = _weight_decay(recipe, tokens, epoch_tokens)
-    return Preset(architecture.updated({"dropout": dropout}), recipe.updated({"weight_decay": decay}))
+
+
+def _batches(d_model: int, tokens: float, is_in_parts: bool) -> dict[str, float]:
+    """A longer run can afford larger, steadier steps."""
+    step = min(24_000, max(500, round(1700 * math.sqrt(tokens / 3e6), -2)))
+    parts = math.ceil(step * max(160, d_model) / _CPU_BATCH_NUMBERS) if is_in_parts else 1
+    warmup = min(60, 1 + tokens // step // 5)
+    return {"batch_tokens": step // parts, "accumulate": parts, "warmup_steps": warmup}
+
+
+def _dropout(epochs: float) -> float:
+    """It slows learning, and pays only when the corpus is seen many times over."""
+    return next((rate for most, rate in ((3, 0), (12, 0.05), (25, 0.1), (99, 0.2)) if epochs < most), 0.3)
 
 
 def _weight_decay(recipe: Recipe, tokens: float, epoch_tokens: float) -> float:

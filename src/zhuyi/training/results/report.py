@@ -51,7 +51,9 @@ def _facts(plan: Plan, state: State, settings: ModelSettings, say: Wording) -> I
         yield say("tuned_from" if plan.fine_tuning else "encoder_from"), settings.origin
     if settings.licence:
         yield say("licence"), settings.licence
-    if best := state.best:
+    if (best := state.best) and plan.fine_tuning:  # which translates too few sentences for a BLEU
+        yield say("best_loss"), say("loss_at", best.loss, best.step)
+    elif best:
         yield say("best"), say("best_scores", best.bleu, best.chrf, best.step)
 
 

@@ -22,6 +22,8 @@ _STRINGS = {
     "licence": ("Licence of that model", "该模型的许可证"),
     "best": ("Validation, greedy", "验证（贪心）"),
     "best_scores": ("BLEU {:.1f}, chrF {:.1f}, at step {:,}", "BLEU {:.1f}，chrF {:.1f}，第 {:,} 步"),
+    "best_loss": ("Validation loss", "验证损失"),
+    "loss_at": ("{:.3f}, at step {:,}", "{:.3f}，第 {:,} 步"),
     "score": ("Score", "得分"),
     "went_back": (
         "The loss blew up at step {:,}. The run went back to step {:,}, at {:g} times the learning rate.",
