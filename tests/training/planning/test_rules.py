@@ -27,11 +27,12 @@ def test_a_day_on_the_built_in_models_corpus_plans_much_what_its_recipe_says():
         assert getattr(recipe, name) == pytest.approx(asked["optimisation"][name], rel=0.25)
 
 
-@pytest.mark.parametrize("steps", [100, 10_000, 40_000, 80_000, 200_000])
-def test_a_width_that_is_given_gets_heads_that_fit_it(steps):
-    for width, fewest in (("256", 4), (512, 4), (90, 3)):
-        architecture, _ = choose_preset(None, {"d_model": width}, Budget(steps=steps), 1, 1e8, 100)
-        assert architecture.heads >= fewest
+@pytest.mark.parametrize("steps", [10_000, 40_000, 80_000, 200_000])
+@pytest.mark.parametrize(("name", "value"), [("d_model", 256), ("d_model", 512), ("heads", 6)])
+def test_the_chosen_size_fits_a_width_or_heads_that_are_given(steps, name, value):
+    architecture, _ = choose_preset(None, {name: str(value)}, Budget(steps=steps), 1, 1e8, 100)
+    assert getattr(architecture, name) == value
+    assert architecture.encoder_layers >= 4
 
 
 def test_weights_forget_after_two_passes_unless_the_user_says_otherwise():

@@ -156,9 +156,10 @@ def _fastest_learner(
         return tokens >= needed and parameters <= most_per_token * epoch_tokens
 
     ladder = list(_networks(overrides, epoch_tokens, characters, student))
-    architecture = next(filter(is_worthwhile, reversed(ladder)), ladder[0])
+    possible = (each for each in reversed(ladder) if is_worthwhile(each) and _admits(each, overrides))
+    architecture = next(possible, ladder[0])
     recipe = recipe.updated({"vocab_size": architecture.target_vocab_size})
-    architecture = overridden(architecture, {"heads": _fitting_heads(architecture, overrides)} | overrides)
+    architecture = overridden(architecture, overrides)
     if student and architecture.is_transformer:
         # They learn faster (docs/reference/experiments.md), but give way to any setting that rules them out.
         with suppress(ZhuyiError):
@@ -201,12 +202,13 @@ def _networks(
         yield _as_kind(transformer, overrides)
 
 
-def _fitting_heads(architecture: Architecture, overrides: Overrides) -> int:
-    """The user's width must not clash with a number of heads that they did not choose."""
-    if "d_k" in overrides:
-        return architecture.heads
-    width = overridden(architecture, overrides | {"heads": 1}).d_model
-    return max(count for count in range(1, architecture.heads + 1) if width % count == 0)
+def _admits(architecture: Architecture, overrides: Overrides) -> bool:
+    """The user's width must not clash with heads that they did not choose, nor the reverse."""
+    try:
+        overridden(architecture, overrides)
+    except ZhuyiError:
+        return False
+    return True
 
 
 def _rates(recipe: Recipe, d_model: int, tokens: float) -> dict[str, float]:
