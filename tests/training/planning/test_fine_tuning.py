@@ -10,7 +10,9 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.models.calibration import Calibrations
 from zhuyi.models.folder import ModelFolder, write_record
 from zhuyi.models.shortlist import Shortlist, shortlist_bytes
+from zhuyi.training.results import scoring
 from zhuyi.training.results.lexicon import counted_lexicon
+from zhuyi.training.results.search_tuning import tune_search
 from zhuyi.translation.confidence.judge import USUAL
 
 
@@ -66,6 +68,21 @@ def test_it_never_hands_back_a_worse_model(tmp_path):
     assert "keeps the weights that it began with" in log
     assert (result.scores[0].bleu, result.scores[0].chrf) == result.scores[0].before
     np.testing.assert_equal(ModelFolder(result).weights(), ModelFolder(TOY_MODEL).weights())
+
+
+def test_what_was_fitted_to_worse_weights_is_undone_with_them(tmp_path, monkeypatch):
+    def tuned_badly(ways, usual, penalties):
+        return tune_search(ways, usual, ())._replace(decoding=usual.updated({"length_penalty": 9}))
+
+    monkeypatch.setattr(scoring, "tune_search", tuned_badly)
+    monkeypatch.setattr(scoring, "_got_worse", lambda score: True)
+    pairs = toy_pairs(300, seed=5)
+    result, log = fine_tune(
+        tmp_path, pairs[100:], valid=write_pairs(tmp_path / "v.tsv", pairs[:100]), steps=2
+    )
+    assert "length penalty 9" in log
+    assert ModelFolder(result).settings.decoding == ModelFolder(TOY_MODEL).settings.decoding
+    assert ModelFolder(result).calibrations == ModelFolder(TOY_MODEL).calibrations
 
 
 def test_a_new_language_takes_the_place_of_the_old(tmp_path):

@@ -2,14 +2,15 @@
 
 import random
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from zhuyi.corpus.pairs import Pair, counted
 from zhuyi.evaluation.scores import corpus_scores
 from zhuyi.models.calibration import CALIBRATION_FILE, Calibrations
-from zhuyi.models.folder import WEIGHTS_FILE, ModelFolder, write_record, write_settings
+from zhuyi.models.folder import SETTINGS_FILE, WEIGHTS_FILE, ModelFolder, write_record, write_settings
 from zhuyi.models.lexicon_file import LEXICON_FILE
 from zhuyi.models.shapes import parameter_count
 from zhuyi.models.shortlist import FEWEST_PIECES, SHORTLIST_FILE
@@ -43,6 +44,7 @@ class Scorer:
         self._sets = ({"validation": validation} if scores_validation else {}) | data.scored
         self._tuning_pairs = validation if len(validation) >= FEWEST_PAIRS else []
         self._ways = range(len(plan.directions))
+        self._tuned_files = folder.path / SETTINGS_FILE, folder.path / CALIBRATION_FILE
 
     def expected_seconds(self, state: State) -> float:
         """How much of a time budget to keep back for `finish`."""
@@ -70,8 +72,9 @@ class Scorer:
     def finish(self, state: State, clock: Clock, options: Options) -> State:
         """Count the lexicon, tune, score, and write the records."""
         self._count_translations(state)
+        untuned = {file: file.read_bytes() for file in self._tuned_files if file.is_file()}
         self._tune()
-        state = replace(self._scored(state), seconds=clock.seconds)
+        state = replace(self._scored(state, untuned), seconds=clock.seconds)
         if (teacher := options.model.teacher) is not None:  # on the same sentences, by the same engine
             if options.data.validation is None and not self._data.scored:
                 notify(
@@ -81,8 +84,8 @@ class Scorer:
         self._folder.write_records(state)
         return state
 
-    def _scored(self, state: State) -> State:
-        """Fine-tuning that has made the model worse is undone."""
+    def _scored(self, state: State, untuned: Mapping[Path, bytes]) -> State:
+        """Fine-tuning that has made the model worse is undone, with all that was fitted to its weights."""
         folder = self._folder
         before = {(score.name, score.target): (score.bleu, score.chrf) for score in state.scores_before}
 
@@ -92,6 +95,11 @@ class Scorer:
         scores = compared(self._scores(folder.path, self._ways, "student" * folder.plan.distilling))
         if any(map(_got_worse, scores)):
             write_atomically(folder.path / WEIGHTS_FILE, (folder.path / INITIAL_WEIGHTS).read_bytes())
+            for file in self._tuned_files:
+                if file in untuned:
+                    write_atomically(file, untuned[file])
+                else:
+                    file.unlink(missing_ok=True)
             state = replace(state, best=next(event for event in state.validations if event.step == 0))
             scores = compared(state.scores_before)
         if folder.plan.fine_tuning and state.best and state.best.step == 0:
