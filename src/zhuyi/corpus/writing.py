@@ -14,12 +14,11 @@ from zhuyi.corpus.readers.locating import locate
 from zhuyi.errors import ZhuyiError
 from zhuyi.support.files import atomic_file, write_atomically
 from zhuyi.support.notices import notify, recording
+from zhuyi.support.workbooks import add_text_sheet
 from zhuyi.text.languages import Language
 from zhuyi.text.normalise import normalise
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
-_MOST_SHEET_ROWS = 1_048_576
-_MOST_CELL_CHARACTERS = 32_767
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -138,25 +137,9 @@ def _passes_for_formula(pair: Pair) -> bool:
 
 
 def _workbook(headings: tuple[str, str], pairs: Sequence[Pair]) -> bytes:
-    """Every cell has the type of text, so that none is taken for a formula, a number, a date or a link."""
     from xlsxwriter import Workbook
 
-    longest = max((len(text) for pair in pairs for text in pair[:2]), default=0)
-    if len(pairs) >= _MOST_SHEET_ROWS or longest > _MOST_CELL_CHARACTERS:
-        raise ZhuyiError(
-            f"A spreadsheet holds at most {_MOST_SHEET_ROWS - 1:,} pairs, and {_MOST_CELL_CHARACTERS:,} "
-            "characters in a cell. Write these as .tsv."
-        )
+    rows = [headings, *((pair.source, pair.target) for pair in pairs)]
     with Workbook(content := BytesIO(), {"in_memory": True}) as workbook:
-        sheet = workbook.add_worksheet()
-        # The format @ keeps a cell text after it has been edited, too.
-        sheet.set_column(0, 1, 70, workbook.add_format({"num_format": "@", "text_wrap": True}))
-        for row, texts in enumerate([headings, *(pair[:2] for pair in pairs)]):
-            for column, text in enumerate(texts):
-                if text.startswith("<r>") and text.endswith(
-                    "</r>"
-                ):  # XlsxWriter would take it for its own XML
-                    sheet.write_rich_string(row, column, text[0], text[1], text[2:])
-                else:
-                    sheet.write_string(row, column, text)
+        add_text_sheet(workbook, None, rows, (70, 70), "Write these as .tsv.")
     return content.getvalue()

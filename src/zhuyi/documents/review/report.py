@@ -13,6 +13,7 @@ import regex
 
 from zhuyi.documents.results import FileFailure, FileResult, FileWarning, PassageResult
 from zhuyi.errors import ZhuyiError
+from zhuyi.support.workbooks import add_text_sheet
 from zhuyi.text.encoding import open_binary
 from zhuyi.text.markup import plain_text
 from zhuyi.translation.results import ESTIMATES
@@ -26,7 +27,7 @@ _WORD = regex.compile(rf"[{_UNSPACED}]|(?=\w)[[\w'’.,\-]--[{_UNSPACED}]]+", re
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 _HEADINGS = ("File", "Place", "Source", "Translation", "Confidence", "Match", "Warnings")
 _COUNTS = {"exact": "Exact matches", "near": "Near matches", "new": "New"}
-_MOST_SHEET_ROWS, _MOST_CELL_CHARACTERS = 1_048_575, 32_767
+_COLUMN_WIDTHS = 20, 14, 55, 55, 12, 30, 50
 _STYLE = """
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
 body { margin: 2rem auto; padding: 0 1rem; max-width: 90rem }
@@ -148,25 +149,12 @@ def _workbook(rows: list[Row], words: dict[str, int]) -> bytes:
     from xlsxwriter import Workbook
 
     table = [list(_HEADINGS), *map(_cells, rows)]
-    if len(rows) > _MOST_SHEET_ROWS or any(
-        len(cell) > _MOST_CELL_CHARACTERS for row in table for cell in row
-    ):
-        raise ZhuyiError("This report has more than a spreadsheet can hold. Write it as .html or .json.")
     with Workbook(content := BytesIO(), {"in_memory": True}) as workbook:
-        # The format @ keeps a cell text after it has been edited, too.
-        text = workbook.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
+        sheet = add_text_sheet(workbook, "Review", table, _COLUMN_WIDTHS, "Write it as .html or .json.")
         percentage = workbook.add_format({"num_format": "0%", "valign": "top"})
-        sheet = workbook.add_worksheet("Review")
-        for column, width in enumerate((20, 14, 55, 55, 12, 30, 50)):
-            sheet.set_column(column, column, width, text)
-        for number, cells in enumerate(table):
-            for column, cell in enumerate(cells):
-                if cell.startswith("<r>") and cell.endswith("</r>"):  # the library would take it for XML
-                    sheet.write_rich_string(number, column, cell[:1], cell[1:2], cell[2:])
-                elif cell:
-                    sheet.write_string(number, column, cell)
-            if number and (confidence := rows[number - 1]["confidence"]) is not None:
-                sheet.write_number(number, _HEADINGS.index("Confidence"), confidence, percentage)
+        for number, row in enumerate(rows, 1):
+            if row["confidence"] is not None:
+                sheet.write_number(number, _HEADINGS.index("Confidence"), row["confidence"], percentage)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(rows), len(_HEADINGS) - 1)
         counts = workbook.add_worksheet("Words")
