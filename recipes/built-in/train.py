@@ -12,6 +12,7 @@ import tomllib
 from pathlib import Path
 
 from zhuyi.support.caches import writable_cache
+from zhuyi.support.files import write_atomically
 
 HERE = Path(__file__).parent
 VALIDATION = ("news/valid.tsv", "tatoeba/valid.tsv")
@@ -45,7 +46,7 @@ def main(data: Path, options: list[str]) -> None:
     options = [option for option in options if option != "--cooling"]
     weights = [round(count_pairs(path) * float(c[column])) for path, c in zip(files, corpora, strict=True)]
     validation = writable_cache("built-in") / "valid.tsv"
-    validation.write_bytes(b"".join((data / name).read_bytes() for name in VALIDATION))
+    write_atomically(validation, b"".join((data / name).read_bytes() for name in VALIDATION))
     credits = [f"| {c['text and publisher']} | {c['licence']} | {c['translated by']} |" for c in corpora]
     about = (HERE / "about.md").read_text("utf-8") + "\n".join(credits)
     command = [sys.executable, "-m", "zhuyi", "train", *files, "--from", "en", "--to", "zh", "--both-ways"]
