@@ -61,7 +61,8 @@ class Attempt:
 
     def keeping_whole(self, candidate: Candidate) -> "Attempt":
         """One that protects the words which `candidate` translated only in part."""
-        words = clear_of(fragments(*self._sides(candidate)), self.glossary.find(self.text, self.model.source))
+        source, translation = self._sides(candidate)
+        words = clear_of(fragments(source, translation), source.terms)
         return replace(self, spans=merged([*self.spans, *(Span(*word, "quoted") for word in words)]))
 
     def _sides(self, candidate: Candidate) -> tuple[Side, Side]:

@@ -4,7 +4,8 @@ It needs no model. docs/translating.md lists the kinds of warning.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import regex
 
@@ -31,7 +32,8 @@ _LETTERS = lazy_pattern(r"\p{L}+")
 Findings = Iterator[TranslationWarning]
 
 
-class Side(NamedTuple):
+@dataclass(frozen=True)
+class Side:
     """A source, or its translation."""
 
     text: str
@@ -39,6 +41,11 @@ class Side(NamedTuple):
     terms: Sequence[Term] = ()  # of the glossary, in a source
     finished: bool = True  # False for a translation that the search had to stop
     forbidden: Sequence[str] = ()  # in a source: what the glossary keeps out of its translation
+
+    @cached_property
+    def prose(self) -> str:
+        """The text at its own length, with spaces for whatever is protected."""
+        return blanked(self.text, find_spans(self.text), " ")
 
 
 def length_limit(source: Side, translation: Side) -> Findings:
@@ -69,15 +76,14 @@ def symbols(source: Side, translation: Side) -> Findings:
 
 def prose(source: Side, translation: Side) -> Findings:
     """Outside the protected spans, a translation says about as much as its source, in other words."""
-    before, after = (blanked(side.text, find_spans(side.text), " ") for side in (source, translation))
-    source_size, size = prose_size(before), prose_size(after)
+    source_size, size = prose_size(source.prose), prose_size(translation.prose)
     if size < 0.45 * source_size - 4 or size == 0:
         yield TranslationWarning(
             "short", "The translation is far shorter than its source; something may be missing."
         )
     elif size > 2.5 * source_size + 16:
         yield TranslationWarning("long", "The translation is far longer than its source.")
-    elif source.language.code != translation.language.code and _is_copy(before, after, source.language):
+    elif source.language.code != translation.language.code and _is_copy(source, translation):
         yield TranslationWarning("untranslated", "The sentence was left untranslated.")
     elif words := [source.text[start:end] for start, end in fragments(source, translation)]:
         yield TranslationWarning("fragment", f"The translation garbles {quoted(words)}.")
@@ -116,15 +122,16 @@ def number_check(source: Side, translation: Side) -> NumberCheck:
 
 def fragments(source: Side, translation: Side) -> list[Range]:
     """Where the source has words that were translated only in part."""
-    before, after = (blanked(side.text, find_spans(side.text), " ") for side in (source, translation))
+    rest = translation.prose
     for term in source.terms:
-        after = after.replace(term.translation, " ")
-    return half_translated(before, after, (source.language, translation.language))
+        rest = rest.replace(term.translation, " ")
+    return half_translated(source.prose, rest, (source.language, translation.language))
 
 
-def _is_copy(source: str, translation: str, language: Language) -> bool:
-    source_words = _LETTERS.findall(source)
-    if [word.lower() for word in source_words] != _LETTERS.findall(translation.lower()):
+def _is_copy(source: Side, translation: Side) -> bool:
+    words = _LETTERS.findall(source.prose)
+    if [word.lower() for word in words] != _LETTERS.findall(translation.prose.lower()):
         return False
     # Names stay as they are, so a few capitalised words prove nothing.
-    return sum(not word[0].isupper() for word in source_words) >= 2 or words_in_script(source, language) > 4
+    common_words = sum(not word[0].isupper() for word in words)
+    return common_words >= 2 or words_in_script(source.prose, source.language) > 4

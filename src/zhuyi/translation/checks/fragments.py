@@ -5,8 +5,6 @@ A model that meets a rare name may begin to spell it in the other script, and th
 
 from collections.abc import Iterator
 
-import regex
-
 from zhuyi.support.lazy import lazy_pattern
 from zhuyi.text.languages import Language
 from zhuyi.text.sentences import Range
@@ -21,8 +19,7 @@ def half_translated(source: str, translation: str, languages: tuple[Language, La
     """The words of `source` that left a fragment in `translation`. Neither text may hold syntax."""
     read, written = languages
     if read.code == "zh" and written.spaced and written.code != "ko":
-        found = (regex.search(run, source) for run in _CHINESE.findall(translation))
-        return [each.span() for each in found if each]
+        return [(at, at + len(run)) for run in _CHINESE.findall(translation) if (at := source.find(run)) >= 0]
     return list(_miscopied(source, translation)) if read.spaced and written.code == "zh" else []
 
 
