@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from zhuyi.config import Recipe
 from zhuyi.corpus.batches import Example
+from zhuyi.text.sentences import joiner
 from zhuyi.text.tokenizer import Tokenizer
 
 LONGEST_JOINED = 110  # tokens
@@ -44,4 +45,4 @@ def _as_one(
 
 
 def _followed_by(text: str, more: str) -> str:
-    return text + more if text.endswith(tuple("。，！？")) else f"{text} {more}"
+    return text + joiner(text, " ", more) + more
