@@ -4,6 +4,8 @@ import pytest
 from support import TOY_MODEL, toy_pairs
 
 import zhuyi
+from zhuyi.support.notices import notify, recording
+from zhuyi.translation.batching import Question, ask, run_overlapping
 
 SOURCES = [source for source, _ in toy_pairs(6000)]
 
@@ -45,3 +47,15 @@ def test_an_interrupted_share_ends_the_translation(overlapping, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         overlapping.translate(texts)
     assert len(decoded) < len(texts)
+
+
+def test_the_caller_hears_what_is_noticed_in_any_share():
+    def answer(questions):
+        for question in questions:
+            notify(question.text)
+        return questions
+
+    texts = [str(number) for number in range(500)]
+    with recording(quietly=True) as heard:
+        run_overlapping([ask(Question(text, None)) for text in texts], answer, workers=2)
+    assert sorted(heard, key=int) == texts
