@@ -8,7 +8,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 demo: .venv/has-core
 	$(BIN)/zhuyi translate "I am a student." "Click Save to keep your changes." "我喜欢学习英语。"
 
+# The tests start hundreds of processes. Under PYTHONDONTWRITEBYTECODE, each would compile the source anew.
 test: .venv/has-dev
+	$(BIN)/python -m compileall -q src
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/has-dev

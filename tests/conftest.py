@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from zhuyi.engines.ctranslate2_engine import CTranslate2Engine
 from zhuyi.errors import ZhuyiError
 from zhuyi.models.store.lookup import find_model
 from zhuyi.support.hardware import thread_count
@@ -52,6 +53,19 @@ def t5_small(tmp_path_factory):
             pytest.skip("t5-small is neither cached nor reachable")
     yield model
     shutil.rmtree(model.path)
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """Every request that reaches the engine."""
+    requests, decode = [], CTranslate2Engine.decode
+
+    def watched(self, batch, *arguments, **options):
+        requests.extend(batch)
+        return decode(self, batch, *arguments, **options)
+
+    monkeypatch.setattr(CTranslate2Engine, "decode", watched)
+    return requests
 
 
 @pytest.hookimpl(optionalhook=True)

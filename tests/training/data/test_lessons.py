@@ -15,6 +15,7 @@ from zhuyi.models.folder import ModelFolder
 from zhuyi.training.data.lessons import Lessons
 from zhuyi.training.data.vocabulary import MARKERS, PLACEHOLDERS, learn_vocabulary
 from zhuyi.training.results.checkpoint import read_checkpoint
+from zhuyi.translation.batching import Question
 
 OPENING, MIDDLE, CLOSING = MARKERS.term
 
@@ -111,6 +112,26 @@ def test_a_model_learns_to_carry_a_tag_to_its_words(model):
         written = parts.target_text(zhuyi.nn.paper.greedy_search(paper, ids, parts.start_id, parts.end_id))
         right += f"{opening} {translated(second)}{closing}" in written
     assert right >= 20
+
+
+def test_a_match_and_terms_are_given_to_the_model_as_it_was_taught(model, decoded):
+    translator = zhuyi.load(model)
+    (one_way,) = translator.route("red cat.")
+    markers, read = one_way.settings.markers, one_way.source_tokenizer
+    translator.with_options(memory={"red cat sees old fish.": "ika vana kite kati ruba."}).translate(
+        "red cat sees new fish."
+    )
+    # No word of the toy language, which the beam might hold by chance.
+    translator.with_options(glossary={"cat": "somu"}).translate("red cat sees fish.")
+    opening, middle, closing = markers.term
+    assert {read.decode(request.source) for request in decoded} >= {
+        f"red cat sees new fish.{markers.match} ika vana kite kati ruba.",
+        f"red{opening} cat{middle} somu{closing} sees fish.",
+    }
+    options = one_way.settings.decoding
+    ((best, *_),) = one_way.answer([Question("red cat sees fish.", options, True, terms=((4, 7, "kati"),))])
+    assert best.text == "ika kite kati ruba."
+    assert best.alignment.weights.shape[1] == one_way.token_count("red cat sees fish.")
 
 
 def test_markers_neither_come_out_unasked_nor_get_in_through_a_text(model):

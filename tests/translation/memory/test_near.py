@@ -5,13 +5,11 @@ import random
 import pytest
 from rapidfuzz import fuzz
 from support import toy_pairs, toy_translation, write_pairs
-from training.running import train
 
 import zhuyi
 from zhuyi.errors import ZhuyiError
 from zhuyi.support.notices import recording
 from zhuyi.text.languages import parse_language
-from zhuyi.translation.batching import Question
 from zhuyi.translation.memory import loading
 from zhuyi.translation.memory.lookup import Memory
 
@@ -88,29 +86,6 @@ def test_a_model_without_markers_keeps_the_reviewers_words(toy):
 def test_an_unlike_entry_is_no_match(toy):
     result = toy.with_options(memory={"old dog likes house.": "x"}).translate_detailed("red cat sees fish.")
     assert (result.text, result.match) == ("ika kite kati ruba.", None)
-
-
-def test_a_model_with_markers_is_given_the_match_and_the_terms_as_it_was_taught(tmp_path, decoded):
-    settings = {"marker_rate": 0.4, "d_model": 48, "d_ff": 96, "heads": 4, "dropout": 0, "encoder_layers": 2}
-    data = write_pairs(tmp_path / "toy.tsv", toy_pairs(3000))
-    translator = zhuyi.load(train(data, tmp_path / "model", steps=700, settings=settings)[0].path)
-    (model,) = translator.route("red cat.")
-    markers, read = model.settings.markers, model.source_tokenizer
-    decoded.clear()
-    translator.with_options(memory={"red cat sees old fish.": "ika vana kite kati ruba."}).translate(
-        "red cat sees new fish."
-    )
-    # No word of the toy language, which the beam might hold by chance.
-    translator.with_options(glossary={"cat": "somu"}).translate("red cat sees fish.")
-    opening, middle, closing = markers.term
-    assert {read.decode(request.source) for request in decoded} >= {
-        f"red cat sees new fish.{markers.match} ika vana kite kati ruba.",
-        f"red{opening} cat{middle} somu{closing} sees fish.",
-    }
-    options = model.settings.decoding
-    ((best, *_),) = model.answer([Question("red cat sees fish.", options, True, terms=((4, 7, "kati"),))])
-    assert best.text == "ika kite kati ruba."
-    assert best.alignment.weights.shape[1] == model.token_count("red cat sees fish.")
 
 
 def test_the_index_finds_what_a_full_search_does():

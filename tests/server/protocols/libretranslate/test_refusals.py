@@ -7,7 +7,9 @@ import pytest
 from server.serving import TO_CHINESE, multipart, serving
 from support import TOY_LANGUAGES, TOY_MODEL
 
-from zhuyi.documents import EXTENSIONS
+import zhuyi
+from zhuyi.documents import EXTENSIONS, translate_bytes
+from zhuyi.errors import ZhuyiError
 
 JSON = {"Content-Type": "application/json"}
 GOOD = {"q": "red cat sees dog.", **TOY_LANGUAGES}
@@ -131,9 +133,25 @@ def test_no_mixture_of_odd_values_makes_the_server_fail(server):
     assert statuses == {200, 400}
 
 
+WRONG_CONTENTS = [b"", b"\xff\xfe\0", random.Random(0).randbytes(300), b"<a>" * 300, b'{"a": "\\ud800 cat"}']
+
+
 @pytest.mark.parametrize("extension", EXTENSIONS)
+def test_every_format_translates_or_refuses_a_file_of_the_wrong_content(extension):
+    """In this process, since the server would start another for each file."""
+    translator = zhuyi.load(TOY_MODEL)
+    for data in WRONG_CONTENTS:
+        try:
+            content, _ = translate_bytes(translator, data, f"a{extension}")
+        except ZhuyiError as refusal:
+            assert str(refusal).encode()  # half a character could not be sent
+        else:
+            assert content or not data
+
+
+@pytest.mark.parametrize("extension", [".txt", ".json", ".html", ".docx"])
 def test_no_file_of_the_wrong_content_makes_the_server_fail(server, extension):
-    for data in (b"", b"\xff\xfe\0", random.Random(0).randbytes(300), b"<a>" * 300, b'{"a": "\\ud800 cat"}'):
+    for data in WRONG_CONTENTS:
         assert server.upload(f"a{extension}", data, **TO_CHINESE).status in (200, 400), data
 
 
