@@ -55,6 +55,13 @@ class Choices(msgspec.Struct, frozen=True, kw_only=True):
         return {option: str(value) for option, value in options.items() if value is not None}
 
 
+class Mix(msgspec.Struct, frozen=True):
+    """Weights of the corpora that a resume replaced."""
+
+    weights: tuple[float, ...]
+    until_pool: int  # the first pool of examples that they did not mix
+
+
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
     """All that is decided before the first step, but for the model itself."""
 
@@ -69,6 +76,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     recipe: Recipe
     seed: int
     budget: Budget
+    earlier_mixes: tuple[Mix, ...] = ()
 
     @property
     def fine_tuning(self) -> bool:

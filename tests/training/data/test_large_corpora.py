@@ -122,23 +122,42 @@ def test_a_run_short_of_time_says_that_it_samples_and_resumes_on_that_sample(tmp
 
 def test_a_deck_deals_every_card_once_an_epoch_from_any_hand():
     def deck():
-        return _Deck(np.array([3, 5, 8, 13, 21]), ways=2, hand=4, seed=[1])
+        return _Deck(np.array([3, 5, 8, 13, 21]), ways=2, seed=[1])
 
     first = deck()
-    cards = np.concatenate([first.deal(number) for number in range(5)]).tolist()
+    cards = np.concatenate([first.deal(start, start + 4) for start in range(0, 20, 4)]).tolist()
     assert sorted(cards[:10]) == sorted(cards[10:]) == [6, 7, 10, 11, 16, 17, 26, 27, 42, 43]
     assert cards[:10] != cards[10:]
-    assert deck().deal(3).tolist() == cards[12:16]
+    assert deck().deal(12, 16).tolist() == cards[12:16]
 
 
-def test_weights_give_each_corpus_its_share_whatever_its_size(tmp_path, monkeypatch):
-    monkeypatch.setattr("zhuyi.training.data.stream._POOL_SIZE", 400)
-    pairs, seen, update = toy_pairs(1100), [], Learner.update
+@pytest.fixture
+def seen(monkeypatch):
+    """The examples that training has learned from, in order."""
+    examples, update = [], Learner.update
     monkeypatch.setattr(
         Learner,
         "update",
-        lambda self, batches, *rest: seen.extend(batches[0]) or update(self, batches, *rest),
+        lambda self, batches, *rest: examples.extend(batches[0]) or update(self, batches, *rest),
     )
+    return examples
+
+
+def test_no_pair_comes_again_early_when_the_weights_change(tmp_path, monkeypatch, seen):
+    monkeypatch.setattr("zhuyi.training.data.stream._POOL_SIZE", 40)
+    pairs = list({target: (source, target) for source, target in toy_pairs(3000)}.values())
+    corpora = [write_pairs(tmp_path / f"{half}.tsv", pairs[half::2]) for half in range(2)]
+    options = {"settings": {"placeholder_rate": 0, "batch_tokens": 200}}
+    train(corpora, tmp_path / "model", steps=10, weights=[3, 1], **options)
+    for steps, weights in ((15, [1, 3]), (20, ()), (25, [1, 1])):
+        train(corpora, tmp_path / "model", steps=steps, resume=True, weights=weights, **options)
+    assert 300 < len(seen) < len(pairs) / 2
+    assert len({tuple(example.target) for example in seen}) == len(seen)
+
+
+def test_weights_give_each_corpus_its_share_whatever_its_size(tmp_path, monkeypatch, seen):
+    monkeypatch.setattr("zhuyi.training.data.stream._POOL_SIZE", 400)
+    pairs = toy_pairs(1100)
     real = write_pairs(tmp_path / "real.tsv", pairs[:100])
     synthetic = write_pairs(
         tmp_path / "synthetic.tsv", [(one, f"{other[:-1]}!") for one, other in pairs[100:]]

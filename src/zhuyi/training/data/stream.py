@@ -7,13 +7,13 @@ from itertools import chain
 
 import numpy as np
 
-from zhuyi.config import Recipe
 from zhuyi.corpus.batches import Example, token_batches
 from zhuyi.corpus.store.rows import Indices
 from zhuyi.training.data.examples import EncodedPairs, ExampleEncoder
 from zhuyi.training.data.joining import joined
 from zhuyi.training.data.lessons import Lessons
 from zhuyi.training.data.variation import vary_case, vary_typing
+from zhuyi.training.state import Plan
 
 # Examples are read, varied and sorted this many at a time.
 _POOL_SIZE = 30_000
@@ -23,16 +23,15 @@ Position = tuple[int, int]  # the pool, and the batch in it
 
 
 class _Deck:
-    """Rows, each once for every direction, dealt `hand` at a time and shuffled anew when they run out."""
+    """Rows, each once for every direction, dealt in turn and shuffled anew when they run out."""
 
-    def __init__(self, rows: Indices, ways: int, hand: int, seed: Sequence[int]) -> None:
-        self._rows, self._ways, self._hand, self._seed = rows, ways, hand, seed
+    def __init__(self, rows: Indices, ways: int, seed: Sequence[int]) -> None:
+        self._rows, self._ways, self._seed = rows, ways, seed
         self._epoch, self._order = -1, rows
 
-    def deal(self, number: int) -> Indices:
-        """The hand of that number, each card being row * ways + way."""
-        size, start, stop = len(self._rows) * self._ways, number * self._hand, (number + 1) * self._hand
-        parts = []
+    def deal(self, start: int, stop: int) -> Indices:
+        """The cards between two counts since the run began, each card being row * ways + way."""
+        size, parts = len(self._rows) * self._ways, []
         for epoch in range(start // size, (stop - 1) // size + 1):
             if epoch != self._epoch:
                 self._epoch = epoch
@@ -42,32 +41,31 @@ class _Deck:
         return self._rows[places] * self._ways + ways
 
 
+def _hands(weights: Sequence[float]) -> Indices:
+    """How many cards each corpus gives to a pool."""
+    return np.array([max(1, round(_POOL_SIZE * weight / sum(weights))) for weight in weights])
+
+
 class BatchStream:
     """Everything random in a pool comes from the seed and the pool's number, so a run resumes exactly.
 
-    With `weights`, each corpus has that share of every pool, whatever its size.
+    With weights, each corpus has that share of every pool, whatever its size.
     """
 
-    def __init__(
-        self,
-        encoded: EncodedPairs,
-        encoder: ExampleEncoder,
-        recipe: Recipe,
-        seed: int,
-        weights: Sequence[float] = (),
-    ) -> None:
+    def __init__(self, encoded: EncodedPairs, encoder: ExampleEncoder, plan: Plan) -> None:
+        recipe, seed, weights = plan.recipe, plan.seed, plan.choices.weights
         self._encoded, self._encoder, self._recipe, self._seed = encoded, encoder, recipe, seed
         self._ways = ways = len(encoder.directions)
         pairs = encoded.pairs
         epoch = len(pairs) * ways
         pool_size = math.ceil(epoch / math.ceil(epoch / _POOL_SIZE))  # so that its parts are equal
-        self._decks = [_Deck(pairs.rows, ways, pool_size, [seed, 0])]
+        self._decks, self._hands = [_Deck(pairs.rows, ways, [seed, 0])], np.array([pool_size])
         if weights:
-            hands = [max(1, round(_POOL_SIZE * weight / sum(weights))) for weight in weights]
             self._decks = [
-                _Deck(rows, ways, hand, [seed, 2 + number])
-                for number, (rows, hand) in enumerate(zip(pairs.by_store(), hands, strict=True))
+                _Deck(rows, ways, [seed, 2 + number]) for number, rows in enumerate(pairs.by_store())
             ]
+            self._hands = _hands(weights)
+        self._earlier_mixes = plan.earlier_mixes
         self._weights, self._lessons, settings = weights, [], encoder.settings
         if (recipe.placeholder_rate and settings.placeholders) or (recipe.marker_rate and settings.markers):
             self._lessons = [
@@ -95,8 +93,19 @@ class BatchStream:
                 yield batches[index], (pool, index + 1)
             pool, first = pool + 1, 0
 
+    def _dealt_before(self, pool: int) -> Indices:
+        """How many cards each deck gave to earlier pools. New weights go on from there, and repeat none."""
+        dealt: Indices = np.zeros_like(self._hands)
+        counted = 0
+        for mix in self._earlier_mixes:
+            until = min(pool, mix.until_pool)
+            dealt, counted = dealt + (until - counted) * _hands(mix.weights), until
+        dealt += (pool - counted) * self._hands
+        return dealt
+
     def _pool(self, number: int) -> list[list[Example]]:
-        rows, ways = np.divmod(np.concatenate([deck.deal(number) for deck in self._decks]), self._ways)
+        cards = map(_Deck.deal, self._decks, self._dealt_before(number), self._dealt_before(number + 1))
+        rows, ways = np.divmod(np.concatenate(list(cards)), self._ways)
         dice = random.Random(f"{self._seed} {number}")
         examples = []
         for way in range(self._ways):

@@ -79,7 +79,7 @@ class Trainer:
         # Fine-tuning judges by loss; it translates a few sentences only to show them.
         validator = Validator(validation, encoder, most_decoded=50 if plan.fine_tuning else 1200)
         self._checkpointer = Checkpointer(folder, self._learner, validator, clock, monitor)
-        self._stream = BatchStream(training, encoder, plan.recipe, plan.seed, data.weights)
+        self._stream = BatchStream(training, encoder, plan)
         self._sampler = None
         if samples := plan.recipe.softmax_samples:
             settings = model.settings

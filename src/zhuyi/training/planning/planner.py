@@ -14,7 +14,7 @@ from zhuyi.training.planning.fine_tuning import design_from_model
 from zhuyi.training.planning.from_scratch import design_from_scratch
 from zhuyi.training.planning.speed import is_bfloat16_faster, training_flops
 from zhuyi.training.ranks import Ranks
-from zhuyi.training.state import Model, Plan, State
+from zhuyi.training.state import Mix, Model, Plan, State
 
 _VALIDATING_SHARE = 0.03  # of the tokens that a run trains on
 
@@ -61,7 +61,7 @@ def _decide(options: Options, data: Data, ranks: Ranks, flops: float, bfloat16: 
 
 def resumed_plan(options: Options, plan: Plan, state: State) -> tuple[Plan, State]:
     """Options may be left out on resuming. A budget is the whole run's, the part already spent included."""
-    mixed = _with_weights(plan, options.choices().weights, state.step)
+    mixed, moved_on = _with_weights(plan, state, options.choices().weights)
     before = replace(mixed.choices, seed=plan.seed).as_typed()
     for option, value in options.choices().as_typed().items():
         if before.get(option) != value:
@@ -70,8 +70,9 @@ def resumed_plan(options: Options, plan: Plan, state: State) -> tuple[Plan, Stat
                 "Resume with those options, or start a new run."
             )
     budget = options.budget or plan.budget
-    has_steps_left = budget != plan.budget or not state.finished
-    plan = replace(mixed if has_steps_left else plan, about=options.about or plan.about)
+    if budget != plan.budget or not state.finished:  # or no step is left for the new weights
+        plan, state = mixed, moved_on
+    plan = replace(plan, about=options.about or plan.about)
     if budget == plan.budget:
         return plan, state
     if state.step >= budget.steps if budget.steps else state.seconds >= (budget.seconds or 0):
@@ -82,13 +83,20 @@ def resumed_plan(options: Options, plan: Plan, state: State) -> tuple[Plan, Stat
     return replace(plan, budget=budget), replace(state, finished=False)
 
 
-def _with_weights(plan: Plan, weights: tuple[float, ...], step: int) -> Plan:
+def _with_weights(plan: Plan, state: State, weights: tuple[float, ...]) -> tuple[Plan, State]:
     """The mix of corpora may change, since a model takes its style from the text that it sees last.
 
     A run that began without weights cannot gain them, because they decide which pairs are held out.
     """
     if len(weights) != len(plan.choices.weights) or weights == plan.choices.weights:
-        return plan
+        return plan, state
     choices = replace(plan.choices, weights=weights)
-    change = f"# From step {step:,}: --resume --weights {choices.as_typed()['--weights']}"
-    return replace(plan, choices=choices, command=f"{plan.command} {plan.budget}\n{change}")
+    change = f"# From step {state.step:,}: --resume --weights {choices.as_typed()['--weights']}"
+    next_pool = state.position[0] + 1  # the one in hand was mixed the old way
+    plan = replace(
+        plan,
+        choices=choices,
+        command=f"{plan.command} {plan.budget}\n{change}",
+        earlier_mixes=(*plan.earlier_mixes, Mix(plan.choices.weights, next_pool)),
+    )
+    return plan, replace(state, position=(next_pool, 0))
