@@ -25,7 +25,7 @@ socket.socket.connect = socket.getaddrinfo = None
 try:
     main()
 finally:
-    slow = {"torch", "numpy", "pydantic", "huggingface_hub", "lxml", "rich", "sacrebleu"}
+    slow = {"torch", "numpy", "pydantic", "huggingface_hub", "lxml", "rich", "sacrebleu", "opencc"}
     assert not slow & set(sys.modules)
 """
     command = [sys.executable, "-c", f"import os; os.environ['ZHUYI_HOME'] = {str(tmp_path)!r}\n{script}"]

@@ -24,7 +24,7 @@ def to_script(text: str, script: str) -> str:
         return _converter("s2tw")(text)
     # Taiwan writes 著 for 着, which only the Taiwanese table knows; but that table would also rewrite
     # the 著 and 么 of text that is Simplified already.
-    return _converter("tw2s")(text) if script_of(text) == "Hant" else text
+    return _converter("tw2s")(text) if _is_traditional(text) else text
 
 
 @lru_cache(maxsize=20_000)
@@ -41,12 +41,16 @@ def _is_simplified_only(character: str) -> bool:
     return not character.encode("big5", "ignore") and _converter("s2tw")(character) != character
 
 
+def _is_traditional(text: str) -> bool:
+    """Everyday Simplified text is told without a converter, which takes a tenth of a second to load."""
+    return any(map(_is_traditional_only, HAN.findall(text)))
+
+
 def script_of(text: str) -> str:
     """`Hant` if any character is Traditional only, else `Hans` if any is Simplified only, else empty."""
-    characters = HAN.findall(text)
-    if any(map(_is_traditional_only, characters)):
+    if _is_traditional(text):
         return "Hant"
-    return "Hans" if any(map(_is_simplified_only, characters)) else ""
+    return "Hans" if any(map(_is_simplified_only, HAN.findall(text))) else ""
 
 
 _HALF_WIDTH = lazy_pattern(
