@@ -22,40 +22,27 @@ class Spread(NamedTuple):
 
 
 class _ProjectedCrossEntropy(torch.autograd.Function):
-    """With the smoothed target q = (1 - eps) * one_hot(target) + eps * u, where the paper's u is 1 / V:
+    """With the logits z, p = softmax(z) and the target t:
 
-    loss = -sum(q * log p),   d loss / d logits = p - q
+    loss = -log p_t + eps * z_t,   d loss / d z = p - (1 - eps) * one_hot(t)
     """
 
     @staticmethod
     def forward(
-        ctx: Any,
-        states: Tensor,
-        weight: Tensor,
-        bias: Tensor | None,
-        targets: Tensor,
-        smoothing: float,
-        spread: Spread | None,
+        ctx: Any, states: Tensor, weight: Tensor, bias: Tensor | None, targets: Tensor, smoothing: float
     ) -> tuple[Tensor, Tensor]:
-        vocabulary = len(weight)
-        rows = max(256, (_CHUNK_LOGITS_ON_CPU if states.is_cpu else _CHUNK_LOGITS_ON_GPU) // vocabulary)
-        loss, surprise = weight.new_zeros(()), weight.new_zeros(())
+        rows = max(256, (_CHUNK_LOGITS_ON_CPU if states.is_cpu else _CHUNK_LOGITS_ON_GPU) // len(weight))
+        target_logits, surprise = weight.new_zeros(()), weight.new_zeros(())
         d_states = torch.empty_like(states)
         d_weight = torch.zeros_like(weight) if ctx.needs_input_grad[1] else None
         d_bias = None if bias is None else torch.zeros_like(bias)
         for start in range(0, len(states), rows):
             chunk, expected = states[start : start + rows], targets[start : start + rows, None]
-            log_p = functional.linear(chunk, weight, bias).log_softmax(1, dtype=weight.dtype)  # [rows, V]
-            chunk_surprise = -log_p.gather(1, expected).sum()
-            surprise += chunk_surprise
-            if spread is None:
-                mean_log_p, u = log_p.sum() / vocabulary, log_p.new_full((), 1 / vocabulary)
-            else:
-                u = spread.shares.index_select(0, spread.ways[start : start + rows])  # [rows, V]
-                mean_log_p = (log_p * u).sum()
-            loss += (1 - smoothing) * chunk_surprise - smoothing * mean_log_p
-            d_logits = log_p.exp_().sub_(u, alpha=smoothing)
-            d_logits.scatter_add_(1, expected, d_logits.new_full(expected.shape, smoothing - 1))
+            logits = functional.linear(chunk, weight, bias)  # [rows, V]
+            log_p = logits.log_softmax(1, dtype=weight.dtype)
+            surprise -= log_p.gather(1, expected).sum()
+            target_logits += logits.gather(1, expected).sum(dtype=weight.dtype)
+            d_logits = log_p.exp_().scatter_add_(1, expected, log_p.new_full(expected.shape, smoothing - 1))
             d_states[start : start + rows] = d_logits @ weight
             if d_weight is not None:
                 d_weight += d_logits.T @ chunk
@@ -63,16 +50,20 @@ class _ProjectedCrossEntropy(torch.autograd.Function):
                 d_bias += d_logits.sum(0)
         ctx.gradients = d_states, d_weight, d_bias
         ctx.mark_non_differentiable(surprise)
-        return loss, surprise
+        return surprise + smoothing * target_logits, surprise
 
     @staticmethod
     def backward(ctx: Any, *d_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        return (
-            *(None if gradient is None else gradient * d_outputs[0] for gradient in ctx.gradients),
-            None,
-            None,
-            None,
-        )
+        return *(None if each is None else each * d_outputs[0] for each in ctx.gradients), None, None
+
+
+def _mean_logits(states: Tensor, weight: Tensor, bias: Tensor | None, spread: Spread | None) -> Tensor:
+    """The sum over the tokens of u . z. It needs no logits, since u . (W h + b) = (u W) . h + u . b."""
+    shares = weight.new_full((1, len(weight)), 1 / len(weight)) if spread is None else spread.shares
+    ways = states.new_zeros(len(states), dtype=torch.long) if spread is None else spread.ways
+    with torch.autocast("cuda" if states.is_cuda else "cpu", enabled=False):
+        total = ((shares @ weight).index_select(0, ways) * states).sum()
+        return total if bias is None else total + (shares @ bias).index_select(0, ways).sum()
 
 
 def projected_cross_entropy(
@@ -83,8 +74,13 @@ def projected_cross_entropy(
     smoothing: float,
     spread: Spread | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """Summed over the tokens: the smoothed loss to learn from, and the plain -log p to report."""
-    losses: tuple[Tensor, Tensor] = _ProjectedCrossEntropy.apply(
-        states, weight, bias, targets, smoothing, spread
-    )  # type: ignore[no-untyped-call]
-    return losses
+    """Summed over the tokens: the smoothed loss to learn from, and the plain -log p to report.
+
+    The smoothed target is q = (1 - eps) * one_hot(t) + eps * u, where the paper's u is 1 / V. So:
+
+        -q . log p = -log p_t + eps * z_t - eps * u . z
+    """
+    loss, surprise = _ProjectedCrossEntropy.apply(states, weight, bias, targets, smoothing)  # type: ignore[no-untyped-call]
+    if smoothing:
+        loss = loss - smoothing * _mean_logits(states, weight, bias, spread)
+    return loss, surprise
