@@ -38,7 +38,8 @@ class Likeness:
         """[target words, source words], each by their likest pieces."""
         columns, column_starts = self._vectors(self._source_pieces, source, read)
         rows, row_starts = self._vectors(self._target_pieces, target, written)
-        by_row = np.maximum.reduceat(rows @ columns.T, row_starts, axis=0)
+        # Not `@`, which wakes BLAS's threads, and they then spin on the cores that the engine needs.
+        by_row = np.maximum.reduceat(np.einsum("td,sd->ts", rows, columns), row_starts, axis=0)
         cosines: Matrix = np.maximum.reduceat(by_row, column_starts, axis=1)
         return cosines
 
