@@ -22,6 +22,7 @@ from zhuyi.training.optimisation.precision import uses_bfloat16
 VOCABULARY = 4000
 BATCH_TOKENS = 2000
 DROPOUT = 0.1
+PRECISIONS = ("fp32", "bf16") if uses_bfloat16(torch.device("cpu"), cpu_bfloat16=True) else ("fp32",)
 
 _TRIAL_STEPS, _REPORT_STEPS = 40, 10
 _TIMED_STEPS = 200
@@ -70,8 +71,7 @@ class Eole:
 
     def train_for(self, seconds: float, shape: Shape, rate: float) -> Timing:
         speeds = {}
-        has_bfloat16 = uses_bfloat16(torch.device("cpu"), cpu_bfloat16=True)
-        for precision in ("fp32", "bf16") if has_bfloat16 else ("fp32",):
+        for precision in PRECISIONS:
             self.precision = precision
             speeds[precision] = round(self.train(_TRIAL_STEPS, shape, rate).tokens_per_second)
         self.precision = max(speeds, key=speeds.__getitem__)
