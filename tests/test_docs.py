@@ -23,7 +23,7 @@ PACKAGE = ROOT / "src" / "zhuyi"
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 
 # Options in the prose that belong to another program, or are examples of text.
-FOREIGN_OPTIONS = {"--force", "--max-restarts", "--mixed", "--use-fuzzy"}
+FOREIGN_OPTIONS = {"--force", "--max-restarts", "--mixed", "--tries", "--use-fuzzy"}
 
 
 def each(pages):
