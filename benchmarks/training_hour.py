@@ -6,10 +6,11 @@ The peer is a published figure: 41.02, for Transformer-Tiny on GPUs (Wu et al., 
 """
 
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import sacrebleu
-from harness.multi30k import lines, parser, zhuyi_after
+from harness.multi30k import kept, lines, parser, zhuyi_after
 
 import zhuyi
 
@@ -37,7 +38,7 @@ def main() -> None:
     remade = as_in_papers(lines(data / "test2016.de"), options.peers)
     alike = sum(ours == theirs for ours, theirs in zip(remade, references, strict=True))
     print(f"This tokenising remakes {alike} of the {len(references)} published reference lines.", flush=True)
-    result = zhuyi_after(seconds, options)
+    result = kept(options.work, f"Zhuyi, --time {seconds}s", partial(zhuyi_after, seconds, options))
     translator = zhuyi.load(options.work / f"zhuyi-{seconds}s", threads=options.threads)
     outputs = as_in_papers(translator.translate(lines(data / "test2016.en")), options.peers)
     bleu = sacrebleu.corpus_bleu(outputs, [references], tokenize="none", force=True).score

@@ -39,7 +39,7 @@ def main() -> None:
     for share in (1, *SHARES_OF_THE_TIME):
         seconds = round(share * options.seconds)
         name = f"Zhuyi, --time {seconds}s"
-        results[name] = zhuyi_after(seconds, options)
+        results[name] = kept(options.work, name, partial(zhuyi_after, seconds, options))
         if share < 1 and results[name]["test2016"] >= results[best]["test2016"]:
             break
     print("| Run | Seconds | Target tokens/s | Validation BLEU | test2016 BLEU |\n|---|---|---|---|---|")

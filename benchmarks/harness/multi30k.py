@@ -66,13 +66,10 @@ def _warm_speed(reports: list[Result]) -> float:
     return (last["step"] - first["step"]) / (whole - before)
 
 
-def zhuyi_after(seconds: float, options: argparse.Namespace, seed: int = 1) -> Result:
-    def measure() -> Result:
-        folder = options.work / f"zhuyi-{seconds:g}s"
-        timing = train_zhuyi(options, folder, "--time", f"{seconds}s", "--seed", seed)
-        return timing | bleu_scores(zhuyi.load(folder, threads=options.threads).translate, options.data)
-
-    return kept(options.work, f"Zhuyi for {seconds:g} s, seed {seed}", measure)
+def zhuyi_after(seconds: float, options: argparse.Namespace, *arguments: object) -> Result:
+    folder = options.work / f"zhuyi-{seconds:g}s"
+    timing = train_zhuyi(options, folder, "--time", f"{seconds}s", *arguments)
+    return timing | bleu_scores(zhuyi.load(folder, threads=options.threads).translate, options.data)
 
 
 def kept(work: Path, name: str, measure: Callable[[], Result]) -> Result:
