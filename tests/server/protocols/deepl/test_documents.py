@@ -5,10 +5,11 @@ import multiprocessing
 import deepl
 import docx
 import pytest
-from server.serving import serving, wait_until
+from server.serving import PATIENCE, serving, wait_until
 from support import TOY_MODEL, toy_translation
 
 from zhuyi.server.protocols.deepl import documents
+from zhuyi.server.service.queues import client_gone
 
 TOY = {"source_lang": "QAA", "target_lang": "QAB"}
 RED = "red cat sees dog."
@@ -68,8 +69,15 @@ def test_documents_have_the_servers_limits_and_expire():
         assert server.service.downloads.held_bytes == 0
 
 
-def test_a_server_that_stops_drops_what_nobody_could_fetch():
+def test_a_server_that_stops_drops_what_nobody_could_fetch(monkeypatch):
     with serving(TOY_MODEL) as server:
+        translate = server.service.documents.translate
+
+        def too_late(*arguments):  # so short a file could otherwise be done before the server stops
+            client_gone.get().wait(PATIENCE)
+            return translate(*arguments)
+
+        monkeypatch.setattr(server.service.documents, "translate", too_late)
         server.engine.batches.clear()
         server.deepl().translate_document_upload(RED, filename="a.txt", **TOY)
     assert server.engine.batches == []
