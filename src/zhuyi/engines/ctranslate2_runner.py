@@ -84,6 +84,9 @@ class Runner:
         longest = max(sources, key=len)
         cut = 0 if allowed is None else len(longest)  # by default it cuts long sources without a word
         if allowed is not None:
+            if options.get("return_attention") and len(batch) > 1:
+                # Attention comes back with a column for each key: millions of floats. A spare copy gets them.
+                sources, prefixes = [*sources, longest := longest.copy()], [*prefixes, None]
             longest += map(allowing_key, allowed.difference(self._suppressed) | self._leading)
         pending: list[Any] = self.translator.translate_batch(
             sources,
@@ -95,7 +98,7 @@ class Runner:
             max_decoding_length=max(request.max_length for request in batch),
             **options,
         )
-        return pending
+        return pending[: len(batch)]
 
     def logits(self, requests: Sequence[Request]) -> Iterator[np.typing.NDArray[np.float32]]:
         """For each greedy search, [steps after its prefix, target vocabulary]."""

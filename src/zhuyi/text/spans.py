@@ -249,7 +249,7 @@ SYNTAXES = {
 }
 _UNKNOWN = Syntax("")
 _CLOSES = "_end"  # after a kind, for the second mark of a pair
-_LONGEST_REMEMBERED = 500
+_LONGEST_REMEMBERED = 2000  # characters: a long paragraph
 _compiled = cache(regex.compile)  # each when it is first needed, for all together take a tenth of a second
 
 
